@@ -1,0 +1,150 @@
+"""What every log format is read into. Raw dicts end here."""
+
+from collections.abc import Iterator
+from datetime import datetime
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, JsonValue
+
+Outcome = Literal["failed", "passed", "unknown"]
+Role = Literal["agent", "user", "environment"]
+
+
+class Record(BaseModel):
+    """Base of all records. Validators are built on first use, to keep start-up short."""
+
+    model_config = ConfigDict(defer_build=True)
+
+
+class Call(Record):
+    """One action and what came back."""
+
+    name: str
+    arguments: str = ""
+    """As the log wrote them, broken JSON included; an object becomes JSON text."""
+    result: str | None = None
+    """None when no result came back."""
+    error: bool = False
+    """Whether the log marks the call as failed: a flag, an exit code, or a result that is an error."""
+    id: str | None = None
+    result_message: int | None = None
+    """Position of the message that held the result, counted like ``Step.message``."""
+
+
+class Usage(Record):
+    """Tokens as the log reports them for one model reply."""
+
+    prompt: int | None = None
+    """The whole prompt, cached tokens included."""
+    completion: int | None = None
+    cached: int | None = None
+
+
+class StateEdit(Record):
+    """One change to the agent's state: a value set, or a key deleted."""
+
+    path: list[str]
+    value: JsonValue = None
+    delete: bool = False
+
+
+class StateChange(Record):
+    """What a step did to the agent's explicit state."""
+
+    text: str = ""
+    """The patch as written, which is what evidence quotes."""
+    edits: list[StateEdit] = Field(default_factory=list)
+    """What the patch asks for."""
+    rejected: str | None = None
+    """Why the runtime rolled the patch back, if it did."""
+    recorded: list[StateEdit] | None = None
+    """Where the log records the state too: how it differs from the state before the step."""
+
+
+class Step(Record):
+    """One turn of one actor."""
+
+    step: int
+    """Counts from 1, the same on every page, command and export."""
+    message: int | None = None
+    """0-based position, in the log's own list of messages, of the message that opens the step."""
+    actor: str
+    role: Role = "agent"
+    recipient: str | None = None
+    """The actor that this turn addresses, where the log says so."""
+    observation: str = ""
+    """What the step was shown before it acted, unless an earlier call's result already holds it."""
+    thought: str = ""
+    text: str = ""
+    calls: list[Call] = Field(default_factory=list)
+    state: StateChange | None = None
+    error: str = ""
+    """Why the turn itself failed, such as a model call that timed out."""
+    parent: int | None = None
+    """For a sub-agent's step, the step that delegated to it."""
+    usage: Usage | None = None
+    time: datetime | None = None
+    place: str = ""
+    """Where the step is in the file, such as ``line 40`` or ``messages[12]``."""
+
+    def fields(self) -> Iterator[tuple[str, str]]:
+        """Yield each non-empty quotable field as (name, text), in reading order."""
+        named = [("observation", self.observation), ("thought", self.thought), ("text", self.text)]
+        if self.state:
+            named += [("state.text", self.state.text), ("state.rejected", self.state.rejected or "")]
+        for index, call in enumerate(self.calls):
+            named += [
+                (f"calls.{index}.name", call.name),
+                (f"calls.{index}.arguments", call.arguments),
+                (f"calls.{index}.result", call.result or ""),
+            ]
+        named.append(("error", self.error))
+        return ((name, text) for name, text in named if text)
+
+
+class Tool(Record):
+    """A tool as it was declared to the agent."""
+
+    name: str
+    description: str = ""
+    parameters: dict[str, JsonValue] | None = None
+    """JSON Schema of the arguments."""
+
+
+class Run(Record):
+    """One attempt of an agent at one task. It never holds a benchmark's answer or labels."""
+
+    id: str = ""
+    """Derived from the content, so the same run gets the same id from any file name."""
+    file: str = ""
+    index: int = 0
+    """0-based position among the runs of its file."""
+    format: str = ""
+    task: str = ""
+    instructions: str = ""
+    """The system prompt or policy."""
+    outcome: Outcome = "unknown"
+    model: str | None = None
+    tools: list[Tool] = Field(default_factory=list)
+    initial_state: dict[str, JsonValue] | None = None
+    state_schema: dict[str, JsonValue] | None = None
+    steps: list[Step] = Field(default_factory=list)
+    warnings: list[str] = Field(default_factory=list)
+    """What was skipped or guessed while reading, and why."""
+
+    def step(self, number: int) -> Step:
+        """Return the step with this number, counted from 1."""
+        if not 1 <= number <= len(self.steps):
+            raise IndexError(f"run {self.id} has no step {number}")
+        return self.steps[number - 1]
+
+    def fields(self, number: int) -> Iterator[tuple[str, str]]:
+        """Yield the quotable fields of a step. Step 0 is the task and the instructions."""
+        if number:
+            return self.step(number).fields()
+        opening = (("task", self.task), ("instructions", self.instructions))
+        return ((name, text) for name, text in opening if text)
+
+    @property
+    def call_count(self) -> int:
+        return sum(len(step.calls) for step in self.steps)
