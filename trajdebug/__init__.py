@@ -1,0 +1,36 @@
+"""Find the step that made an LLM agent's run fail.
+
+The names listed here are the public API. They load on first use, to keep start-up short.
+"""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from trajdebug.config import Config as Config
+    from trajdebug.diagnosis.pipeline import diagnose as diagnose
+    from trajdebug.diagnosis.records import Diagnosis as Diagnosis
+    from trajdebug.ingest import LogError as LogError
+    from trajdebug.ingest import Run as Run
+    from trajdebug.ingest import TrajdebugError as TrajdebugError
+    from trajdebug.store import Store as Store
+
+__version__ = "0.1.0"
+
+_EXPORTS = {
+    "Config": "config",
+    "Diagnosis": "diagnosis.records",
+    "LogError": "ingest",
+    "Run": "ingest",
+    "Store": "store",
+    "TrajdebugError": "ingest",
+    "diagnose": "diagnosis.pipeline",
+}
+__all__ = list(_EXPORTS)
+
+if not TYPE_CHECKING:
+
+    def __getattr__(name: str) -> object:
+        if name not in _EXPORTS:
+            raise AttributeError(f"module 'trajdebug' has no attribute {name!r}")
+        return getattr(import_module(f"trajdebug.{_EXPORTS[name]}"), name)

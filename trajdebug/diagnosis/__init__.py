@@ -1,0 +1,1 @@
+"""From a run to its critical step: triggers, instances, lifecycle, attribution."""

@@ -1,0 +1,66 @@
+"""Cuts readable quotes out of a step, always as exact substrings."""
+
+import re
+
+from trajdebug.diagnosis.records import Quote
+from trajdebug.ingest import Run, Step
+
+LONGEST_QUOTE = 280
+_BOUNDARY = re.compile(r"\n|(?<=[^\d\s][.!?]) +|(?<=\d[.!?]) +(?=[A-Z])|(?<=[。！？])")
+
+
+def quote_span(step: int, field: str, text: str, start: int = 0, end: int | None = None) -> Quote:
+    """Quote ``text[start:end]`` without its outer white space, shortened at a word if it is long."""
+    end = len(text) if end is None else end
+    while start < end and text[start].isspace():
+        start += 1
+    words = text[start : min(end, start + LONGEST_QUOTE)]
+    if end - start > LONGEST_QUOTE and (space := words.rfind(" ", LONGEST_QUOTE // 2)) > 0:
+        words = words[:space]
+    return Quote(step=step, text=words.rstrip(), field=field, start=start)
+
+
+def sentence_bounds(text: str, start: int, end: int) -> tuple[int, int]:
+    """The sentence or line around a span, or as much of it as makes a quote."""
+    floor = max(0, start - max(0, LONGEST_QUOTE - (end - start)) * 2 // 3)
+    opening = max(
+        (match.end() for match in _BOUNDARY.finditer(text, floor, start + 1) if match.end() <= start),
+        default=None,
+    )
+    if opening is None:
+        opening = floor and (text.find(" ", floor, start) + 1 or floor)
+    closing = _BOUNDARY.search(text, end, opening + LONGEST_QUOTE + 1)
+    return opening, closing.start() if closing else min(len(text), opening + LONGEST_QUOTE + 1)
+
+
+def quote_around(step: int, field: str, text: str, start: int, end: int) -> Quote:
+    """Quote the sentence or line that holds ``text[start:end]``."""
+    return quote_span(step, field, text, *sentence_bounds(text, start, end))
+
+
+def quote_value(run: Run, step: int, value: str, *fields: str) -> Quote | None:
+    """Quote the first sentence of a step that holds a value, in any field or in those with these endings."""
+    for field, text in run.fields(step):
+        if (not fields or field.endswith(fields)) and (start := text.find(value)) >= 0:
+            return quote_around(step, field, text, start, start + len(value))
+    return None
+
+
+def quote_call(step: Step, index: int) -> Quote:
+    """Quote a call's arguments, or its name when it has none."""
+    call = step.calls[index]
+    if call.arguments.strip() not in ("", "{}"):
+        return quote_span(step.step, f"calls.{index}.arguments", call.arguments)
+    return quote_span(step.step, f"calls.{index}.name", call.name) if call.name.strip() else quote_words(step)
+
+
+def quote_words(step: Step) -> Quote:
+    """Quote the opening of what a step said, else of whatever it holds."""
+    fields = {field: text for field, text in step.fields() if text.strip()}
+    field = next((name for name in ("text", "thought", *fields) if name in fields), "text")
+    return quote_span(step.step, field, fields.get(field, ""))
+
+
+def quote_action(step: Step) -> Quote:
+    """Quote what a step did: its last call, else its words."""
+    return quote_call(step, len(step.calls) - 1) if step.calls else quote_words(step)

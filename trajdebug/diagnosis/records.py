@@ -1,0 +1,143 @@
+"""What a diagnosis is made of. Both engines return these records."""
+
+import json
+from typing import Any, Literal
+
+from pydantic import Field
+
+from trajdebug.ingest import Outcome, Record
+
+TriggerKind = Literal["task", "history", "intra_step", "environment"]
+State = Literal["repaired", "costly", "dormant", "active"]
+Basis = Literal["evidence", "suspect"]
+
+STATE_MEANINGS: dict[State, str] = {
+    "active": "never put right, and the outcome rests on it",
+    "costly": "put right later, but it left a lasting effect or used up most of the run",
+    "repaired": "put right later, and left no mark",
+    "dormant": "never put right, but nothing came of it",
+}
+
+
+class Quote(Record):
+    """An exact substring of one field of a step. Step 0 is the task and the instructions."""
+
+    step: int
+    text: str
+    field: str = ""
+    """Name of the field, as in ``Run.fields``. The quote gate fills it in."""
+    start: int = 0
+    """Offset in that field."""
+
+
+class Trigger(Record):
+    """A wrong commitment and the reference that it violates."""
+
+    step: int
+    kind: TriggerKind
+    commitment: Quote
+    reference: Quote
+    detector: str = ""
+    explanation: str = ""
+    """One sentence on what went wrong, in this run's own terms."""
+    advice: str = ""
+    """One sentence that tells the agent what to do instead."""
+    strength: float = 0.5
+    """How sure the detector is that this is a real error, from 0 to 1."""
+
+
+class Instance(Record):
+    """The triggers that violate one concrete object, followed to the end of the run."""
+
+    id: str
+    object: str
+    state: State
+    triggers: list[Trigger]
+    resolution: Quote | None = None
+    """The words that show it was put right."""
+    mark: Quote | None = None
+    """The words that show its mark on the outcome."""
+    downstream_of: str | None = None
+    """Id of the instance that this one follows from."""
+
+    @property
+    def origin(self) -> int:
+        return self.triggers[0].step
+
+    @property
+    def survives(self) -> bool:
+        """Whether it can have caused the failure."""
+        return self.state in ("active", "costly")
+
+
+class Signal(Record):
+    """One reason for a step's rank."""
+
+    name: str
+    description: str
+    weight: float
+    """What it adds to the step's score; negative when it speaks against."""
+
+
+class Candidate(Record):
+    """A step that may have caused the failure."""
+
+    step: int
+    message: int | None
+    actor: str
+    confidence: float
+    basis: Basis
+    """``evidence``: two quotes prove a conflict. ``suspect``: the outcome rests on it, unproven."""
+    summary: str
+    advice: str = ""
+    instance: str | None = None
+    commitment: Quote | None = None
+    reference: Quote | None = None
+    signals: list[Signal] = Field(default_factory=list)
+
+
+class Spending(Record):
+    """What a model diagnosis used."""
+
+    requests: int = 0
+    input_tokens: int = 0
+    output_tokens: int = 0
+    cost: float | None = None
+    """In US dollars; None when the model's price is unknown."""
+
+
+class Diagnosis(Record):
+    """One engine's answer for one run."""
+
+    run: str
+    file: str
+    engine: str = "rules"
+    outcome: Outcome
+    steps: int
+    ranking: list[Candidate] = Field(default_factory=list)
+    """Best first. Empty when the run passed or there is no step to blame."""
+    instances: list[Instance] = Field(default_factory=list)
+    chain: list[int] = Field(default_factory=list)
+    """The steps that lead from the critical one to the end of the run."""
+    warnings: list[str] = Field(default_factory=list)
+    rejected_quotes: int = 0
+    """Triggers dropped because a quote was not in the log."""
+    version: str = ""
+    """Version of the detectors or prompts that made it."""
+    model: str | None = None
+    profile: str | None = None
+    applies_when: str = ""
+    """When the lesson applies, where a model worded it."""
+    spending: Spending | None = None
+
+    @property
+    def critical(self) -> Candidate | None:
+        return self.ranking[0] if self.ranking else None
+
+    def to_dict(self) -> dict[str, Any]:
+        """The object that ``analyze --json`` prints."""
+        record = self.model_dump(mode="json")
+        return {"schema": 1, **record, "critical": next(iter(record["ranking"]), None)}
+
+    def to_json(self) -> str:
+        return json.dumps(self.to_dict())
