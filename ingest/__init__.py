@@ -1,19 +1,48 @@
 """Reads agent logs into ``Run`` records. Knows nothing of diagnosis."""
 
+from .decoding import decode_text
 from .errors import LogError, TrajdebugError
+from .export import dump_run, step_records
+from .finding import find_logs
+from .formats import format_names
+from .limits import Limits
+from .logfile import LogFile
+from .reading import raw_source, read_log, read_runs
 from .records import Call, Outcome, Record, Role, Run, StateChange, StateEdit, Step, Tool, Usage
+from .source import Source
+from .summary import ImportSummary
+from .values import Row
+from .views import DETAILS, Detail, labelled_fields, render_step, step_view
 
 __all__ = [
+    "DETAILS",
     "Call",
+    "Detail",
+    "ImportSummary",
+    "Limits",
     "LogError",
+    "LogFile",
     "Outcome",
     "Record",
     "Role",
+    "Row",
     "Run",
+    "Source",
     "StateChange",
     "StateEdit",
     "Step",
     "Tool",
     "TrajdebugError",
     "Usage",
+    "decode_text",
+    "dump_run",
+    "find_logs",
+    "format_names",
+    "labelled_fields",
+    "raw_source",
+    "read_log",
+    "read_runs",
+    "render_step",
+    "step_records",
+    "step_view",
 ]

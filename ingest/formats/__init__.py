@@ -1,0 +1,85 @@
+"""The table of log formats. A format is a module with any of these pairs of functions:
+
+- ``is_document(value)`` and ``read_document(row, source)``: a JSON object that holds whole runs.
+- ``is_row(value)`` and ``read_rows(rows, source)``: objects, listed or a line each, that add up to runs.
+- ``is_text(head)`` and ``read_text(source)``: anything that is not JSON.
+
+Each reader yields ``Run`` records, and a ``LogError`` for a run that cannot be read.
+"""
+
+from collections.abc import Iterator
+from functools import cache
+from importlib import import_module
+from typing import Any, NamedTuple
+
+from ..errors import TrajdebugError
+from ..values import Object
+
+ENTRY_POINT_GROUP = "trajdebug.formats"
+
+
+class Format(NamedTuple):
+    name: str
+    module: str
+    keys: str = ""
+    """The module is imported only for an object that has one of these keys. Empty: for any."""
+    text: bool = False
+    magic: tuple[bytes, ...] = ()
+    """For a binary format, read by ``read_binary(source)``: how its files start."""
+
+    @property
+    def reader(self) -> Any:
+        return _load(self.module)
+
+
+# The most particular come first: many formats hold a list of chat messages.
+FORMATS = (
+    Format("openai-chat", ".chat"),
+    Format("openai-responses", ".chat"),
+    Format("anthropic-messages", ".chat"),
+    Format("langgraph", ".chat"),
+)
+
+
+@cache
+def _load(module: str) -> Any:
+    path, _, attribute = module.partition(":")
+    try:
+        loaded = import_module(path, __name__)
+        return getattr(loaded, attribute) if attribute else loaded
+    except Exception as error:
+        if module.startswith("."):
+            raise
+        raise TrajdebugError(f"the format plugin {module} cannot be loaded: {error}") from error
+
+
+@cache
+def plugins() -> tuple[Format, ...]:
+    """Formats of other packages. Finding them is slow, so they are asked only when ours do not fit."""
+    from importlib.metadata import entry_points
+
+    return tuple(
+        Format(entry.name, entry.value, text=True) for entry in entry_points(group=ENTRY_POINT_GROUP)
+    )
+
+
+def format_names() -> list[str]:
+    return sorted({entry.name for entry in (*FORMATS, *plugins())})
+
+
+def format_named(name: str) -> Format:
+    wanted = name.strip().lower()
+    found = next((entry for entry in FORMATS if entry.name == wanted), None)
+    found = found or next((entry for entry in plugins() if entry.name.lower() == wanted), None)
+    if not found:
+        raise TrajdebugError(f"there is no format {name!r}; choose from {', '.join(format_names())}")
+    return found
+
+
+def matching(formats: tuple[Format, ...], test: str, value: Object) -> Iterator[Format]:
+    """The formats whose ``is_document`` or ``is_row`` accepts this object."""
+    for entry in formats:
+        if not entry.keys or not value.keys().isdisjoint(entry.keys.split()):
+            accepts = getattr(entry.reader, test, None)
+            if accepts and accepts(value):
+                yield entry

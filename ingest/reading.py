@@ -1,0 +1,119 @@
+"""Reads logs into runs."""
+
+import hashlib
+import json
+from collections import Counter
+from collections.abc import Iterator
+from pathlib import Path
+
+from .cleaning import clean_and_hash
+from .dispatch import read_source
+from .errors import LogError
+from .finding import find_logs
+from .formats import Format, format_named
+from .limits import LimitExceeded, Limits
+from .logfile import LogFile
+from .records import Run
+from .source import Source
+
+_ID_LENGTH = 12
+
+
+def read_runs(path: str | Path, *, format: str | None = None, limits: Limits | None = None) -> list[Run]:
+    """Read every run in a file, folder or archive. Raises LogError if any of it cannot be read."""
+    runs = []
+    for log in find_logs([path], limits=limits):
+        for item in [log] if isinstance(log, LogError) else read_log(log, format=format, limits=limits):
+            if isinstance(item, LogError):
+                raise item
+            runs.append(item)
+    return runs
+
+
+def read_log(
+    log: LogFile, *, format: str | None = None, limits: Limits | None = None
+) -> Iterator[Run | LogError]:
+    """Stream the runs of a log. What cannot be read is yielded as a LogError, and the rest still loads."""
+    chosen = format_named(format) if format else None
+    limits = limits or Limits.from_environment()
+    for found in find_logs([log], limits=limits):
+        yield from [found] if isinstance(found, LogError) else _read(Source(found, limits), chosen)
+
+
+def raw_source(log: LogFile, run: Run, step: int) -> str:
+    """The rows of the log that a step was read from; empty if the log no longer gives this run."""
+    limits = Limits.from_environment()
+    for found in find_logs([log], limits=limits):
+        if isinstance(found, LogError):
+            continue
+        source = Source(found, limits, keep_rows=True)
+        for item in _read(source, None):
+            if isinstance(item, Run) and item.id == run.id and 1 <= step <= len(item.steps):
+                return _show(source.rows_of(item.step(step)))
+    return ""
+
+
+def _show(rows: list[object]) -> str:
+    texts = [
+        row if isinstance(row, str) else json.dumps(row, ensure_ascii=False, indent=2, default=str)
+        for row in rows
+    ]
+    return "\n".join(texts).encode("utf-8", "backslashreplace").decode()
+
+
+def _read(source: Source, chosen: Format | None) -> Iterator[Run | LogError]:
+    """Each run is held back until the next is read, so that the last can carry the file's last warnings."""
+    digests: Counter[str] = Counter()
+    held: Run | None = None
+    failed = False
+    count = 0
+    for item in _guarded(source, chosen):
+        if held:
+            yield held
+            held = None
+        if isinstance(item, LogError):
+            failed = True
+            yield item
+            continue
+        held = item
+        held.warnings += source.file_warnings + _take_warnings(source)
+        held.file, held.index, count = "", count, count + 1
+        digest = clean_and_hash(held)
+        twin = digests[digest]
+        digests[digest] += 1
+        held.id = (hashlib.sha256(f"{digest}{twin}".encode()).hexdigest() if twin else digest)[:_ID_LENGTH]
+        held.file = source.name
+    if held:
+        held.warnings += _take_warnings(source)
+        yield held
+    elif not failed:
+        yield source.error("the log holds no runs")
+
+
+def _guarded(source: Source, chosen: Format | None) -> Iterator[Run | LogError]:
+    try:
+        for item in read_source(source, chosen):
+            if isinstance(item, LogError):
+                yield item
+            elif item.steps or item.task or item.instructions:
+                source.limits.check_steps(len(item.steps))
+                yield item
+            else:
+                yield source.error(
+                    "; ".join([f"this {item.format} run holds no task and no steps", *item.warnings])
+                )
+    except LogError as error:
+        yield error
+    except LimitExceeded as error:
+        yield source.error(str(error))
+    except OSError as error:
+        yield source.error(error.strerror or str(error))
+
+
+def _take_warnings(source: Source) -> list[str]:
+    warnings, stray = source.warnings, source.stray_lines
+    source.warnings, source.stray_lines = [], []
+    if stray:
+        lines = "1 line" if len(stray) == 1 else f"{len(stray)} lines"
+        warnings.append(f"skipped {lines} of text around the content, from line {stray[0]}")
+    return warnings

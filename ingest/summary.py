@@ -1,0 +1,67 @@
+"""What an import recognised, kept and skipped, in words that the page and the commands share."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from .errors import LogError
+from .records import Run
+
+_LISTED = 8
+
+
+@dataclass
+class ImportSummary:
+    """Feed it each item of ``read_log`` with ``add``, and pass ``skip`` to ``find_logs`` as ``on_skip``."""
+
+    formats: Counter[str] = field(default_factory=Counter)
+    """Runs of each format."""
+    steps: int = 0
+    calls: int = 0
+    warnings: dict[tuple[str, str], int] = field(default_factory=dict)
+    """How many runs carry each (file, warning)."""
+    errors: list[LogError] = field(default_factory=list)
+    skipped_files: list[str] = field(default_factory=list)
+
+    @property
+    def runs(self) -> int:
+        return self.formats.total()
+
+    def add(self, item: Run | LogError) -> None:
+        if isinstance(item, LogError):
+            self.errors.append(item)
+            return
+        self.formats[item.format] += 1
+        self.steps += len(item.steps)
+        self.calls += item.call_count
+        for warning in item.warnings:
+            self.warnings[item.file, warning] = self.warnings.get((item.file, warning), 0) + 1
+
+    def skip(self, name: str) -> None:
+        self.skipped_files.append(name)
+
+    def headline(self) -> str:
+        """Such as "Read 3 runs (openai-chat): 41 steps, 17 calls."."""
+        several = len(self.formats) > 1
+        formats = ", ".join(
+            f"{count} {name}" if several else name for name, count in self.formats.most_common()
+        )
+        counts = f"{_count(self.steps, 'step')}, {_count(self.calls, 'call')}"
+        read = f"Read {_count(self.runs, 'run')} ({formats}): {counts}." if self.runs else "Read no runs."
+        return read + (f" {_count(len(self.errors), 'input')} could not be read." if self.errors else "")
+
+    def notes(self) -> list[str]:
+        """What was skipped or guessed, and why. Errors are not repeated here."""
+        notes = [
+            f"{file}: {warning}" + (f" (in {count} runs)" if count > 1 else "")
+            for (file, warning), count in self.warnings.items()
+        ]
+        if len(notes) > _LISTED:
+            notes[_LISTED:] = [f"… and {len(notes) - _LISTED} more warnings, kept with their runs"]
+        if self.skipped_files:
+            names = ", ".join(self.skipped_files[:_LISTED]) + (", …" if self.skipped_files[_LISTED:] else "")
+            notes.append(f"Skipped {_count(len(self.skipped_files), 'file')} with no log in it: {names}")
+        return notes
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number:,} {noun}{'' if number == 1 else 's'}"
