@@ -1,0 +1,1 @@
+"""A thin module a page. ``app.py`` lists them."""

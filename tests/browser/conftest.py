@@ -1,0 +1,157 @@
+"""One server and one Chromium for all browser tests. A test takes the ``app`` fixture."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from urllib.parse import urlencode, urlsplit
+
+import pytest
+
+from trajdebug import Run, Store, diagnose
+
+ROOT = Path(__file__).parents[2]
+TIMEOUT_MS = 45_000
+UI_COMMAND = (sys.executable, "-m", "trajdebug", "ui", "--no-browser", "--port")
+
+
+def pytest_collection_modifyitems(items):
+    for item in items:
+        if Path(__file__).parent in item.path.parents:
+            item.add_marker(pytest.mark.browser)
+
+
+def _unavailable(reason):
+    if os.environ.get("CI"):
+        pytest.fail(f"browser tests must run in CI, but {reason}")
+    pytest.skip(reason)
+
+
+@contextmanager
+def _serving(home, command=UI_COMMAND, env=None):
+    """Run a command that takes a port as its last argument, and yield its URL once it listens."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    log = home / "server.log"
+    environment = {**os.environ, "TRAJDEBUG_HOME": str(home), "PYTHONPATH": str(ROOT), **(env or {})}
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [*command, str(port)], cwd=home, env=environment, stdout=output, stderr=output
+        )
+    try:
+        deadline = time.monotonic() + 90
+        while not _listens(port):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+class App:
+    """A browser tab on a running app, and the app's store."""
+
+    def __init__(self, page, url, home):
+        self.page = page
+        self.url = url
+        self.home = home
+        self.store = Store(home)
+
+    def add(self, source, diagnosis=None):
+        """Store a ``Run``, or the runs of a log file, and return the first one's id."""
+        if isinstance(source, Run):
+            self.store.add(source, diagnosis or diagnose(source))
+            return source.id
+        from trajdebug.ingest import read_runs
+
+        runs = read_runs(source)
+        for run in runs:
+            self.store.add(run, diagnose(run), original=Path(source).read_bytes())
+        return runs[0].id
+
+    def open(self, name="", **query):
+        """Load a page, such as ``open("timeline", run=run_id, step=3)``, and return the Playwright page."""
+        self.page.goto(f"{self.url}/{name}?{urlencode(query)}".rstrip("?"))
+        self.page.locator("[data-testid=stMain] [data-testid=stElementContainer]:visible").first.wait_for()
+        self.settle()
+        return self.page
+
+    def settle(self):
+        """Wait until the page's script has finished."""
+        self.page.locator("[data-testid=stApp][data-test-script-state=notRunning]").wait_for()
+
+
+@pytest.fixture(scope="session")
+def browser_context():
+    """Shared by all tests, so that Streamlit's scripts are fetched and compiled once."""
+    try:
+        from playwright.sync_api import expect, sync_playwright
+    except ImportError:
+        _unavailable("playwright is not installed")
+    expect.set_options(timeout=TIMEOUT_MS)
+    with sync_playwright() as playwright:
+        names = ("chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path)
+        executable = next(filter(None, map(shutil.which, names)), None)
+        if executable is None:
+            _unavailable("there is no Chromium; install one with `playwright install chromium`")
+        # No name resolves, so a request that should not be made is seen but goes nowhere.
+        no_network = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+        browser = playwright.chromium.launch(executable_path=executable, args=[no_network])
+        context = browser.new_context(
+            viewport={"width": 1366, "height": 768}, permissions=["clipboard-read", "clipboard-write"]
+        )
+        context.set_default_timeout(TIMEOUT_MS)
+        yield context
+        browser.close()
+
+
+@pytest.fixture
+def tab(browser_context):
+    """A new tab. The test fails if it asks anything of another server, or shows a crash."""
+    page = browser_context.new_page()
+    visited, requested, errors = set(), [], []
+    page.on("framenavigated", lambda frame: frame.parent_frame or visited.add(urlsplit(frame.url).netloc))
+    page.on("request", lambda request: requested.append(request.url))
+    page.on("websocket", lambda websocket: requested.append(websocket.url))
+    page.on("pageerror", lambda error: errors.append(error.stack))
+    yield page
+    crashes = page.locator("[data-testid=stException], .td-fault").all_inner_texts()
+    page.close()
+    own = {place for place in visited if place.startswith("127.0.0.1:")} | {""}
+    assert [url for url in requested if urlsplit(url).netloc not in own] == []
+    assert errors == []
+    assert crashes == []
+
+
+@pytest.fixture(scope="session")
+def server(browser_context, tmp_path_factory):
+    home = tmp_path_factory.mktemp("server")
+    with _serving(home) as url:
+        yield url, home
+
+
+@pytest.fixture
+def app(server, tab):
+    """The shared server, holding no runs."""
+    app = App(tab, *server)
+    for row in app.store.runs():
+        app.store.delete(row.run)
+    return app
+
+
+@pytest.fixture
+def start_app(tab, home):
+    """Start a server of the test's own: ``start_app(env={...})``. It costs seconds; prefer ``app``."""
+    with ExitStack() as servers:
+        yield lambda **options: App(tab, servers.enter_context(_serving(home, **options)), home)

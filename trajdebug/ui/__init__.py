@@ -1,0 +1,30 @@
+"""What the pages share: navigation, the current run, links, and ways to show a log's text as text."""
+
+from trajdebug.ui.access import is_shared
+from trajdebug.ui.guard import guarded
+from trajdebug.ui.links import open_page, page_link, step_link, step_url
+from trajdebug.ui.navigation import navigate, start_app
+from trajdebug.ui.selection import Selection, current_run_id, get_store, run_label, select_run
+from trajdebug.ui.text import empty_state, literal, notice, page_title, show_quote, show_text
+
+__all__ = [
+    "Selection",
+    "current_run_id",
+    "empty_state",
+    "get_store",
+    "guarded",
+    "is_shared",
+    "literal",
+    "navigate",
+    "notice",
+    "open_page",
+    "page_link",
+    "page_title",
+    "run_label",
+    "select_run",
+    "show_quote",
+    "show_text",
+    "start_app",
+    "step_link",
+    "step_url",
+]

@@ -1,0 +1,98 @@
+"""The run and the step that a page is about."""
+
+from dataclasses import dataclass
+from pathlib import PurePath
+from typing import NoReturn
+
+import streamlit as st
+from streamlit.delta_generator import DeltaGenerator
+
+from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.ingest import Run
+from trajdebug.store import Store, StoredRun
+from trajdebug.text import one_line, terminal_safe
+from trajdebug.ui.links import page_link
+from trajdebug.ui.text import empty_state, page_title
+
+# The menu's links drop the query, so the session remembers the run from page to page.
+_REMEMBERED = "current-run"
+_PICKER = "run-picker"
+_RUNS_IN_PICKER = 200
+
+
+@dataclass(frozen=True)
+class Selection:
+    run: Run
+    diagnosis: Diagnosis
+    """The one to act on, with the user's correction applied."""
+    step: int | None
+    """The step that the URL names, if the run has it. 0 is the task."""
+
+
+def get_store() -> Store:
+    return Store()
+
+
+def current_run_id() -> str | None:
+    """The run in the URL, else the one that was open last. It may have been deleted since."""
+    return st.query_params.get("run") or st.session_state.get(_REMEMBERED)
+
+
+def run_label(run: StoredRun | Run) -> str:
+    return terminal_safe(f"{PurePath(run.file).name} · {one_line(run.task, 70) or 'no task'}")
+
+
+def select_run(title: str, purpose: str = "") -> Selection:
+    """Show a page's heading with the run picker, and return the current run.
+
+    When there is none, say why and end the page.
+    """
+    heading, picker = st.columns([3, 2], vertical_alignment="center")
+    with heading:
+        page_title(title, purpose)
+    return pick_run(picker)
+
+
+def pick_run(place: DeltaGenerator) -> Selection:
+    """Like ``select_run``, for a page that lays out its own heading."""
+    store = get_store()
+    labels = {row.run: run_label(row) for row in store.runs()[:_RUNS_IN_PICKER]}
+    run_id = current_run_id() or next(iter(labels), None)
+    if run_id is None:
+        _stop("No runs yet", "Upload a log or open a sample, and its diagnosis appears here.")
+    if not store.diagnoses(run_id):
+        st.session_state.pop(_REMEMBERED, None)
+        _stop(
+            "This run is not here",
+            "It was deleted, perhaps in another tab, or the link is from another store.",
+        )
+    run = store.run(run_id)
+    labels.setdefault(run.id, run_label(run))
+    st.session_state[_REMEMBERED] = st.session_state[_PICKER] = run.id
+    if st.query_params.get("run") != run.id:
+        st.query_params["run"] = run.id
+    place.selectbox(
+        "Run",
+        labels,
+        format_func=labels.__getitem__,
+        key=_PICKER,
+        on_change=_switch,
+        label_visibility="collapsed",
+    )
+    return Selection(run, store.diagnosis(run.id), _step_in_url(run))
+
+
+def _switch() -> None:
+    st.query_params.from_dict({"run": st.session_state[_PICKER]})
+
+
+def _step_in_url(run: Run) -> int | None:
+    given = st.query_params.get("step", "")
+    return int(given) if given.isdecimal() and len(given) < 10 and int(given) <= len(run.steps) else None
+
+
+def _stop(title: str, explanation: str) -> NoReturn:
+    empty_state(title, explanation)
+    with st.container(horizontal_alignment="center"):
+        page_link("runs", "Go to Runs →")
+    st.stop()
