@@ -4,7 +4,7 @@ from .decoding import decode_text
 from .errors import LogError, TrajdebugError
 from .export import dump_run, step_records
 from .finding import find_logs
-from .formats import format_names
+from .formats import format_names, unknown_format
 from .limits import Limits
 from .logfile import LogFile
 from .reading import raw_source, read_log, read_runs
@@ -45,4 +45,5 @@ __all__ = [
     "render_step",
     "step_records",
     "step_view",
+    "unknown_format",
 ]

@@ -46,13 +46,19 @@ def step_view(step: Step, detail: Detail) -> Step:
     )
 
 
-def render_step(step: Step, detail: Detail = "high") -> str:
-    """A view as plain text: a heading, then a labelled line for each field."""
+def render_step(step: Step, detail: Detail = "high", *, indent: bool = False) -> str:
+    """A view as plain text: a heading, then a labelled line for each field.
+
+    ``indent`` sets the fields off from the heading, and their further lines off from the labels.
+    """
     view = step_view(step, detail)
     heading = f"Step {step.step} · {step.actor}"
     heading += f" → {step.recipient}" if step.recipient else ""
     heading += f" (for step {step.parent})" if step.parent else ""
-    return "\n".join([heading, *(f"{label}: {text}" for label, text in labelled_fields(view))])
+    lines = [f"{label}: {text}" for label, text in labelled_fields(view)]
+    if indent:
+        lines = ["  " + line.rstrip().replace("\n", "\n    ") for line in lines]
+    return "\n".join([heading, *lines])
 
 
 def labelled_fields(step: Step) -> list[tuple[str, str]]:

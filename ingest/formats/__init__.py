@@ -34,10 +34,12 @@ class Format(NamedTuple):
 
 # The most particular come first: many formats hold a list of chat messages.
 FORMATS = (
+    Format("trajdebug", ".native", "trajdebug run"),
     Format("openai-chat", ".chat"),
     Format("openai-responses", ".chat"),
     Format("anthropic-messages", ".chat"),
     Format("langgraph", ".chat"),
+    Format("react-text", ".react", text=True),
 )
 
 
@@ -74,6 +76,15 @@ def format_named(name: str) -> Format:
     if not found:
         raise TrajdebugError(f"there is no format {name!r}; choose from {', '.join(format_names())}")
     return found
+
+
+def unknown_format(name: str | None) -> str:
+    """What is wrong with the name that a user gave for a format; empty if nothing is."""
+    try:
+        format_named(name or FORMATS[0].name)
+    except TrajdebugError as error:
+        return str(error)
+    return ""
 
 
 def matching(formats: tuple[Format, ...], test: str, value: Object) -> Iterator[Format]:

@@ -1,0 +1,172 @@
+"""Cuts a text log into labelled blocks, and tells real labels from words that only look like them."""
+
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass, field
+
+from .lines import Piece
+
+_WORDS = {
+    "task": "question|task|claim|instruction|goal|objective|your task is to|step input|问题|任务|目标",
+    "instructions": "system(?: prompt)?|instructions|policy|reflections|系统(?:提示)?|规则",
+    "user": "user(?: input| query)?|human|用户",
+    "thought": "thought|think(?:ing)?|reasoning|思考|想法|思路|推理",
+    "input": "(?:action|tool)[ _]input|(?:行动|动作|工具)(?:输入|参数)",
+    "action": "action|act|using tool|行动|动作",
+    "observation": "observation|obs|tool output|观察(?:结果)?|观测",
+    "answer": "final[ _]answer|最终(?:答案|回答)",
+    "reply": "answer|assistant|ai|答案|回答|助手",
+    "gold": "(?:correct|gold|expected|reference) answer|ground[ _]truth|gt_answer|(?:正确|标准|参考)答案",
+    "verdict": "outcome|verdict|reward|success|result|结果",
+}
+_LABEL = re.compile(
+    r"(?P<indent>[ \t]{0,12}+)(?:(?:[-*•]|\d{1,6}[.)]?|step \d{1,6}[ :.-]{0,2}|assistant:|> running step \S{1,40}) )?"
+    r"(?:[^\w\s\"'{|]{1,6}+ ?){0,2}(?P<word>"
+    + "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())
+    + r")(?: ?#?(?P<number>\d{1,6}))?(?:[*_\]】]{0,2} ?[:：](?:\*\*|__)?|】)[ \t]?",
+    re.IGNORECASE,
+)
+_FRAME = re.compile(
+    r"(?P<chain>> Entering new [^\n]{0,80}chain)|(?P<chain_end>> Finished [^\n]{0,80}chain)"
+    r"|(?P<banner>-{3,80} BEGIN \w{1,20} AGENTS)|(?=(?P<invocation>Invoking: `))"
+    r"|(?=(?P<summary>\{['\"](?:steps|input|reward|answer|em)['\"]: ))"
+    r"|(?=(?P<crash>Traceback \(most recent call last\)))"
+)
+STEP_KINDS = ("thought", "action", "observation")
+ENDINGS = ("gold", "verdict", "summary", "chain_end", "banner")
+_OPENINGS = ("thought", "action", "instructions", "chain")
+
+
+@dataclass(slots=True)
+class Block:
+    kind: str
+    line: int
+    label: str = ""
+    """As written, so that it can be put back if it turns out to be text."""
+    number: int | None = None
+    indent: int = 0
+    lower_case: bool = False
+    parts: list[str] = field(default_factory=list)
+
+    @property
+    def text(self) -> str:
+        return "".join(self.parts).strip()
+
+    @property
+    def written(self) -> str:
+        return self.label + "".join(self.parts)
+
+
+def open_block(text: str, line: int) -> Block | None:
+    """The block that this line opens, if it starts with a label."""
+    if found := _LABEL.match(text):
+        kind = next(kind for kind in _WORDS if found[kind])
+        number = int(found["number"]) if found["number"] else None
+        return Block(
+            kind, line, found[0], number, len(found["indent"]), found["word"].islower(), [text[found.end() :]]
+        )
+    found = _FRAME.match(text)
+    return Block(found.lastgroup or "", line, found[0], parts=[text[found.end() :]]) if found else None
+
+
+def blocks(pieces: Iterable[Piece]) -> Iterator[Block]:
+    """Yield the blocks, with each false label put back into the text around it."""
+    judge = _Judge()
+    current = Block("stray", 1)
+    candidates = _candidates(pieces)
+    following = next(candidates, None)
+    while block := following:
+        following = next(candidates, None)
+        if judge.is_label(block, current, following):
+            yield current
+            current = block
+            judge.note(block)
+        else:
+            current.parts.append(block.written)
+    yield current
+
+
+def _candidates(pieces: Iterable[Piece]) -> Iterator[Block]:
+    current = Block("stray", 1)
+    for line, text, voice in pieces:
+        block = None if voice == "tool" else open_block(text, line)
+        answers = current.kind in ("action", "input", "invocation") and voice in ("tool", "uncoloured")
+        if not block and answers and (voice == "tool" or text.strip()):
+            block = Block("observation", line, parts=[text])
+        elif not block and voice == "model" and current.kind in ("observation", "chain", "chain_end"):
+            block = Block("prose", line, parts=[text])
+        if block:
+            yield current
+            current = block
+        else:
+            current.parts.append(text)
+    yield current
+
+
+class _Judge:
+    """A tool's result can hold any text, a FAQ or another agent's log included."""
+
+    def __init__(self) -> None:
+        self.latest: dict[str, Block] = {}
+        self.number = 0
+        self.chain = ""
+        self.inner_chains = 0
+
+    def note(self, block: Block) -> None:
+        if block.kind in ("task", "chain"):
+            self.latest.clear()
+        self.latest[block.kind] = block
+        self.number = block.number or self.number
+        self.chain = block.label if block.kind == "chain" else "" if block.kind == "chain_end" else self.chain
+
+    def is_label(self, block: Block, current: Block, following: Block | None) -> bool:
+        if self._is_inner_chain(block, current):
+            return False
+        ends = following is None or following.kind in (*ENDINGS, "task", "user", "chain", "instructions")
+        if block.kind == "crash":
+            return current.kind != "observation" and ends
+        if block.kind == "verdict":
+            return ends and len(block.text) < 40 and (current.kind != "observation" or bool(current.text))
+        if block.kind == "summary":
+            return current.kind == "chain_end" or (ends and bool(current.text) and "'reward'" in block.text)
+        if current.kind in ("task", "instructions") and block.kind in ("task", "reply", "observation"):
+            return block.kind != current.kind and block.kind != "reply"
+        if current.kind in ("observation", "input", "thought", "answer") and block.label:
+            return self._interrupts(block, current, following, ends)
+        return True
+
+    def _is_inner_chain(self, block: Block, current: Block) -> bool:
+        """A tool that is itself a verbose chain prints its banners inside the agent's."""
+        calling = current.kind in ("action", "input", "invocation", "observation")
+        if block.kind == "chain" and self.chain and block.label != self.chain and calling:
+            self.inner_chains += 1
+        elif block.kind == "chain":
+            self.inner_chains = 0
+        inside = self.inner_chains > 0
+        self.inner_chains -= inside and block.kind == "chain_end"
+        return inside
+
+    def _interrupts(self, block: Block, current: Block, following: Block | None, ends: bool) -> bool:
+        if block.kind in ("task", "user", "instructions"):
+            return self._opens_run(block, current, following)
+        if block.kind in ("reply", "gold"):
+            return ends and not (block.kind == "reply" and current.kind in ("input", "answer"))
+        earlier = self.latest.get(block.kind) or self.latest.get("action")
+        if earlier is None or current.kind == "thought" or block.kind not in STEP_KINDS:
+            return True
+        lost_number = earlier.kind == block.kind and earlier.number is not None and block.number is None
+        if lost_number and not (following and following.kind == "answer"):
+            return False
+        return block.indent <= earlier.indent + 1 and block.lower_case <= earlier.lower_case
+
+    def _opens_run(self, block: Block, current: Block, following: Block | None) -> bool:
+        if following and following.number is not None and following.kind in STEP_KINDS:
+            return following.number <= min(self.number, 1) or block.kind == "user"
+        if current.kind == "answer" or (
+            block.kind == "instructions" and following and following.kind == "task"
+        ):
+            return not block.indent
+        same = block.kind in self.latest and self.latest[block.kind].label.strip("0123456789 ") in block.label
+        spaced = not "".join(current.parts[-2:]).rsplit("\n", 2)[-2:][0].strip("-=#*_ \t")
+        opens = following is not None and following.kind in _OPENINGS
+        return opens and (same or block.kind == "user") and (spaced or block.kind == "user")
