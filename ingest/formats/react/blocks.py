@@ -20,7 +20,8 @@ _WORDS = {
     "verdict": "outcome|verdict|reward|success|result|结果",
 }
 _LABEL = re.compile(
-    r"(?P<indent>[ \t]{0,12}+)(?:(?:[-*•]|\d{1,6}[.)]?|step \d{1,6}[ :.-]{0,2}|assistant:|> running step \S{1,40}) )?"
+    r"(?P<indent>[ \t]{0,12}+)(?:(?:[-*•]|\d{1,6}[.)]?|step \d{1,6}[ :.-]{0,2}"
+    r"|assistant:|> running step \S{1,40}) )?"
     r"(?:[^\w\s\"'{|]{1,6}+ ?){0,2}(?P<word>"
     + "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())
     + r")(?: ?#?(?P<number>\d{1,6}))?(?:[*_\]】]{0,2} ?[:：](?:\*\*|__)?|】)[ \t]?",
