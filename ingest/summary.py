@@ -30,11 +30,15 @@ class ImportSummary:
         if isinstance(item, LogError):
             self.errors.append(item)
             return
-        self.formats[item.format] += 1
-        self.steps += len(item.steps)
-        self.calls += item.call_count
-        for warning in item.warnings:
-            self.warnings[item.file, warning] = self.warnings.get((item.file, warning), 0) + 1
+        self.add_counts(item.file, item.format, len(item.steps), item.call_count, item.warnings)
+
+    def add_counts(self, file: str, format: str, steps: int, calls: int, warnings: list[str]) -> None:
+        """Count a run that is not at hand, because another process read it."""
+        self.formats[format] += 1
+        self.steps += steps
+        self.calls += calls
+        for warning in warnings:
+            self.warnings[file, warning] = self.warnings.get((file, warning), 0) + 1
 
     def skip(self, name: str) -> None:
         self.skipped_files.append(name)

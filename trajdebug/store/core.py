@@ -1,104 +1,101 @@
-"""Opening the store, and keeping runs and their diagnoses in it."""
+"""The store of runs, their diagnoses and the logs they came from."""
 
-import hashlib
-import zlib
-from collections.abc import Iterator
-from contextlib import closing, contextmanager
-from datetime import UTC, datetime
+import sqlite3
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from trajdebug.config import home
 from trajdebug.diagnosis.records import Diagnosis
-from trajdebug.ingest import Outcome, Record, Run, TrajdebugError
-from trajdebug.store.migrations import migrate
-from trajdebug.text import one_line
+from trajdebug.ingest import LogFile, Run, TrajdebugError
+from trajdebug.store import deletion, listing, originals
+from trajdebug.store.connection import connect, transaction
+from trajdebug.store.listing import RunFilter, StoredRun
+from trajdebug.store.rows import DiagnosisRow, RunRow, unpack_run
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
 
-
-class StoredRun(Record):
-    """A line of the list of runs."""
-
-    run: str
-    file: str
-    format: str
-    task: str
-    outcome: Outcome
-    steps: int
-    stored_at: str
-    critical: int | None = None
-    summary: str | None = None
+_READ_AHEAD = 50
 
 
 class Store:
-    """Safe to share between threads: each operation opens its own connection."""
+    """One SQLite file, shared safely by threads and programs: each operation opens its own connection."""
 
     def __init__(self, folder: str | Path | None = None) -> None:
-        self.path = Path(folder or home()) / "trajdebug.db"
+        self.path = Path(folder or home()).expanduser().absolute() / "trajdebug.db"
+
+    @contextmanager
+    def transaction(self, *, write: bool = False) -> Iterator[sqlite3.Connection]:
+        """One consistent view of the store. A write rolls back on any error."""
+        with connect(self.path) as db, transaction(db, write=write):
+            yield db
 
     @contextmanager
     def reading(self) -> Iterator["Database"]:
-        from sqlite_utils import Database
-
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        with closing(Database(self.path)) as db:
-            db.enable_wal()
-            db.execute("PRAGMA foreign_keys = ON")
-            migrate(db)
-            yield db
+        """``transaction`` with the conveniences of sqlite-utils, which is slow to import."""
+        with self.transaction() as db:
+            yield _with_utilities(db)
 
     @contextmanager
     def writing(self) -> Iterator["Database"]:
-        """One transaction, which takes the write lock at once and rolls back on any error."""
-        with self.reading() as db:
-            db.execute("BEGIN IMMEDIATE")
-            yield db
-            db.commit()
+        with self.transaction(write=True) as db:
+            yield _with_utilities(db)
 
-    def add(self, run: Run, diagnosis: Diagnosis, *, original: bytes | None = None) -> None:
+    def add(
+        self, run: Run, diagnosis: Diagnosis, *, original: bytes | None = None, tags: Sequence[str] = ()
+    ) -> None:
         """Keep a run, its diagnosis and the log it came from. What is already there is not added again."""
-        log = hashlib.sha256(original).hexdigest() if original else None
-        row = (run.id, log, run.file, run.format, one_line(run.task, 300), run.outcome, len(run.steps))
-        with self.writing() as db:
-            if original and not db.execute("SELECT 1 FROM logs WHERE id = ?", [log]).fetchone():
-                db.execute("INSERT INTO logs VALUES (?, ?, ?)", [log, run.file, zlib.compress(original)])
-            db.execute(
-                "INSERT OR IGNORE INTO runs VALUES (?, ?, ?, ?, ?, ?, ?, ?, ?)",
-                [*row, datetime.now(UTC).isoformat(timespec="seconds"), run.model_dump_json()],
-            )
-        self.save_diagnosis(diagnosis)
+        if not run.id or diagnosis.run != run.id:
+            raise TrajdebugError("a run is stored under its id, with a diagnosis of that same run")
+        rows = RunRow.of(run), DiagnosisRow.of(diagnosis)
+        with self.transaction(write=True) as db:
+            for row in rows:
+                row.insert(db)
+            listing.add_tags(db, [run.id], tags)
+            if original:
+                log = LogFile.from_bytes(run.file, original)
+                identity = originals.log_id(log)
+                originals.keep(db, identity, log)
+                originals.link(db, identity, run.index, run.id)
 
     def save_diagnosis(self, diagnosis: Diagnosis) -> None:
         """Keep a diagnosis in place of the same engine's earlier one."""
-        critical = diagnosis.critical
-        answer = (critical.step, critical.summary) if critical else (None, None)
-        with self.writing() as db:
-            db.execute(
-                "INSERT OR REPLACE INTO diagnoses VALUES (?, ?, ?, ?, ?)",
-                [diagnosis.run, diagnosis.engine, *answer, diagnosis.model_dump_json()],
-            )
+        with self.transaction(write=True) as db:
+            if not DiagnosisRow.of(diagnosis).insert(db):
+                raise _not_stored(diagnosis.run)
 
-    def runs(self) -> list[StoredRun]:
-        """The stored runs, newest first."""
-        with self.reading() as db:
-            rows = db.query(
-                """SELECT id AS run, file, format, task, outcome, steps, stored_at, critical, summary
-                FROM runs LEFT JOIN diagnoses ON run = id AND engine = 'rules' ORDER BY runs.rowid DESC"""
-            )
-            return [StoredRun(**row) for row in rows]
+    def run_ids(self, where: RunFilter | None = None) -> list[str]:
+        """The ids of the stored runs, newest first."""
+        with self.transaction() as db:
+            return listing.matching_ids(db, where or RunFilter())
+
+    def runs(self, where: RunFilter | None = None, *, limit: int | None = None) -> list[StoredRun]:
+        """The stored runs, newest first. To page, pass a slice of ``run_ids`` as ``RunFilter(ids=...)``."""
+        with self.transaction() as db:
+            return listing.describe(db, listing.matching_ids(db, where or RunFilter())[:limit])
 
     def run(self, run_id: str) -> Run:
-        with self.reading() as db:
-            row = db.execute("SELECT record FROM runs WHERE id = ?", [run_id]).fetchone()
-        if row is None:
-            raise TrajdebugError(f"{run_id}: no such run is stored")
-        return Run.model_validate_json(row[0])
+        for run in self.iter_runs(RunFilter(ids=[run_id])):
+            return run
+        raise _not_stored(run_id)
+
+    def iter_runs(self, where: RunFilter | None = None) -> Iterator[Run]:
+        """Whole runs, oldest first. Only a few are in memory at once, and no lock is held between them."""
+        run_ids = self.run_ids(where)[::-1]
+        for start in range(0, len(run_ids), _READ_AHEAD):
+            with self.transaction() as db:
+                runs = [
+                    unpack_run(record)
+                    for run_id in run_ids[start : start + _READ_AHEAD]
+                    for (record,) in db.execute("SELECT record FROM run_records WHERE run = ?", [run_id])
+                ]
+            yield from runs
 
     def diagnoses(self, run_id: str) -> list[Diagnosis]:
         """A run's diagnoses, the model's before the rules'."""
-        with self.reading() as db:
+        with self.transaction() as db:
             rows = db.execute("SELECT record FROM diagnoses WHERE run = ? ORDER BY engine", [run_id])
             return [Diagnosis.model_validate_json(record) for (record,) in rows]
 
@@ -106,17 +103,43 @@ class Store:
         """The diagnosis to act on: the model's if there is one, else the rules'."""
         if diagnoses := self.diagnoses(run_id):
             return diagnoses[0]
-        raise TrajdebugError(f"{run_id}: no such run is stored")
+        raise _not_stored(run_id)
 
     def original(self, run_id: str) -> bytes | None:
-        """The log that a run was read from, byte for byte."""
-        with self.reading() as db:
-            row = db.execute(
-                "SELECT content FROM logs JOIN runs ON log = logs.id WHERE runs.id = ?", [run_id]
-            ).fetchone()
-        return zlib.decompress(row[0]) if row else None
+        """The log that a run was read from, byte for byte unless another of its runs was deleted."""
+        with self.transaction() as db:
+            row = db.execute("SELECT log FROM log_runs WHERE run = ? ORDER BY rowid", [run_id]).fetchone()
+            return b"".join(originals.parts(db, row[0])) if row else None
 
-    def delete(self, run_id: str) -> None:
-        with self.writing() as db:
-            db.execute("DELETE FROM runs WHERE id = ?", [run_id])
-            db.execute("DELETE FROM logs WHERE NOT EXISTS (SELECT 1 FROM runs WHERE log = logs.id)")
+    def tag(self, run_ids: Sequence[str], tags: Sequence[str]) -> None:
+        with self.transaction(write=True) as db:
+            listing.add_tags(db, run_ids, tags)
+
+    def untag(self, run_ids: Sequence[str], tags: Sequence[str]) -> None:
+        pairs = [(run_id, tag) for tag in listing.as_tags(tags) for run_id in run_ids]
+        with self.transaction(write=True) as db:
+            db.executemany("DELETE FROM tags WHERE run = ? AND tag = ?", pairs)
+
+    def counts(self, field: Literal["tag", "outcome", "format", "model"]) -> dict[str, int]:
+        """The number of runs for each value of a field, commonest first."""
+        table = {"tag": "tags", "outcome": "runs", "format": "runs", "model": "runs"}[field]
+        query = f"SELECT {field}, count(*) FROM {table} WHERE {field} != '' GROUP BY 1 ORDER BY 2 DESC, 1"
+        with self.transaction() as db:
+            return dict(db.execute(query))
+
+    def delete(self, *run_ids: str) -> int:
+        """Remove runs and every copy of their text. This rewrites the file, so give many ids at once."""
+        with connect(self.path) as db:
+            deleted = deletion.delete_runs(db, run_ids)
+            deletion.scrub(db, self.path)
+        return deleted
+
+
+def _with_utilities(db: sqlite3.Connection) -> "Database":
+    from sqlite_utils import Database
+
+    return Database(db, execute_plugins=False)
+
+
+def _not_stored(run_id: str) -> TrajdebugError:
+    return TrajdebugError(f"{run_id}: no such run is stored")

@@ -1,21 +1,36 @@
-"""The store's schema, as an append-only list of steps. A released step is never changed."""
+"""The store's schema, as an append-only list of steps. A released step is never changed.
 
-from typing import TYPE_CHECKING
+A table that holds anything taken from a run names it in a column ``run``, and loses those rows with it.
+"""
+
+import sqlite3
 
 from trajdebug.store.migrations import runs
 
-if TYPE_CHECKING:
-    from sqlite_utils import Database
+SET = "trajdebug"
 
 STEPS = [
     runs.create_runs,
 ]
 
 
-def migrate(db: "Database") -> None:
-    from sqlite_utils import Migrations
+def names() -> set[str]:
+    return {step.__name__ for step in STEPS}
 
-    migrations = Migrations("trajdebug")
+
+def applied(db: sqlite3.Connection) -> set[str]:
+    if not db.execute("SELECT 1 FROM sqlite_master WHERE name = '_sqlite_migrations'").fetchone():
+        return set()
+    return {
+        name for (name,) in db.execute("SELECT name FROM _sqlite_migrations WHERE migration_set = ?", [SET])
+    }
+
+
+def migrate(db: sqlite3.Connection) -> None:
+    """Apply the pending steps, inside the caller's transaction."""
+    from sqlite_utils import Database, Migrations
+
+    migrations = Migrations(SET)
     for step in STEPS:
         migrations()(step)
-    migrations.apply(db)
+    migrations.apply(Database(db, execute_plugins=False))

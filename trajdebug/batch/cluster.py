@@ -1,0 +1,77 @@
+"""Workers on a Dask cluster. They get the logs' bytes, so they need neither the files nor the store."""
+
+from concurrent.futures import CancelledError
+from typing import Any
+
+from trajdebug import __version__
+from trajdebug.batch.work import Content, Item, Recipe, work
+from trajdebug.batch.workers import WorkerLost
+from trajdebug.diagnosis.pipeline import RULES_VERSION
+from trajdebug.ingest import TrajdebugError
+
+CONNECT_SECONDS = 10
+WORKER_WAIT_SECONDS = 120
+
+
+class ClusterPool:
+    def __init__(self, recipe: Recipe, address: str) -> None:
+        try:
+            import distributed
+        except ImportError as error:
+            raise TrajdebugError("--scheduler needs Dask: pip install 'trajdebug[dask]'") from error
+        self._recipe = recipe
+        self._address = address
+        self._dask: Any = distributed
+        try:
+            self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
+        except (OSError, ValueError, TypeError, RuntimeError) as error:
+            raise TrajdebugError(f"{address}: no Dask scheduler answers there ({error})") from error
+        self.size = max(self._threads(), 1)
+
+    def submit(self, contents: list[Content]) -> Any:
+        try:
+            return self._client.submit(_Task(self._recipe, contents), pure=False)
+        except Exception as error:  # a closed client raises plain Exception
+            raise self._stopped("the scheduler has gone") from error
+
+    def result(self, ticket: Any) -> list[list[Item]]:
+        """Dask itself gives a lost worker's chunks to the others."""
+        while True:
+            try:
+                items: list[list[Item]] = ticket.result(timeout=WORKER_WAIT_SECONDS)
+            except TimeoutError:
+                if not self._threads():
+                    raise self._stopped(
+                        f"the cluster has had no worker for {WORKER_WAIT_SECONDS} s"
+                    ) from None
+            except self._dask.KilledWorker as error:
+                raise WorkerLost from error
+            except (CancelledError, OSError) as error:
+                raise self._stopped("the scheduler has gone") from error
+            except Exception as error:
+                raise self._stopped(f"each worker needs trajdebug {__version__} ({error})") from error
+            else:
+                return items
+
+    def close(self) -> None:
+        self._client.close()
+
+    def _threads(self) -> int:
+        return int(sum(self._client.nthreads().values()))
+
+    def _stopped(self, cause: str) -> TrajdebugError:
+        return TrajdebugError(f"{self._address}: {cause}. The same command carries on from here")
+
+
+class _Task:
+    """A callable without arguments, as Dask would search arguments for tasks of its own."""
+
+    def __init__(self, recipe: Recipe, contents: list[Content]) -> None:
+        self.versions = (__version__, RULES_VERSION)
+        self.recipe = recipe
+        self.contents = contents
+
+    def __call__(self) -> list[list[Item]]:
+        if self.versions != (__version__, RULES_VERSION):
+            raise TrajdebugError(f"one has {__version__}, with rules {RULES_VERSION}")
+        return work(self.recipe, self.contents)

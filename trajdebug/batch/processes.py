@@ -1,0 +1,56 @@
+"""Workers on this machine's cores."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from concurrent.futures import Future
+from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
+
+from trajdebug.batch.work import Content, Item, Recipe, work
+from trajdebug.batch.workers import WorkerLost
+
+_WINDOWS_LIMIT = 61
+
+
+class ProcessPool:
+    def __init__(self, recipe: Recipe, size: int) -> None:
+        self.size = min(size, _WINDOWS_LIMIT) if sys.platform == "win32" else size
+        self._recipe = recipe
+        self._executor = self._start()
+
+    def submit(self, contents: list[Content]) -> Future[list[list[Item]]]:
+        try:
+            return self._executor.submit(work, self._recipe, contents)
+        except BrokenProcessPool:
+            self.close()
+            self._executor = self._start()
+            return self._executor.submit(work, self._recipe, contents)
+
+    def result(self, ticket: Future[list[list[Item]]]) -> list[list[Item]]:
+        try:
+            return ticket.result()
+        except BrokenProcessPool as error:
+            raise WorkerLost from error
+
+    def close(self) -> None:
+        self._executor.shutdown(cancel_futures=True)
+
+    def _start(self) -> ProcessPoolExecutor:
+        # A fork needs no second start-up, but is only safe on Linux and without other threads.
+        can_fork = sys.platform == "linux" and threading.active_count() == 1
+        context = multiprocessing.get_context("fork" if can_fork else "spawn")
+        return ProcessPoolExecutor(self.size, context, initializer=_follow_parent)
+
+
+def _follow_parent() -> None:
+    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)
+    threading.Thread(target=_exit_with_parent, daemon=True).start()
+
+
+def _exit_with_parent() -> None:
+    if parent := multiprocessing.parent_process():
+        parent.join()
+        os._exit(1)

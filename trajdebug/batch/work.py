@@ -1,0 +1,106 @@
+"""What a worker does: it reads and diagnoses, and returns records. It never touches the store."""
+
+import hashlib
+from collections.abc import Iterable
+from dataclasses import dataclass, field
+from functools import cached_property
+
+from trajdebug import __version__
+from trajdebug.config import Config
+from trajdebug.diagnosis.pipeline import RULES_VERSION, diagnose
+from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.ingest import Limits, LogError, LogFile, Run, TrajdebugError, read_log
+from trajdebug.store.rows import DiagnosisRow, RunRow
+
+
+@dataclass(frozen=True, kw_only=True)
+class Recipe:
+    """All that decides a log's diagnoses, and what to send back."""
+
+    config: Config
+    limits: Limits
+    format: str | None = None
+    with_rows: bool = True
+
+    @cached_property
+    def digest(self) -> str:
+        parts = (__version__, RULES_VERSION, self.config, self.format)
+        return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
+@dataclass(kw_only=True)
+class Result:
+    """One run that was diagnosed."""
+
+    run: str
+    """Its id."""
+    file: str
+    format: str
+    calls: int
+    new: bool = True
+    """False when the store held this diagnosis already."""
+    position: int
+    """Among the runs of its file, from 0."""
+    record: str = field(repr=False)
+    """The diagnosis as JSON, which is cheaper to send between processes."""
+    rows: tuple[RunRow, DiagnosisRow] | None = field(default=None, repr=False)
+
+    @cached_property
+    def diagnosis(self) -> Diagnosis:
+        diagnosis = Diagnosis.model_validate_json(self.record)
+        diagnosis.file = self.file  # a stored one may have come under another name
+        return diagnosis
+
+
+Item = Result | LogError
+Content = LogFile | Run | Item
+"""A whole small log, one run of a large log, or something that needs no more work."""
+
+
+def work(recipe: Recipe, contents: list[Content]) -> list[list[Item]]:
+    return [_items(recipe, content) for content in contents]
+
+
+def needs_work(content: Content) -> bool:
+    return isinstance(content, LogFile | Run)
+
+
+def failure(content: Content, cause: str) -> Item:
+    if isinstance(content, LogFile):
+        return LogError(content.name, cause)
+    if isinstance(content, Run):
+        return LogError(content.file, cause, f"run {content.index + 1}")
+    return content
+
+
+def read(recipe: Recipe, log: LogFile) -> Iterable[Run | LogError]:
+    try:
+        yield from read_log(log, format=recipe.format, limits=recipe.limits)
+    except Exception as error:  # one odd file must not end a job of thousands
+        yield LogError(log.name, f"could not be read ({_describe(error)})")
+
+
+def _items(recipe: Recipe, content: Content) -> list[Item]:
+    found = read(recipe, content) if isinstance(content, LogFile) else [content]
+    return [_analyze(recipe, item) if isinstance(item, Run) else item for item in found]
+
+
+def _analyze(recipe: Recipe, run: Run) -> Item:
+    try:
+        diagnosis = DiagnosisRow.of(diagnose(run, config=recipe.config), recipe.digest)
+        rows = (RunRow.of(run), diagnosis) if recipe.with_rows else None
+    except Exception as error:
+        return failure(run, f"could not be analysed ({_describe(error)})")
+    return Result(
+        run=run.id,
+        file=run.file,
+        format=run.format,
+        calls=run.call_count,
+        position=run.index,
+        record=diagnosis.record,
+        rows=rows,
+    )
+
+
+def _describe(error: Exception) -> str:
+    return str(error) if isinstance(error, TrajdebugError) else f"{type(error).__name__}: {error}"[:300]

@@ -1,0 +1,118 @@
+"""Opening the database file, and wording what can go wrong with it.
+
+This uses ``sqlite3`` alone: importing sqlite-utils loads pandas, which takes longer than a whole ``analyze``.
+"""
+
+import sqlite3
+import time
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
+from pathlib import Path
+
+from trajdebug.ingest import TrajdebugError
+from trajdebug.store import migrations
+
+WAIT_SECONDS = 60
+
+_DAMAGED = "the store is damaged. It was left as it is; `trajdebug store restore FILE` brings back a back-up"
+_FORBIDDEN = "the store cannot be opened for writing; check its permissions, or set TRAJDEBUG_HOME"
+_CAUSES = {
+    sqlite3.SQLITE_CORRUPT: _DAMAGED,
+    sqlite3.SQLITE_NOTADB: _DAMAGED,
+    sqlite3.SQLITE_FULL: "the disk is full. What was stored before is intact; free some space and try again",
+    sqlite3.SQLITE_IOERR: "the disk is full or failing. What was stored before is intact",
+    sqlite3.SQLITE_BUSY: f"another program has kept the store locked for {WAIT_SECONDS} s; try again",
+    sqlite3.SQLITE_CANTOPEN: _FORBIDDEN,
+    sqlite3.SQLITE_READONLY: _FORBIDDEN,
+    sqlite3.SQLITE_PERM: _FORBIDDEN,
+}
+
+
+class StoreError(TrajdebugError):
+    """The store could not be opened, read or written."""
+
+
+class DamagedRecord(Exception):
+    """A stored value fails its checksum."""
+
+
+@contextmanager
+def connect(path: Path) -> Iterator[sqlite3.Connection]:
+    """A connection to an up-to-date store, which is created if there is none."""
+    with worded_errors(path):
+        create_private(path)
+        with closing(sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None)) as db:
+            outdated = check_version(db, path)
+            _enable_wal(db)
+            db.execute("PRAGMA secure_delete = ON")
+            if outdated:
+                with transaction(db, write=True):
+                    migrations.migrate(db)
+            db.execute("PRAGMA foreign_keys = ON")
+            yield db
+
+
+@contextmanager
+def transaction(db: sqlite3.Connection, *, write: bool) -> Iterator[None]:
+    """A writer takes its lock at once: one that first reads could not wait for it later."""
+    db.execute("BEGIN IMMEDIATE" if write else "BEGIN")
+    try:
+        yield
+        db.commit()
+    finally:
+        db.rollback()
+
+
+@contextmanager
+def worded_errors(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except DamagedRecord as error:
+        raise StoreError(f"{path}: {_DAMAGED}") from error
+    except sqlite3.Error as error:
+        if cause := _CAUSES.get(_code(error)):
+            raise StoreError(f"{path}: {cause}") from error
+        raise
+
+
+def check_version(db: sqlite3.Connection, path: Path) -> bool:
+    """Whether migrations are pending. Refuses a file that this release must not change."""
+    with transaction(db, write=False):
+        applied = migrations.applied(db)
+        if not applied and db.execute("SELECT 1 FROM sqlite_master").fetchone():
+            raise StoreError(f"{path}: this database is not a trajdebug store. It was left as it is")
+    if applied - migrations.names():
+        raise StoreError(
+            f"{path}: the store was written by a newer release. It was left as it is; upgrade trajdebug"
+        )
+    return applied != migrations.names()
+
+
+def create_private(path: Path) -> None:
+    """Logs are private, so only their owner may read the file."""
+    try:
+        if not path.exists():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            # Not touch(): closing any handle on a file drops the SQLite locks of other threads.
+            sqlite3.connect(path).close()
+            path.chmod(0o600)
+    except OSError as error:
+        raise StoreError(f"{path}: the store cannot be created: {error.strerror}") from error
+
+
+def _enable_wal(db: sqlite3.Connection) -> None:
+    """SQLite does not wait for the lock that this needs when two programs create the store at once."""
+    deadline = time.monotonic() + WAIT_SECONDS
+    while True:
+        try:
+            db.execute("PRAGMA journal_mode = WAL")
+            return
+        except sqlite3.OperationalError as error:
+            if _code(error) != sqlite3.SQLITE_BUSY or time.monotonic() > deadline:
+                raise
+            time.sleep(0.01)
+
+
+def _code(error: sqlite3.Error) -> int:
+    """The primary result code, without the detail in its upper bits."""
+    return getattr(error, "sqlite_errorcode", 0) & 0xFF
