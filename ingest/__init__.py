@@ -7,6 +7,7 @@ from .finding import find_logs
 from .formats import format_names, unknown_format
 from .limits import Limits
 from .logfile import LogFile
+from .patches import apply_edit, copy_value, merge_edits, merge_patch, same_value, state_diff, value_at
 from .reading import raw_source, read_log, read_runs
 from .records import Call, Outcome, Record, Role, Run, StateChange, StateEdit, Step, Tool, Usage
 from .source import Source
@@ -34,16 +35,23 @@ __all__ = [
     "Tool",
     "TrajdebugError",
     "Usage",
+    "apply_edit",
+    "copy_value",
     "decode_text",
     "dump_run",
     "find_logs",
     "format_names",
     "labelled_fields",
+    "merge_edits",
+    "merge_patch",
     "raw_source",
     "read_log",
     "read_runs",
     "render_step",
+    "same_value",
+    "state_diff",
     "step_records",
     "step_view",
     "unknown_format",
+    "value_at",
 ]

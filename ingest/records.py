@@ -46,6 +46,8 @@ class StateEdit(Record):
     path: list[str]
     value: JsonValue = None
     delete: bool = False
+    extend: bool = False
+    """Whether ``value`` lists items to add to the list there, so that a growing list is stored once."""
 
 
 class StateChange(Record):

@@ -13,6 +13,7 @@ if TYPE_CHECKING:
     from trajdebug.ingest import LogError as LogError
     from trajdebug.ingest import Run as Run
     from trajdebug.ingest import TrajdebugError as TrajdebugError
+    from trajdebug.state.recorder import Recorder as Recorder
     from trajdebug.store import Store as Store
 
 __version__ = "0.1.0"
@@ -21,6 +22,7 @@ _EXPORTS = {
     "Config": "config",
     "Diagnosis": "diagnosis.records",
     "LogError": "ingest",
+    "Recorder": "state.recorder",
     "Run": "ingest",
     "Store": "store",
     "TrajdebugError": "ingest",

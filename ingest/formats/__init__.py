@@ -34,6 +34,8 @@ class Format(NamedTuple):
 
 # The most particular come first: many formats hold a list of chat messages.
 FORMATS = (
+    Format("skill-state", ".skill_state"),
+    Format("recording", ".skill_state", keys="trajdebug_recording"),
     Format("trajdebug", ".native", "trajdebug run"),
     Format("openai-chat", ".chat"),
     Format("openai-responses", ".chat"),

@@ -1,0 +1,1 @@
+"""Agents that carry state: replaying it, recording it, and what their context costs."""
