@@ -9,6 +9,7 @@ from trajdebug.compare.arguments import Arguments, arguments_of, arguments_of_pa
 from trajdebug.config import Config
 from trajdebug.graph import DependencyGraph, Effect, extract_values, resources_of
 from trajdebug.ingest import Run, Step
+from trajdebug.state.replay import committed_edits
 
 # A value that many results show, such as a project's folder, says nothing of who needed whom.
 _MOST_SUPPLIERS = 6
@@ -90,7 +91,7 @@ def _split(run: Run) -> tuple[list[Step], list[Step]]:
 
 
 def _action(piece: Step, source: Step, effects: list[Effect]) -> Action:
-    patch = piece.state.edits if piece.state and not piece.state.rejected else []
+    patch = committed_edits(piece)
     call = piece.calls[0] if piece.calls else None
     if not call and not patch:
         return Action(
@@ -120,7 +121,7 @@ def _action(piece: Step, source: Step, effects: list[Effect]) -> Action:
 
 
 def _ends_in_answer(run: Run, actions: list[Action]) -> bool:
-    """In a dialogue the last message is a goodbye, and after changes it is a report; else it is the result."""
+    """In a dialogue the last message is a goodbye, and after changes a report; else it is the result."""
     in_dialogue = any(step.role == "user" for step in run.steps[1:])
     return actions[-1].is_message and not in_dialogue and not any(action.decisive for action in actions)
 
@@ -131,7 +132,7 @@ def _as_answer(message: Action) -> Action:
 
 
 def _edges(graph: DependencyGraph) -> Iterator[tuple[int, int]]:
-    """The dependency graph credits a value to its first mention, which reordering changes: credit them all."""
+    """The dependency graph credits a value's first mention, which reordering changes; this credits all."""
     suppliers = _suppliers(graph)
     for piece in graph.run.steps:
         for edge in graph.dependencies(piece.step):

@@ -43,6 +43,7 @@ class Alignment:
             reference=right and _side(right),
             decisive=any(action and action.decisive for action in (left, right)),
         )
+        row.chat = not row.decisive and any(action and action.is_message for action in (left, right))
         if left and right:
             row.differences = differences(_compared(left), _compared(right))
             row.status = "changed" if row.differences else "same"

@@ -12,9 +12,9 @@ from trajdebug.text import clip
 Arguments = dict[str, str]
 """Each scalar as text, under its path, such as ``flights[0].date``."""
 
-_WORDING_KEYS = frozenset(
-    "summary reason reasoning rationale thought thoughts message note notes comment description explanation "
-    "justification body subject todos plan".split()
+_WORDING_KEY = re.compile(
+    r"summary|reason|reasoning|rationale|thoughts?|message|notes?|comment|description|explanation"
+    r"|justification|body|subject|todos|plan"
 )
 _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _SHOWN = 160
@@ -53,7 +53,7 @@ def _flatten(value: Any, root: str) -> Arguments:
 
 def is_wording(path: str, value: str) -> bool:
     """Whether an argument is free prose, which two correct runs would never word alike."""
-    return not _WORDING_KEYS.isdisjoint(name_words(path)) and len(words(value[:200])) > 2
+    return any(map(_WORDING_KEY.fullmatch, name_words(path))) and len(words(value[:200])) > 2
 
 
 def words(text: str) -> list[str]:

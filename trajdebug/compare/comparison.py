@@ -59,7 +59,7 @@ def _graph(run: Run, config: Config | None) -> ActionGraph:
     graph = action_graph(run, config)
     if (size := len(graph.actions) - 1) > MOST_ACTIONS:
         raise TrajdebugError(
-            f"{_name(run)}: too long to compare: {size:,} calls and messages, and the limit is {MOST_ACTIONS:,}"
+            f"{_name(run)}: too long to compare: {size:,} calls and messages; the limit is {MOST_ACTIONS:,}"
         )
     return graph
 

@@ -41,6 +41,8 @@ class Row(Record):
     differences: list[Difference] = Field(default_factory=list)
     decisive: bool = False
     """Whether the action changes the world or gives the answer."""
+    chat: bool = False
+    """Whether it is only a message on the way, which views may leave out."""
 
 
 class Match(Record):

@@ -1,0 +1,110 @@
+"""``trajdebug repair``: guidance for a retry, and what to keep, undo and redo."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+
+from trajdebug.cli.output import note, show, show_json
+from trajdebug.config import load_config
+from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.foresight.actions import ActionModel, load_actions
+from trajdebug.ingest import LogFile, Run
+from trajdebug.lookup import find_diagnosis, find_run
+from trajdebug.repair import Repair, Retry, WayOut, plan_repair
+from trajdebug.repair.records import VERDICT_TITLES
+from trajdebug.repair.resume_file import APIS, resume_file
+from trajdebug.repair.retry import link_retry
+from trajdebug.repair.runner import retry_log
+from trajdebug.repair.way_out import propose_way_out, read_goal, read_state
+from trajdebug.repair.wording import parallelism, step_ranges
+from trajdebug.store import Store
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("run", metavar="RUN", help="a stored run's id, or a file with one run")
+    parser.add_argument("--step", type=int, metavar="N", help="repair from this step, not the critical one")
+    parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument_group("retrying").add_argument
+    add("-o", "--output", type=Path, metavar="FILE", help="write the resume file")
+    add("--api", choices=APIS, default="openai", help="the API that the resume file is for (openai)")
+    add(
+        "--run",
+        dest="runner",
+        metavar="COMMAND",
+        help="run your agent on the resume file, {resume}, and diagnose the log that it writes to {log}",
+    )
+    add("--timeout", type=float, metavar="SECONDS", help="stop that command after this long")
+    add("--link", type=Path, metavar="LOG", help="diagnose and link a retry that you ran yourself")
+    add = parser.add_argument_group("a way out of the broken state").add_argument
+    add("--actions", type=Path, metavar="FILE", help="declared actions (default: learned from stored runs)")
+    add("--goal", type=Path, metavar="FILE", help="the goal as JSON (default: the one in the actions file)")
+    add("--state", type=Path, metavar="FILE", help="the world's state as JSON (default: the log's last)")
+
+
+def run(args: argparse.Namespace) -> int:
+    if args.runner is not None and args.link:
+        args.usage_error("give --run or --link, not both")
+    if args.timeout is not None and (args.runner is None or not 0 < args.timeout < 1e9):
+        args.usage_error("--timeout takes a positive number of seconds, and needs --run")
+    store = Store()
+    subject = find_run(args.run, store)
+    diagnosis = find_diagnosis(subject, store)
+    way_out = _way_out(args, subject, store)
+    repair = plan_repair(subject, diagnosis, step=args.step, config=load_config(), way_out=way_out)
+    if not args.json:
+        show("\n".join(_lines(repair)))
+    if args.output:
+        args.output.write_text(resume_file(subject, repair, api=args.api), encoding="utf-8")
+        note(f"Wrote {args.output}")
+    retry = _retry(args, subject, diagnosis, repair, store)
+    if args.json:
+        show_json({**repair.to_dict(), "retry": retry and retry.model_dump()})
+    elif retry:
+        show(f"\n{VERDICT_TITLES[retry.verdict]}. {retry.explanation} It is stored as {retry.retry}.")
+    return 0
+
+
+def _way_out(args: argparse.Namespace, subject: Run, store: Store) -> WayOut | None:
+    if not (args.actions or args.goal or args.state):
+        return None
+    goal = read_goal(LogFile.from_path(args.goal)) if args.goal else None
+    state = read_state(LogFile.from_path(args.state)) if args.state else None
+    model = load_actions(args.actions) if args.actions else ActionModel()
+    return propose_way_out(subject, model, goal=goal, state=state)
+
+
+def _retry(
+    args: argparse.Namespace, subject: Run, diagnosis: Diagnosis, repair: Repair, store: Store
+) -> Retry | None:
+    config = load_config()
+    if args.link:
+        return link_retry(subject, diagnosis, repair, LogFile.from_path(args.link), store, config=config)
+    if args.runner is None:
+        return None
+    resume = resume_file(subject, repair, api=args.api)
+    with retry_log(args.runner, resume, f"retry-of-{subject.id}", timeout=args.timeout) as log:
+        return link_retry(subject, diagnosis, repair, log, store, config=config)
+
+
+def _lines(repair: Repair) -> Iterator[str]:
+    yield from repair.warnings
+    if repair.step is None:
+        yield "There is nothing to redo. To repair from a step of your choice, give --step."
+    else:
+        yield f"Repair from step {repair.step}{' (a suspect, unproven)' if repair.basis == 'suspect' else ''}"
+        yield from ("", "Guidance", *(f"  {line}" for line in repair.guidance.splitlines()), "")
+        yield from _plan(repair)
+    yield parallelism(repair.stages)
+    if repair.way_out:
+        yield from ("", f"Way out: {repair.way_out.explanation}")
+        yield from (f"{number:>4}. {call}" for number, call in enumerate(repair.way_out.calls or [], 1))
+
+
+def _plan(repair: Repair) -> Iterator[str]:
+    yield f"Keep   {step_ranges(repair.keep)}"
+    irreversible = [f"{change.step}: {change.action}" for change in repair.changes if change.irreversible]
+    yield "Undo   " + "\n       ".join(irreversible or ["nothing irreversible"])
+    yield f"Redo   {step_ranges(repair.redo)}" + (
+        f", with all of {repair.scope.title}" if repair.scope else ""
+    )
+    yield f"Against starting over, that saves {repair.saved}."

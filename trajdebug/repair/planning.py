@@ -1,0 +1,108 @@
+"""Puts a repair together from a run and its diagnosis."""
+
+from trajdebug.config import Config
+from trajdebug.diagnosis.quoting import quote_action
+from trajdebug.diagnosis.records import Candidate, Diagnosis
+from trajdebug.graph import DependencyGraph
+from trajdebug.ingest import Run, TrajdebugError
+from trajdebug.repair.guidance import describe_call, write_guidance
+from trajdebug.repair.records import Change, Repair, Savings, WayOut
+from trajdebug.repair.resume import resume_messages
+from trajdebug.repair.task_graph import TaskGraph
+from trajdebug.text import count, estimate_tokens
+
+
+def plan_repair(
+    run: Run,
+    diagnosis: Diagnosis,
+    *,
+    step: int | None = None,
+    config: Config | None = None,
+    way_out: WayOut | None = None,
+) -> Repair:
+    """Say what to tell the agent, and what to keep, undo and redo.
+
+    The repair starts at the critical step, unless ``step`` names another.
+    """
+    tasks = TaskGraph(run, config)
+    candidate = blamed(run, diagnosis, step)
+    redo, scope = tasks.redo(candidate.step) if candidate else ([], None)
+    keep = sorted(tasks.needs.keys() - redo)
+    repair = Repair(
+        run=run.id,
+        file=run.file,
+        step=None,
+        keep=keep,
+        redo=redo,
+        scope=scope,
+        stages=tasks.stages(),
+        saved=_savings(run, keep),
+        way_out=way_out,
+    )
+    if candidate is None:
+        passed = run.outcome == "passed"
+        repair.warnings.append(
+            "The run passed." if passed else "No step is blamed, which does not mean that it passed."
+        )
+        return repair
+    repair.step, repair.basis = candidate.step, candidate.basis
+    repair.changes = _changes(tasks.graph, redo)[::-1]
+    repair.undo = sorted({change.step for change in repair.changes if change.irreversible})
+    done = _changes(tasks.graph, [kept for kept in keep if kept > redo[0]])
+    repair.guidance = write_guidance(run, candidate, undo=repair.changes, done=done, way_out=way_out)
+    repair.resume = resume_messages(run, min([redo[0], *tasks.nesting.ancestors(redo[0])]), repair.guidance)
+    return repair
+
+
+def blamed(run: Run, diagnosis: Diagnosis, step: int | None) -> Candidate | None:
+    """The critical step, or what the diagnosis has to say of a step that the user chose."""
+    if step is None:
+        return diagnosis.critical
+    if not 1 <= step <= len(run.steps):
+        raise TrajdebugError(
+            f"{run.file or run.id}: no step {step}; the run has {count(len(run.steps), 'step')}"
+        )
+    if ranked := next((candidate for candidate in diagnosis.ranking if candidate.step == step), None):
+        return ranked
+    chosen = run.step(step)
+    triggers = (trigger for instance in diagnosis.instances for trigger in instance.triggers)
+    trigger = next((trigger for trigger in triggers if trigger.step == step), None)
+    return Candidate(
+        step=step,
+        message=chosen.message,
+        actor=chosen.actor,
+        confidence=0,
+        basis="evidence" if trigger else "suspect",
+        summary=trigger.explanation if trigger else "",
+        advice=trigger.advice if trigger else "",
+        commitment=trigger.commitment if trigger else quote_action(chosen),
+        reference=trigger.reference if trigger else None,
+    )
+
+
+def _changes(graph: DependencyGraph, steps: list[int]) -> list[Change]:
+    return [
+        Change(step=step, action=describe_call(call), irreversible=effect == "irreversible")
+        for step in steps
+        for call, effect in zip(graph.run.step(step).calls, graph.effects[step], strict=True)
+        if effect != "read" and not call.error
+    ]
+
+
+def _savings(run: Run, keep: list[int]) -> Savings:
+    history = sum(estimate_tokens(text) for _, text in run.fields(0))
+    spent, estimated = {}, False
+    for step in run.steps:
+        own = sum(estimate_tokens(text) for _, text in step.fields())
+        if step.usage and step.usage.prompt:
+            spent[step.step] = step.usage.prompt + (step.usage.completion or 0)
+        elif step.role == "agent":
+            spent[step.step], estimated = history + own, True
+        history += own
+    return Savings(
+        steps=len(keep),
+        of_steps=len(run.steps),
+        tokens=sum(spent.get(step, 0) for step in keep),
+        of_tokens=sum(spent.values()),
+        estimated=estimated,
+    )

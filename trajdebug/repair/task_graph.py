@@ -1,0 +1,151 @@
+"""A run as a task graph: which steps had to wait for which, and so what a repair must redo."""
+
+import re
+from collections import defaultdict
+from collections.abc import Iterable
+from itertools import pairwise
+
+from trajdebug.config import Config
+from trajdebug.graph import DependencyGraph, name_words, resources_of, shell
+from trajdebug.ingest import Run, Step
+from trajdebug.repair.nesting import Nesting
+from trajdebug.repair.records import Scope
+
+_ONLY_LOOKS = re.compile(
+    r"\s*(?:cd|ls|cat|nl|head|tail|grep|rg|find|sed|awk|wc|echo|pwd|tree|which|sort|xargs)\b|\s*$"
+)
+_CLOSING_WORDS = {"done", "finish", "submit", "answer"}
+_COMMAND_SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
+
+
+class TaskGraph:
+    """The dependency graph, plus the orderings that no shared value shows."""
+
+    def __init__(self, run: Run, config: Config | None = None) -> None:
+        self.run = run
+        self.graph = DependencyGraph(run, config)
+        self.nesting = Nesting(run)
+        self.needs: dict[int, set[int]] = {
+            step.step: {edge.source for edge in self.graph.dependencies(step.step) if edge.source}
+            for step in run.steps
+        }
+        """For each step, the earlier steps that it rests on."""
+        self._prompted_by: dict[int, list[int]] = {}
+        self._add_turns()
+        self._add_program_runs()
+        self._add_returns()
+
+    def redo(self, critical: int) -> tuple[list[int], Scope | None]:
+        """The smallest part to redo, and the sub-agent's turn or plan item that it was raised to."""
+        affected = self._with_dependents([critical])
+        scope = self.nesting.common_scope(critical, affected)
+        # However the error reached it, a failed run's last word does not stand.
+        last = max((step.step for step in self.run.steps if step.role == "agent"), default=critical)
+        closing = [last] if last > critical and _is_last_word(self.run.step(last)) else []
+        return sorted(self._with_dependents([*affected, *closing, *(scope.steps if scope else [])])), scope
+
+    def stages(self) -> list[list[int]]:
+        """Each step in the earliest stage that it could have run in.
+
+        Besides what it rests on, a step waits for the message or observation that prompted it, and
+        a change waits for earlier looks at the same thing.
+        """
+        stages: list[list[int]] = []
+        level: dict[int, int] = {}
+        last_look: dict[str, int] = {}
+        for step in self.run.steps:
+            waits = [level[source] for source in (*self.needs[step.step], *self._prompted_by[step.step])]
+            waits += [last_look[thing] for thing in self._changed(step) if thing in last_look]
+            level[step.step] = stage = max(waits, default=-1) + 1
+            if step.calls:
+                for value in self.graph.used[step.step]:
+                    last_look[value] = max(stage, last_look.get(value, 0))
+            if stage == len(stages):
+                stages.append([])
+            stages[stage].append(step.step)
+        return stages
+
+    def direct_edges(self) -> list[tuple[int, int]]:
+        """The dependencies that no chain of others implies, which is all that a drawing needs."""
+        edges = []
+        behind: dict[int, int] = {}  # a bit for each step that this one rests on, however indirectly
+        for step, sources in self.needs.items():
+            behind[step] = 0
+            for source in sorted(sources, reverse=True):
+                if not behind[step] >> source & 1:
+                    edges.append((source, step))
+                    behind[step] |= behind[source] | 1 << source
+        return edges
+
+    def _with_dependents(self, steps: Iterable[int]) -> set[int]:
+        reached = set(steps)
+        for step, sources in self.needs.items():
+            if not reached.isdisjoint(sources):
+                reached.add(step)
+        return reached
+
+    def _changed(self, step: Step) -> list[str]:
+        effects = zip(step.calls, self.graph.effects[step.step], strict=True)
+        return [
+            thing
+            for call, effect in effects
+            if effect != "read" and not call.error
+            for thing in resources_of(call)
+        ]
+
+    def _add_turns(self) -> None:
+        threads: dict[int | None, list[Step]] = defaultdict(list)
+        for step in self.run.steps:
+            threads[self.nesting.parent.get(step.step)].append(step)
+        for thread in threads.values():
+            self._follow_messages(thread)
+            for before, step in pairwise(thread):
+                announced = before.role == "agent" and _is_message(before)
+                if announced or any(call.error for call in before.calls):
+                    self.needs[step.step].add(before.step)
+                if step.observation:
+                    self._prompted_by[step.step] = [before.step]
+
+    def _follow_messages(self, thread: list[Step]) -> None:
+        """A message answers the last one and reports on the calls since; a change acts on the last one."""
+        last_message: list[int] = []
+        calls_since: list[int] = []
+        for step in thread:
+            self._prompted_by[step.step] = last_message
+            if _is_message(step):
+                self.needs[step.step].update(last_message, calls_since)
+                last_message, calls_since = [step.step], []
+                continue
+            calls_since.append(step.step)
+            if any(effect != "read" for effect in self.graph.effects[step.step]):
+                self.needs[step.step].update(last_message)
+
+    def _add_program_runs(self) -> None:
+        """A test run rests on the files edited before it, though it names none of them."""
+        edits: list[int] = []
+        for step in self.run.steps:
+            if any(map(_runs_program, map(shell.command_of, step.calls))):
+                self.needs[step.step].update(edits)
+            if self._changed(step):
+                edits.append(step.step)
+
+    def _add_returns(self) -> None:
+        """What uses a delegated call's result rests on the sub-agent's work, which produced that result."""
+        for opener in self.nesting.children:
+            *_, last = work = self.nesting.subtree(opener)
+            for step in range(last + 1, len(self.run.steps) + 1):
+                if opener in self.needs[step]:
+                    self.needs[step].update(work)
+
+
+def _is_message(step: Step) -> bool:
+    return not step.calls and not step.state
+
+
+def _is_last_word(step: Step) -> bool:
+    return _is_message(step) or any(_CLOSING_WORDS.intersection(name_words(call.name)) for call in step.calls)
+
+
+def _runs_program(command: str | None) -> bool:
+    parts = _COMMAND_SEPARATOR.split(shell.skeleton(command)) if command else []
+    return not all(map(_ONLY_LOOKS.match, parts))

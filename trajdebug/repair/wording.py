@@ -1,0 +1,21 @@
+"""Phrases that the command and the page share."""
+
+from itertools import groupby
+
+from trajdebug.text import count
+
+
+def step_ranges(steps: list[int]) -> str:
+    """Write "1-4, 7"."""
+    stretches = [[step for _, step in group] for _, group in groupby(enumerate(steps), lambda p: p[1] - p[0])]
+    return ", ".join(f"{s[0]}-{s[-1]}" if len(s) > 1 else str(s[0]) for s in stretches) or "none"
+
+
+def parallelism(stages: list[list[int]]) -> str:
+    steps = sum(map(len, stages))
+    if steps == len(stages):
+        return "No two steps could have run side by side."
+    return (
+        f"Run side by side, the {steps:,} steps would take {count(len(stages), 'stage')}; "
+        f"the widest holds steps {step_ranges(max(stages, key=len)[:12])}."
+    )
