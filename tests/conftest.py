@@ -1,3 +1,4 @@
+import json
 from pathlib import Path
 
 import pytest
@@ -27,3 +28,20 @@ def corpus():
 @pytest.fixture(scope="session")
 def logs():
     return _shared("logs")
+
+
+@pytest.fixture
+def chat_log():
+    """Makes the JSON text of a short failed run. Each ``name`` gives another run, and appears in its text."""
+
+    def make(name, *, tool="cancel_order", error="Error: order not found", outcome="failed"):
+        call = {"id": "1", "type": "function", "function": {"name": tool, "arguments": '{"order": "A-77"}'}}
+        messages = [
+            {"role": "user", "content": f"I am {name}. Please cancel order A-77."},
+            {"role": "assistant", "content": None, "tool_calls": [call]},
+            {"role": "tool", "tool_call_id": "1", "content": error},
+            {"role": "assistant", "content": "I am sorry, that did not work."},
+        ]
+        return json.dumps({"messages": messages, "success": outcome == "passed"}, ensure_ascii=False)
+
+    return make

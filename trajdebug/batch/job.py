@@ -8,7 +8,7 @@ from trajdebug.batch.planning import Chunk, Origin, Planner, in_chunks
 from trajdebug.batch.work import Item, Recipe, Result
 from trajdebug.batch.workers import work_through
 from trajdebug.config import Config, load_config
-from trajdebug.ingest import ImportSummary, Limits, LogError, LogFile, find_logs
+from trajdebug.ingest import ImportSummary, Limits, LogError, LogFile, Run, find_logs
 from trajdebug.store import Store
 from trajdebug.store.intake import Intake, open_intake
 from trajdebug.text import count
@@ -22,6 +22,7 @@ class Batch:
 
     ``paths`` are files, folders, patterns, archives, ``-`` for standard input, or logs in memory.
     Without a ``store`` nothing is kept. ``force`` diagnoses stored runs again.
+    ``against`` are passing runs: the step where a run parts from them gains weight.
     """
 
     def __init__(
@@ -31,6 +32,7 @@ class Batch:
         store: Store | None = None,
         config: Config | None = None,
         format: str | None = None,
+        against: Sequence[Run] = (),
         tags: Sequence[str] = (),
         force: bool = False,
         jobs: int = 1,
@@ -46,6 +48,7 @@ class Batch:
             config=config or load_config(),
             limits=Limits.from_environment(),
             format=format,
+            against=tuple(against),
             with_rows=store is not None,
         )
         self._tags = tags
@@ -54,6 +57,11 @@ class Batch:
         self._scheduler = scheduler
 
     def __iter__(self) -> Iterator[Result | LogError]:
+        if references := self._recipe.against:
+            from trajdebug.compare import compare_runs
+
+            # What would fail for every run, such as a missing extra, should fail once, at the start.
+            compare_runs(references[0], references[:1])
         logs = find_logs(self._paths, limits=self._recipe.limits, on_skip=self.summary.skip)
         with open_intake(self._store, self._recipe.digest) if self._store else nullcontext() as intake:
             chunks = in_chunks(Planner(self._recipe, intake, force=self._force).pieces(logs))
@@ -64,6 +72,12 @@ class Batch:
                         self._write(intake, chunk, outcomes)
                     for items in outcomes:
                         yield from map(self._counted, items)
+
+    def finish(self) -> "Batch":
+        """Do all the work, keeping only ``run_ids`` and ``summary``."""
+        for _ in self:
+            pass
+        return self
 
     def headline(self) -> str:
         """Such as "Read 3 runs (openai-chat): 41 steps, 17 calls. 1 run was stored already."."""
@@ -112,7 +126,4 @@ def import_logs(
     paths: Input | Iterable[Input], *, store: Store, tags: Sequence[str] = (), format: str | None = None
 ) -> Batch:
     """Read, diagnose and store logs. Returns the finished batch, with its ``run_ids`` and ``summary``."""
-    batch = Batch(paths, store=store, tags=tags, format=format)
-    for _ in batch:
-        pass
-    return batch
+    return Batch(paths, store=store, tags=tags, format=format).finish()

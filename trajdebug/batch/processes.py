@@ -38,10 +38,13 @@ class ProcessPool:
         self._executor.shutdown(cancel_futures=True)
 
     def _start(self) -> ProcessPoolExecutor:
-        # A fork needs no second start-up, but is only safe on Linux and without other threads.
-        can_fork = sys.platform == "linux" and threading.active_count() == 1
-        context = multiprocessing.get_context("fork" if can_fork else "spawn")
+        context = multiprocessing.get_context("fork" if _can_fork() else "spawn")
         return ProcessPoolExecutor(self.size, context, initializer=_follow_parent)
+
+
+def _can_fork() -> bool:
+    """A fork needs no second start-up, but is only safe on Linux and without other threads."""
+    return sys.platform == "linux" and threading.active_count() == 1
 
 
 def _follow_parent() -> None:

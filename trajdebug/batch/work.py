@@ -20,11 +20,12 @@ class Recipe:
     config: Config
     limits: Limits
     format: str | None = None
+    against: tuple[Run, ...] = ()
     with_rows: bool = True
 
     @cached_property
     def digest(self) -> str:
-        parts = (__version__, RULES_VERSION, self.config, self.format)
+        parts = (__version__, RULES_VERSION, self.config, self.format, sorted(run.id for run in self.against))
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
@@ -87,7 +88,7 @@ def _items(recipe: Recipe, content: Content) -> list[Item]:
 
 def _analyze(recipe: Recipe, run: Run) -> Item:
     try:
-        diagnosis = DiagnosisRow.of(diagnose(run, config=recipe.config), recipe.digest)
+        diagnosis = DiagnosisRow.of(_diagnose(recipe, run), recipe.digest)
         rows = (RunRow.of(run), diagnosis) if recipe.with_rows else None
     except Exception as error:
         return failure(run, f"could not be analysed ({_describe(error)})")
@@ -100,6 +101,21 @@ def _analyze(recipe: Recipe, run: Run) -> Item:
         record=diagnosis.record,
         rows=rows,
     )
+
+
+def _diagnose(recipe: Recipe, run: Run) -> Diagnosis:
+    hints: dict[int, str] = {}
+    warnings = []
+    if recipe.against and run.outcome != "passed":
+        from trajdebug.compare import divergence_hints
+
+        try:
+            hints = divergence_hints(run, recipe.against, config=recipe.config)
+        except TrajdebugError as error:
+            warnings.append(f"Could not compare with the passing runs: {error}")
+    diagnosis = diagnose(run, config=recipe.config, hints=hints)
+    diagnosis.warnings += warnings
+    return diagnosis
 
 
 def _describe(error: Exception) -> str:

@@ -1,47 +1,139 @@
 """``trajdebug analyze``: diagnose logs and store the result."""
 
 import argparse
+import sys
+from collections.abc import Iterable
+from pathlib import Path
 
 from trajdebug.batch import Batch
+from trajdebug.batch.gate import CONDITIONS
 from trajdebug.batch.workers import core_count
+from trajdebug.cli.filters import tag_name
 from trajdebug.cli.output import complain, note, show, show_json
+from trajdebug.cli.progress import ProgressBar
 from trajdebug.cli.verdict import verdict
 from trajdebug.config import load_config
-from trajdebug.ingest import LogError
+from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.ingest import LogError, Run, TrajdebugError, read_runs, unknown_format
+from trajdebug.lookup import find_run
 from trajdebug.store import Store
+from trajdebug.text import count
+
+GATE_FAILED = 4
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("paths", nargs="+", metavar="PATH", help="a file, folder, pattern or archive; - for standard input")
     add("--json", action="store_true", help="print one JSON object a run")
-    add("--format", metavar="NAME", help="read the logs as this format instead of detecting it")
+    add(
+        "--quiet", action="store_true", help="print only the runs that meet --fail-on, errors and the summary"
+    )
+    add("--format", metavar="NAME", help="read as this format instead of detecting it")
     add("--config", metavar="FILE", help="what your tools do (default: trajdebug.toml)")
-    add("--tag", action="append", default=[], help="tag the stored runs; may be repeated")
-    add("--no-store", action="store_true", help="keep nothing")
+    add("--against", nargs="+", action="extend", default=[], metavar="RUN", help="passing runs to learn from")
+    add(
+        "--fail-on",
+        type=_conditions,
+        action="extend",
+        default=[],
+        metavar="WHAT",
+        help=f"exit with {GATE_FAILED} if a run has any of these, split by commas: {', '.join(CONDITIONS)}",
+    )
+    add = parser.add_argument_group("storing").add_argument
+    add("--tag", type=tag_name, action="append", default=[], help="tag the runs; may be repeated")
     add("--force", action="store_true", help="diagnose stored runs again")
+    add("--no-store", action="store_true", help="keep nothing")
+    add = parser.add_argument_group("workers").add_argument
     add("--jobs", type=int, metavar="N", help="processes to use (default: one a core)")
-    add("--scheduler", metavar="ADDRESS", help="run on the Dask cluster with this scheduler")
+    add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster that has this scheduler")
 
 
 def run(args: argparse.Namespace) -> int:
+    if problem := _misuse(args):
+        args.usage_error(problem)
     batch = Batch(
         args.paths,
         store=None if args.no_store else Store(),
         config=load_config(args.config),
         format=args.format,
+        against=_passing_runs(args.against),
         tags=args.tag,
         force=args.force,
         jobs=args.jobs or core_count(),
         scheduler=args.scheduler,
     )
-    for item in batch:
-        if isinstance(item, LogError):
-            complain(item)
-        elif args.json:
-            show_json(item.diagnosis.to_dict())
-        else:
-            show(verdict(item.diagnosis) + "\n")
-    for line in [*batch.summary.notes(), batch.headline()]:
+    report = _Report(args)
+    try:
+        report.print(item if isinstance(item, LogError) else item.diagnosis for item in batch)
+    except KeyboardInterrupt:
+        resume = "" if args.no_store else " The same command carries on from there."
+        note(f"Stopped after {count(len(batch.run_ids), 'run')}.{resume}")
+        raise
+    for line in (batch.headline(), *batch.summary.notes()):
         note(line)
-    return 1 if batch.summary.errors else 0
+    if report.caught:
+        complain(f"{count(report.caught, 'run')} met --fail-on {','.join(args.fail_on)}")
+    return 1 if report.failures else GATE_FAILED if report.caught else 0
+
+
+class _Report:
+    """Prints each answer as it comes, and counts what decides the exit status."""
+
+    def __init__(self, args: argparse.Namespace) -> None:
+        self._args = args
+        self._bar = ProgressBar(args.paths)
+        self._shares_terminal = sys.stdout.isatty()
+        self.failures = 0
+        self.caught = 0
+
+    def print(self, items: Iterable[Diagnosis | LogError]) -> None:
+        try:
+            for item in items:
+                if isinstance(item, LogError):
+                    self._failure(item)
+                else:
+                    self._answer(item)
+                self._bar.advance(item.file, isinstance(item, Diagnosis))
+        finally:
+            self._bar.hide()
+
+    def _failure(self, error: LogError) -> None:
+        self.failures += 1
+        self._bar.hide()
+        complain(error)
+
+    def _answer(self, diagnosis: Diagnosis) -> None:
+        caught = any(CONDITIONS[name](diagnosis) for name in self._args.fail_on)
+        self.caught += caught
+        if self._args.quiet and not caught:
+            return
+        if self._shares_terminal:
+            self._bar.hide()
+        if self._args.json:
+            show_json(diagnosis.to_dict())
+        else:
+            show(verdict(diagnosis) + "\n")
+
+
+def _conditions(text: str) -> list[str]:
+    names = [name.strip().lower() for name in text.split(",")]
+    if not set(names) <= CONDITIONS.keys():
+        raise argparse.ArgumentTypeError(f"choose from {', '.join(CONDITIONS)}")
+    return names
+
+
+def _misuse(args: argparse.Namespace) -> str:
+    if args.jobs is not None and args.jobs < 1:
+        return "--jobs must be 1 or more"
+    if args.tag and args.no_store:
+        return "--tag needs the store; drop --no-store"
+    return unknown_format(args.format)
+
+
+def _passing_runs(references: list[str]) -> list[Run]:
+    found = (read_runs(name) if Path(name).exists() else [find_run(name, Store())] for name in references)
+    passing = [run for runs in found for run in runs if run.outcome != "failed"]
+    if references and not passing:
+        raise TrajdebugError("--against needs runs that passed, and the logs say that these failed")
+    return passing

@@ -14,11 +14,12 @@ from trajdebug.store import migrations
 
 WAIT_SECONDS = 60
 
-_DAMAGED = "the store is damaged. It was left as it is; `trajdebug store restore FILE` brings back a back-up"
+_DAMAGED = (
+    "the file is damaged, or is not a store. It was left as it is; "
+    "`trajdebug store restore FILE` brings back a sound back-up"
+)
 _FORBIDDEN = "the store cannot be opened for writing; check its permissions, or set TRAJDEBUG_HOME"
 _CAUSES = {
-    sqlite3.SQLITE_CORRUPT: _DAMAGED,
-    sqlite3.SQLITE_NOTADB: _DAMAGED,
     sqlite3.SQLITE_FULL: "the disk is full. What was stored before is intact; free some space and try again",
     sqlite3.SQLITE_IOERR: "the disk is full or failing. What was stored before is intact",
     sqlite3.SQLITE_BUSY: f"another program has kept the store locked for {WAIT_SECONDS} s; try again",
@@ -30,6 +31,10 @@ _CAUSES = {
 
 class StoreError(TrajdebugError):
     """The store could not be opened, read or written."""
+
+
+class UnusableStore(StoreError):
+    """The file is damaged, no store at all, or from a newer release."""
 
 
 class DamagedRecord(Exception):
@@ -68,8 +73,10 @@ def worded_errors(path: Path) -> Iterator[None]:
     try:
         yield
     except DamagedRecord as error:
-        raise StoreError(f"{path}: {_DAMAGED}") from error
+        raise UnusableStore(f"{path}: {_DAMAGED}") from error
     except sqlite3.Error as error:
+        if _code(error) in (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB):
+            raise UnusableStore(f"{path}: {_DAMAGED}") from error
         if cause := _CAUSES.get(_code(error)):
             raise StoreError(f"{path}: {cause}") from error
         raise
@@ -80,9 +87,9 @@ def check_version(db: sqlite3.Connection, path: Path) -> bool:
     with transaction(db, write=False):
         applied = migrations.applied(db)
         if not applied and db.execute("SELECT 1 FROM sqlite_master").fetchone():
-            raise StoreError(f"{path}: this database is not a trajdebug store. It was left as it is")
+            raise UnusableStore(f"{path}: this database is not a trajdebug store. It was left as it is")
     if applied - migrations.names():
-        raise StoreError(
+        raise UnusableStore(
             f"{path}: the store was written by a newer release. It was left as it is; upgrade trajdebug"
         )
     return applied != migrations.names()

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Literal
 from trajdebug.config import home
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import LogFile, Run, TrajdebugError
-from trajdebug.store import deletion, listing, originals
+from trajdebug.store import backup, deletion, listing, originals
 from trajdebug.store.connection import connect, transaction
 from trajdebug.store.listing import RunFilter, StoredRun
 from trajdebug.store.rows import DiagnosisRow, RunRow, unpack_run
@@ -133,6 +133,18 @@ class Store:
             deleted = deletion.delete_runs(db, run_ids)
             deletion.scrub(db, self.path)
         return deleted
+
+    def check(self) -> None:
+        """Read the whole file, and raise StoreError if any of it is damaged."""
+        backup.check(self.path)
+
+    def back_up(self, file: str | Path) -> None:
+        """Copy the store to a new file. Others may go on using it meanwhile."""
+        backup.back_up(self.path, Path(file).expanduser())
+
+    def restore(self, file: str | Path) -> Path | None:
+        """Replace the store by a back-up. Returns the file that now holds what the store held before."""
+        return backup.restore(self.path, Path(file).expanduser())
 
 
 def _with_utilities(db: sqlite3.Connection) -> "Database":

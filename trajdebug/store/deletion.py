@@ -35,8 +35,14 @@ def tables_of_runs(db: sqlite3.Connection) -> list[str]:
 
 def scrub(db: sqlite3.Connection, path: Path) -> None:
     """Rewrite the file and empty the write-ahead log: both hold stale copies of deleted rows."""
-    db.execute("VACUUM")
-    blocked, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
+    try:
+        db.execute("VACUUM")
+    except sqlite3.OperationalError as error:
+        raise StoreError(
+            f"{path}: deleted, but the file could not be rewritten to wipe it ({error})"
+        ) from error
+    finally:
+        blocked, _, _ = db.execute("PRAGMA wal_checkpoint(TRUNCATE)").fetchone()
     if blocked:
         raise StoreError(
             f"{path}: deleted, but a copy stays on disk until other programs have closed the store"

@@ -28,6 +28,11 @@ class RunFilter:
     model: str | None = None
     ids: Sequence[str] | None = None
 
+    @property
+    def takes_all(self) -> bool:
+        fields = (_terms(self.search), as_tags(self.tags), self.outcome, self.format, self.model)
+        return self.ids is None and not any(fields)
+
 
 class StoredRun(Record):
     """A line of the list of runs."""
@@ -62,8 +67,7 @@ def matching_ids(db: sqlite3.Connection, where: RunFilter) -> list[str]:
         conditions.append("id IN (SELECT value FROM json_each(?))")
         values.append(json.dumps(list(where.ids)))
     chosen = f"WHERE {' AND '.join(conditions)} ORDER BY number DESC"
-    terms = [fold(phrase or word) for phrase, word in _TERM.findall(where.search.replace("\0", " "))]
-    if not terms:
+    if not (terms := _terms(where.search)):
         return [run_id for (run_id,) in db.execute(f"SELECT id FROM runs {chosen}", values)]
     rows = db.execute(
         f"""SELECT id, file, (SELECT group_concat(summary, ' ') FROM diagnoses WHERE run = id),
@@ -71,6 +75,10 @@ def matching_ids(db: sqlite3.Connection, where: RunFilter) -> list[str]:
         values,
     )
     return [row[0] for row in rows if _holds_all(terms, *row)]
+
+
+def _terms(search: str) -> list[bytes]:
+    return [fold(phrase or word) for phrase, word in _TERM.findall(search.replace("\0", " "))]
 
 
 def _holds_all(terms: list[bytes], run_id: str, file: str, summary: str | None, packed: bytes) -> bool:

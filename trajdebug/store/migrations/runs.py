@@ -62,7 +62,7 @@ CREATE TABLE log_runs (
     log TEXT NOT NULL REFERENCES logs(id) ON DELETE CASCADE,
     position INTEGER NOT NULL,
     run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
-    PRIMARY KEY (log, position)
+    PRIMARY KEY (log, run)
 );
 CREATE INDEX log_runs_by_run ON log_runs (run);
 """
