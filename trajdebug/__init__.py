@@ -13,6 +13,8 @@ if TYPE_CHECKING:
     from trajdebug.ingest import LogError as LogError
     from trajdebug.ingest import Run as Run
     from trajdebug.ingest import TrajdebugError as TrajdebugError
+    from trajdebug.llm import ModelSettings as ModelSettings
+    from trajdebug.llm import diagnose_with_model as diagnose_with_model
     from trajdebug.state.recorder import Recorder as Recorder
     from trajdebug.store import Store as Store
 
@@ -22,11 +24,13 @@ _EXPORTS = {
     "Config": "config",
     "Diagnosis": "diagnosis.records",
     "LogError": "ingest",
+    "ModelSettings": "llm",
     "Recorder": "state.recorder",
     "Run": "ingest",
     "Store": "store",
     "TrajdebugError": "ingest",
     "diagnose": "diagnosis.pipeline",
+    "diagnose_with_model": "llm",
 }
 __all__ = list(_EXPORTS)
 

@@ -10,6 +10,10 @@ class Secret(NamedTuple):
     end: int
     kind: str
 
+    @property
+    def label(self) -> str:
+        return f"[masked {self.kind}]"
+
 
 _SECRET_NAME = (
     r"(?:api[_-]?key|access[_-]?key|private[_-]?key|secret(?:[_-]?key)?|passw(?:or)?d|passphrase"
@@ -65,6 +69,6 @@ def mask(text: str, *, emails: bool = False) -> str:
     """Replace each secret by a label such as ``[masked API key]``."""
     parts, position = [], 0
     for secret in find_secrets(text, emails=emails):
-        parts += [text[position : secret.start], f"[masked {secret.kind}]"]
+        parts += [text[position : secret.start], secret.label]
         position = secret.end
     return "".join(parts) + text[position:]

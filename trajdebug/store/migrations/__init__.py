@@ -5,13 +5,14 @@ A table that holds anything taken from a run names it in a column ``run``, and l
 
 import sqlite3
 
-from trajdebug.store.migrations import retries, runs
+from trajdebug.store.migrations import replies, retries, runs
 
 SET = "trajdebug"
 
 STEPS = [
     runs.create_runs,
     retries.create_retries,
+    replies.create_replies,
 ]
 
 

@@ -1,0 +1,102 @@
+"""The shapes of the model's replies. Nothing in them is trusted until it has passed the quote gate."""
+
+from typing import Annotated, Literal
+
+from pydantic import AfterValidator, Field
+
+from trajdebug.diagnosis.records import TriggerKind
+from trajdebug.ingest import Record
+
+
+def _as_fraction(number: float) -> float:
+    if not 0 <= number <= 100:
+        raise ValueError("must be between 0 and 1")
+    return number / 100 if number > 1 else number
+
+
+class Citation(Record):
+    step: int
+    text: str
+
+
+class Conflict(Record):
+    step: int
+    kind: TriggerKind
+    object: str = ""
+    commitment: str
+    reference: Citation | None = None
+    explanation: str = ""
+
+
+class Fate(Record):
+    resolution: Citation | None
+    mark: Citation | None
+
+
+class TracedConflict(Conflict):
+    resolution: Citation | None = None
+    mark: Citation | None = None
+    follows: int | None = None
+
+
+class Review(Record):
+    needed: str = ""
+    ending: str = ""
+    errors: list[TracedConflict]
+    reasoning: str = ""
+    suspects: list[int] = Field(default_factory=list)
+
+
+class WindowReview(Record):
+    errors: list[TracedConflict]
+    reasoning: str = ""
+    risk: Annotated[float, AfterValidator(_as_fraction)] = 0.5
+
+
+class LedgerEdit(Record):
+    section: Literal["constraints", "facts", "commitments"]
+    key: str
+    quote: Citation | None
+
+
+class LedgerPatch(Record):
+    edits: list[LedgerEdit]
+
+
+class Triggers(Record):
+    triggers: list[Conflict]
+
+
+class Group(Record):
+    object: str
+    triggers: list[int]
+
+
+class Groups(Record):
+    groups: list[Group]
+
+
+class Choice(Record):
+    step: int
+    probability: Annotated[float, AfterValidator(_as_fraction)]
+    summary: str = ""
+
+
+class Repair(Record):
+    error: int
+    resolution: Citation
+
+
+class Verdict(Record):
+    reasoning: str = ""
+    ranking: list[Choice]
+    advice: str = ""
+    applies_when: str = ""
+
+
+class ProvenVerdict(Verdict):
+    evidence: Conflict | None = None
+
+
+class RevisedVerdict(ProvenVerdict):
+    repaired: list[Repair] = Field(default_factory=list)

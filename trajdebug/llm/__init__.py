@@ -1,0 +1,8 @@
+"""Asks language models: live through litellm, or through batch files."""
+
+from trajdebug.diagnosis.judge.questions import ModelError
+from trajdebug.llm.estimate import Estimate
+from trajdebug.llm.job import ModelJob, ModelResult, diagnose_with_model
+from trajdebug.llm.settings import ModelSettings
+
+__all__ = ["Estimate", "ModelError", "ModelJob", "ModelResult", "ModelSettings", "diagnose_with_model"]
