@@ -143,7 +143,10 @@ def _is_message(step: Step) -> bool:
 
 
 def _is_last_word(step: Step) -> bool:
-    return _is_message(step) or any(_CLOSING_WORDS.intersection(name_words(call.name)) for call in step.calls)
+    """Whether a run's last step hands in its result. An agent with only a shell does that by a command."""
+    return _is_message(step) or any(
+        shell.command_of(call) or _CLOSING_WORDS.intersection(name_words(call.name)) for call in step.calls
+    )
 
 
 def _runs_program(command: str | None) -> bool:

@@ -1,0 +1,94 @@
+import json
+import re
+from pathlib import Path
+
+import pytest
+
+from tests.workflows import acts, call, make_run, says, user
+from trajdebug import diagnose
+from trajdebug.ingest import Call, Run, find_logs, read_log, read_runs
+from trajdebug.repair import plan_repair
+from trajdebug.repair.resume_file import resume_file
+
+SAMPLES = Path(__file__).parents[2] / "samples/logs"
+NAME = re.compile(r"[A-Za-z0-9_-]{1,64}")
+
+
+def check_openai(request):
+    waiting, ids = [], []
+    for message in request["messages"]:
+        if message["role"] == "tool":
+            assert message["tool_call_id"] == waiting.pop(0)
+        else:
+            assert not waiting
+            waiting = [each["id"] for each in message.get("tool_calls", [])]
+            ids += waiting
+        assert message.get("tool_calls") or message["content"].strip()
+        for each in message.get("tool_calls", []):
+            assert NAME.fullmatch(each["function"]["name"])
+            assert isinstance(json.loads(each["function"]["arguments"]), dict)
+    assert len(set(ids)) == len(ids)
+    assert all(NAME.fullmatch(each) and len(each) <= 40 for each in ids)
+    assert request["messages"][-1] == {"role": "user", "content": request["repair"]["guidance"]}
+
+
+def check_anthropic(request):
+    turns, waiting = request["messages"], []
+    assert [turn["role"] for turn in turns] == ["user", "assistant"] * (len(turns) // 2) + ["user"]
+    declared = {tool["name"] for tool in request.get("tools", [])}
+    for turn in turns:
+        blocks = turn["content"]
+        assert [block.get("tool_use_id") for block in blocks[: len(waiting)]] == waiting
+        assert all(block["type"] != "tool_result" for block in blocks[len(waiting) :])
+        assert all(block["text"].strip() for block in blocks if block["type"] == "text")
+        uses = [block for block in blocks if block["type"] == "tool_use"]
+        assert all(use["name"] in declared and isinstance(use["input"], dict) for use in uses)
+        waiting = [use["id"] for use in uses]
+    assert turns[-1]["content"][-1]["text"] == request["repair"]["guidance"]
+
+
+def check(run):
+    repair = plan_repair(run, diagnose(run), step=len(run.steps))
+    check_openai(json.loads(resume_file(run, repair)))
+    check_anthropic(json.loads(resume_file(run, repair, api="anthropic")))
+    return repair
+
+
+@pytest.mark.parametrize("sample", sorted(SAMPLES.iterdir()), ids=lambda path: path.name)
+def test_each_sample_resumes_on_both_apis(sample):
+    check(read_runs(sample)[0])
+
+
+def test_real_logs_resume_on_both_apis(logs):
+    items = [item for log in find_logs([logs]) if hasattr(log, "open") for item in read_log(log)]
+    runs = [item for item in items if isinstance(item, Run) and item.steps]
+    assert runs
+    for run in runs:
+        check(run)
+
+
+def test_a_messy_history_is_made_valid():
+    run = make_run(
+        acts(
+            Call(name="files.read it", arguments="{broken", id="same"),
+            Call(name="查询", id="same", result=" "),
+        ),
+        acts(Call(name="预订", arguments='{"x": NaN}', id="has:colon" * 9, result="ok")),
+        says(" "),
+        user("Go on."),
+        user("Well?"),
+        says("Done."),
+        task="",
+    )
+    resume = check(run).resume
+    assert resume[2]["content"] == "(no result was recorded)"
+    assert (
+        len({each["function"]["name"] for message in resume for each in message.get("tool_calls", [])}) == 3
+    )
+
+
+def test_the_history_stops_before_the_critical_step():
+    run = make_run(call("look", "seen"), call("cancel_order"), says("Done."), instructions="Be kind.")
+    resume = plan_repair(run, diagnose(run), step=2).resume
+    assert [message["role"] for message in resume] == ["system", "user", "assistant", "tool", "user"]
+    assert resume[2]["tool_calls"][0]["function"]["name"] == "look"
