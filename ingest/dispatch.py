@@ -42,6 +42,14 @@ def read_source(source: Source, chosen: Format | None) -> Results:
     raise attempt.failure(chosen)
 
 
+def read_records(rows: Iterator[Row], source: Source) -> Results:
+    """Yield the runs in the rows of a table, as if they were lines of JSON."""
+    attempt = _Attempt(source, FORMATS)
+    yield from attempt.read_stream(rows)
+    if not attempt.recognised:
+        raise attempt.failure(None)
+
+
 class _Attempt:
     """One pass over a log with one set of formats."""
 
@@ -61,7 +69,7 @@ class _Attempt:
         elif found := self._text_format():
             yield from self._run(found, "", lambda: found.reader.read_text(self.source))
         else:
-            yield from self._stream(iter(JsonStream(self.source)))
+            yield from self.read_stream(iter(JsonStream(self.source)))
 
     def failure(self, chosen: Format | None) -> LogError:
         if self._broken:
@@ -104,7 +112,7 @@ class _Attempt:
         return next(matching(self.formats, "is_document", value), None) if isinstance(value, dict) else None
 
     def _row_format(self, values: Iterable[Json]) -> Format | None:
-        """The format that most of these rows have. None if they are rather whole runs."""
+        """The most particular format among these rows. None if most are rather whole runs."""
         votes: Counter[Format | None] = Counter()
         for value in values:
             if isinstance(value, dict):
@@ -116,7 +124,14 @@ class _Attempt:
                     votes[row] += 1
                 if votes.total() >= 8:
                     break
-        return votes.most_common(1)[0][0] if votes else None
+        if votes[None] * 2 >= votes.total():
+            return None
+        return next(entry for entry in self.formats if votes[entry])
+
+    def _lone_row_format(self, value: Json, depth: int) -> Format | None:
+        """One row can be a whole trace. Inside a wrapper, one message or step is no run."""
+        entry = self._row_format([value])
+        return entry if entry and (depth == 0 or entry.nests) else None
 
     def _value(self, row: Row, depth: int) -> Results:
         value = row.value
@@ -126,7 +141,7 @@ class _Attempt:
             yield from self._run(entry, row.place, lambda: entry.reader.read_rows(row.items(), self.source))
         elif isinstance(value, list) and depth < _WRAPPER_DEPTH:
             yield from self._each(row.items(), depth + 1)
-        elif isinstance(value, dict) and depth == 0 and (entry := self._row_format([value])):
+        elif entry := self._lone_row_format(value, depth):
             yield from self._run(entry, row.place, lambda: entry.reader.read_rows([row], self.source))
         elif isinstance(value, dict) and depth < _WRAPPER_DEPTH:
             yield from self._unwrap(row, depth + 1)
@@ -169,7 +184,7 @@ class _Attempt:
         if not self._row_format(row.value for row in broken.items[:_LOOKAHEAD]):
             yield from self._each(broken.items, 1)
 
-    def _stream(self, items: Iterator[Row | Broken]) -> Results:
+    def read_stream(self, items: Iterator[Row | Broken]) -> Results:
         opening: list[Row | Broken] = []
         for item in islice(items, _LOOKAHEAD):
             opening.append(item)

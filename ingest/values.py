@@ -23,7 +23,9 @@ class Row(NamedTuple):
         """The value under a key or at a position; its value is None where there is none."""
         if isinstance(key, int):
             return Row(self.value[key], f"{self.place}[{key}]")
-        joint = ": " if self.place[-1:].isdigit() else "." if self.place else ""
+        joint = (
+            ": " if self.place[-1:].isdigit() else " " if self.place.endswith(":") else "." * bool(self.place)
+        )
         return Row(as_object(self.value).get(key), f"{self.place}{joint}{key}")
 
     def items(self) -> list["Row"]:

@@ -2,21 +2,29 @@
 
 from .content import content_text
 from .conversation import add_conversation, read_conversation, read_messages
-from .dialects import is_message, parse_message, parse_usage
+from .dialects import ROLES, is_message, parse_message, parse_usage
 from .message import Message, Result
-from .tools import parse_tools
+from .textcalls import answer_together, looks_like_result, resolve_text_calls, split_prose
+from .tools import parse_call, parse_calls, parse_tools
 from .transcript import Transcript
 
 __all__ = [
+    "ROLES",
     "Message",
     "Result",
     "Transcript",
     "add_conversation",
+    "answer_together",
     "content_text",
     "is_message",
+    "looks_like_result",
+    "parse_call",
+    "parse_calls",
     "parse_message",
     "parse_tools",
     "parse_usage",
     "read_conversation",
     "read_messages",
+    "resolve_text_calls",
+    "split_prose",
 ]

@@ -196,6 +196,8 @@ def parse_usage(raw: Json) -> Usage | None:
         return None
     details = as_object(first(usage, "prompt_tokens_details", "input_tokens_details", "input_token_details"))
     cached = as_count(first(usage | details, "cached_tokens", "cache_read", "cached_input_tokens"))
+    if "input_cache_read" in usage and prompt is not None:
+        usage = {**usage, "input_cached_tokens": usage["input_cache_read"]}
     if "prompt_tokens" not in usage and prompt is not None:
         # Anthropic, Inspect and Langfuse count cached tokens apart from the rest of the prompt.
         read = as_count(

@@ -26,6 +26,7 @@ class Message:
     role: Speaker
     text: str = ""
     thought: str = ""
+    observation: str = ""
     name: str = ""
     recipient: str | None = None
     calls: list[Call] = field(default_factory=list)

@@ -13,7 +13,11 @@ def is_item(raw: Object) -> bool:
     kind = as_word(raw.get("type"))
     if kind == "reasoning":
         return "summary" in raw or "encrypted_content" in raw
-    return kind.endswith(("_call", "_call_output")) and kind != "tool_call" and "role" not in raw
+    return (
+        kind.endswith(("_call", "_call_output", "tool_search_output"))
+        and kind != "tool_call"
+        and "role" not in raw
+    )
 
 
 def parse_item(raw: Object) -> Message:
@@ -21,7 +25,7 @@ def parse_item(raw: Object) -> Message:
     call_id = as_text(first(raw, "call_id", "id")) or None
     if kind.endswith("_output"):
         failed = raw.get("status") == "failed" or None
-        result = Result(content_text(raw.get("output")), call_id, error=failed)
+        result = Result(content_text(raw.get("output", raw.get("tools"))), call_id, error=failed)
         return Message("tool", results=[result], dialect=DIALECT)
     message = Message("agent", fragment=True, dialect=DIALECT)
     if kind == "reasoning":

@@ -5,6 +5,7 @@ from collections import Counter
 from itertools import pairwise
 
 from ..outcomes import result_failed
+from ..records import Call
 from .message import Message, Result
 from .written import Written, written_actions
 
@@ -86,6 +87,22 @@ def resolve_text_calls(messages: list[Message], instructions: str, *, assume: bo
                 _fold(reply, len(actions))
         elif shaped and answers and loop:
             reply.role = "environment"
+
+
+def looks_like_result(text: str) -> bool:
+    return bool(_RESULT.match(text))
+
+
+def answer_together(calls: list[Call], text: str) -> None:
+    """One report of several calls goes to the last."""
+    for call in calls:
+        call.result = ""
+    calls[-1].result, calls[-1].error = text, result_failed(text)
+
+
+def split_prose(message: Message) -> None:
+    """For a message whose calls are known: keep the prose before them as its thought."""
+    _split_prose(message, written_actions(message.text), loop=True)
 
 
 def _is_action_loop(

@@ -52,21 +52,32 @@ class Transcript:
         branch._is_branch = True
         return branch
 
-    def skip(self, kind: str, why: str = "of an unknown type") -> None:
+    def skip(self, kind: str, why: str) -> None:
         self.skipped[why, kind[:60]] += 1
 
-    def skip_row(self, raw: Json) -> None:
-        self.skip(as_word(first(as_object(raw), "type", "kind", "event", "role")) or "untyped")
+    def skip_row(self, raw: Json, bookkeeping: str = "") -> None:
+        """Count a row that gives no step. ``bookkeeping`` lists the types that are known to hold none."""
+        kind = as_word(first(as_object(raw), "type", "kind", "event", "role")) or "untyped"
+        self.skip(kind, "of bookkeeping" if kind in bookkeeping.split() else "of an unknown type")
+
+    def fail(self, error: str, place: str) -> None:
+        """The run crashed or was stopped, which is a failure unless a verdict says otherwise."""
+        if self.run.outcome == "unknown":
+            self.run.outcome = "failed"
+        if not (self.run.steps and self.run.steps[-1].error == error):
+            self.add(Message("environment", error=error, place=place, rows=[error]))
 
     def add(self, message: Message) -> Step | None:
         """Take in a message. Returns the step that it opened or added to, if any."""
         if message.example:
-            self.skip("demonstration", "that are part of the prompt")
+            self.skip("demonstration", "from the prompt")
             return None
         step = self._add_agent(message) if message.role == "agent" else None
         for result in message.results:
             self.answer(result, message)
-        if message.role == "agent" or not (message.text.strip() or message.calls or message.error):
+        if message.role == "agent" or not (
+            message.text.strip() or message.calls or message.error or message.observation
+        ):
             return step
         self._growing = None
         if self._opens(message):
@@ -94,14 +105,24 @@ class Transcript:
         _split_thinking(message)
         step = self._replies.get(message.reply) or (self._growing if message.fragment else None)
         if step:
-            step.thought, step.text = joined(step.thought, message.thought), joined(step.text, message.text)
+            step.thought, step.text = (
+                _extended(step.thought, message.thought),
+                _extended(step.text, message.text),
+            )
             step.error, step.usage = step.error or message.error, message.usage or step.usage
+            known = {
+                (call.id, call.name, call.arguments) for call in step.calls[-20:] if call.id and message.reply
+            }
+            message.calls = [
+                call for call in message.calls if (call.id, call.name, call.arguments) not in known
+            ]
             self._attach(step, message)
         else:
             step = self._new_step(message, "agent", message.name or self.actor)
         if message.reply:
             self._replies[message.reply] = step
-        self._growing = step if message.fragment else None
+        answered = any(call.result is not None for call in message.calls)
+        self._growing = step if message.fragment and not answered else None
         self._acted = self._acted or bool(message.calls or self.run.task or self._is_branch)
         self.run.model = self.run.model or message.model or None
         return step
@@ -114,6 +135,7 @@ class Transcript:
             actor=actor,
             role=role,
             recipient=message.recipient,
+            observation=message.observation,
             thought=message.thought,
             text=message.text,
             error=message.error,
@@ -187,6 +209,11 @@ def _next_open(queue: deque[_Open] | None) -> _Open | None:
     while queue and (queue[0].answered or queue[0].step is not queue[-1].step):
         queue.popleft()
     return queue[0] if queue else None
+
+
+def _extended(text: str, more: str) -> str:
+    """The rows of a streamed reply may each repeat what came before."""
+    return more if more.startswith(text) else text if text.endswith(more) else joined(text, more)
 
 
 def _split_thinking(message: Message) -> None:

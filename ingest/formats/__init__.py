@@ -26,21 +26,39 @@ class Format(NamedTuple):
     text: bool = False
     magic: tuple[bytes, ...] = ()
     """For a binary format, read by ``read_binary(source)``: how its files start."""
+    nests: bool = False
+    """Whether one row can hold the rows below it, and so be a whole run."""
 
     @property
     def reader(self) -> Any:
         return _load(self.module)
 
 
+_SPAN_KEYS = "resourceSpans resource_spans batches spanId span_id spanID traceId context context.span_id"
 # The most particular come first: many formats hold a list of chat messages.
 FORMATS = (
     Format("skill-state", ".skill_state"),
     Format("recording", ".skill_state", keys="trajdebug_recording"),
     Format("trajdebug", ".native", "trajdebug run"),
+    Format("atif", ".atif", "schema_version"),
+    Format("mini-swe-agent", ".mini_swe_agent", "trajectory_format"),
+    Format("swe-agent", ".swe_agent", "environment"),
+    Format("inspect", ".inspect_ai", "eval epoch", magic=(b"PK\x03\x04",)),
+    Format("tau2-bench", ".tau2", "simulations termination_reason"),
+    Format("claude-code", ".claude_code", "sessionId parentUuid session_id"),
+    Format("codex", ".codex", "payload record_type item thread_id"),
+    Format("openhands", ".openhands", "source history events trajectory items"),
+    Format("smolagents", ".smolagents", "step_number task_images plan"),
+    Format("langsmith", ".langsmith", "run_type dotted_order", nests=True),
+    Format("langfuse", ".langfuse", "observations traceId trace_id"),
+    Format("openai-agents", ".agents_sdk", "span_data"),
+    Format("otel", ".otel", _SPAN_KEYS, nests=True),
     Format("openai-chat", ".chat"),
     Format("openai-responses", ".chat"),
     Format("anthropic-messages", ".chat"),
     Format("langgraph", ".chat"),
+    Format("step-records", ".step_records"),
+    Format("table", ".table", text=True, magic=(b"PAR1",)),
     Format("react-text", ".react", text=True),
 )
 
@@ -92,6 +110,8 @@ def unknown_format(name: str | None) -> str:
 def matching(formats: tuple[Format, ...], test: str, value: Object) -> Iterator[Format]:
     """The formats whose ``is_document`` or ``is_row`` accepts this object."""
     for entry in formats:
+        if entry.text and entry in FORMATS:
+            continue
         if not entry.keys or not value.keys().isdisjoint(entry.keys.split()):
             accepts = getattr(entry.reader, test, None)
             if accepts and accepts(value):

@@ -6,6 +6,7 @@ OpenAI chat, OpenAI Responses, Anthropic and LangChain logs differ only in the d
 from collections.abc import Iterable, Iterator
 
 from ..chat import content_text, is_message, parse_message, parse_tools, parse_usage, read_conversation
+from ..grouping import grouped, run_key
 from ..outcomes import is_error_flag, outcome_of
 from ..records import Run, Step
 from ..source import Source
@@ -22,7 +23,13 @@ def is_row(value: Object) -> bool:
 
 
 def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
-    yield read_conversation(rows, source)
+    for messages in grouped(rows, run_key, source):
+        last = {
+            key: value
+            for key, value in as_object(messages[-1].value).items()
+            if key in ("outcome", "resolved")
+        }
+        yield read_conversation(messages, source, Run(outcome=outcome_of(last)))
 
 
 def is_document(value: Object) -> bool:

@@ -1,0 +1,41 @@
+"""The OpenAI Agents SDK's own traces, as ``span.export()`` gives them. Its item lists are read as chat."""
+
+from collections.abc import Iterable, Iterator
+
+from ..chat import parse_usage
+from ..grouping import grouped
+from ..records import Run
+from ..source import Source
+from ..traces import Kind, Span, read_trace
+from ..values import Object, Row, as_object, as_text, as_time, as_word, dig, joined
+
+_KINDS: dict[str, Kind] = {"generation": "model", "response": "model", "function": "tool", "agent": "agent"}
+
+
+def is_row(value: Object) -> bool:
+    return isinstance(value.get("span_data"), dict)
+
+
+def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
+    spans = (row for row in rows if is_row(as_object(row.value)))
+    for trace in grouped(spans, lambda row: as_text(row.value.get("trace_id")), source):
+        yield read_trace([_span(row) for row in trace], source)
+
+
+def _span(row: Row) -> Span:
+    raw, data = row.value, row.value["span_data"]
+    return Span(
+        id=as_text(raw.get("id")),
+        parent=as_text(raw.get("parent_id")),
+        kind=_KINDS.get(as_word(data.get("type")), "other"),
+        name=as_word(data.get("name")),
+        start=as_time(raw.get("started_at")),
+        end=as_time(raw.get("ended_at")),
+        input=data.get("input"),
+        output=data.get("output", data.get("response")),
+        error=joined(as_word(dig(raw, "error", "message")), as_word(dig(raw, "error", "data", "error"))),
+        model=as_word(data.get("model")),
+        usage=parse_usage(data.get("usage")),
+        place=row.place,
+        raw=raw,
+    )

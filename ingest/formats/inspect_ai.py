@@ -1,0 +1,175 @@
+"""Inspect's logs, as ``.json`` or ``.eval``. Each sample and epoch is a run; its target is left out."""
+
+import json
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import takewhile
+
+from ..archives import zip_members
+from ..chat import (
+    Message,
+    Result,
+    Transcript,
+    content_text,
+    parse_message,
+    parse_tools,
+    parse_usage,
+    read_messages,
+)
+from ..errors import LogError
+from ..outcomes import verdict
+from ..records import Outcome, Run
+from ..source import Source
+from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, dig, objects
+
+_ATTACHMENT = "attachment://"
+
+
+def is_document(value: Object) -> bool:
+    return ("eval" in value and "plan" in value) or value.keys() >= {"epoch", "target", "messages"}
+
+
+def read_document(document: Row, source: Source) -> Iterator[Run]:
+    samples = document.child("samples").items() if "eval" in document.value else [document]
+    if not samples:
+        raise source.error("this Inspect log holds no samples; run the evaluation without --no-log-samples")
+    for sample in samples:
+        yield _Sample(sample, source).read(as_word(dig(document.value, "eval", "model")))
+
+
+def read_binary(source: Source) -> Iterator[Run | LogError]:
+    for name, data in zip_members(source.log, source.limits):
+        if not (name.startswith("samples/") and name.endswith(".json")):
+            continue
+        try:
+            sample = json.loads(data)
+        except ValueError as error:
+            yield source.error(f"invalid JSON ({error})", name)
+            continue
+        source.limits.check_depth(sample)
+        yield _Sample(Row(sample, f"{name}:"), source).read("")
+
+
+class _Sample:
+    def __init__(self, row: Row, source: Source) -> None:
+        fields = as_object(row.value)
+        self.attachments = as_object(fields.get("attachments"))
+        self.row, self.fields = row, fields
+        self.transcript = Transcript(source)
+        # A model that grades the sample is shown the target, so nothing from the scorers on is read.
+        events = takewhile(
+            lambda event: event.get("type") not in ("scorer", "scorers"), objects(fields.get("events"))
+        )
+        self.events = list(events)
+        self.replies = {_reply_id(event): event for event in self.events if event.get("event") == "model"}
+        self.inside = _events_by_call(self.events)
+        self.in_messages = {as_text(raw.get("id")) for raw in objects(fields.get("messages"))} - {""}
+
+    def read(self, model: str) -> Run:
+        run = self.transcript.run
+        run.outcome = _outcome(as_object(self.fields.get("scores")))
+        run.model = as_word(dig(self.fields, "output", "model")) or model or None
+        calls = [event for event in self.events if event.get("event") == "model"]
+        run.tools = parse_tools(
+            self._resolved(next((event["tools"] for event in calls if event.get("tools")), None))
+        )
+        self._add_messages()
+        run.task = run.task or as_word(self._resolved(self.fields.get("input")))
+        if not run.steps:  # a sample that crashed may not have saved its messages
+            self._add_events(self.inside[""], self.transcript)
+        elif failures := sum(bool(event.get("error")) for event in calls):
+            run.warnings.append(f"model calls that failed and are not shown as steps: {failures}")
+        if error := dig(self.fields, "error", "message"):
+            self.transcript.fail(as_text(error), self.row.child("error").place)
+        elif limit := as_object(self.fields.get("limit")):
+            run.warnings.append(
+                f"the sample was stopped by its {limit.get('type')} limit of {limit.get('limit')}"
+            )
+        return self.transcript.finish()
+
+    def _add_messages(self) -> None:
+        # Early logs give messages no ids, so their replies are found by position.
+        model_events = (event for event in self.inside[""] if event.get("output") and not event.get("error"))
+        rows = [Row(self._resolved(row.value), row.place) for row in self.row.child("messages").items()]
+        for message in read_messages(rows, self.transcript):
+            raw = message.rows[0]
+            if message.role == "agent" and raw.get("source") != "input":
+                event = self.replies.get(as_text(raw["id"]), {}) if raw.get("id") else next(model_events, {})
+                _add_details(message, event)
+            self._add(message, self.transcript)
+
+    def _add(self, message: Message, transcript: Transcript) -> None:
+        """Add a message, and then the steps of any agent that ran inside its calls."""
+        step = transcript.add(message)
+        for call in message.calls:
+            if call.id and (events := self.inside.pop(call.id, None)):
+                self._add_events(events, transcript.branch(call.name, step))
+
+    def _add_events(self, events: list[Object], transcript: Transcript) -> None:
+        for event in events:
+            if event.get("event") == "model" and _reply_id(event) not in self.in_messages:
+                message = parse_message(self._resolved(event.get("output"))) or Message("agent")
+                message.error, message.place = as_text(event.get("error")), self.row.child("events").place
+                message.rows = [event]
+                _add_details(message, event)
+                self._add(message, transcript)
+            elif event.get("event") == "tool" and transcript.last:
+                error = dig(event, "error", "message")
+                text = content_text(self._resolved(error or event.get("result")))
+                result = Result(text, as_text(event.get("id")), error=bool(error) or None)
+                transcript.add(Message("tool", results=[result], rows=[event]))
+
+    def _resolved(self, value: Json) -> Json:
+        if not self.attachments:
+            return value
+        if isinstance(value, str) and value.startswith(_ATTACHMENT):
+            return self.attachments.get(value.removeprefix(_ATTACHMENT), value)
+        if isinstance(value, list):
+            return [self._resolved(item) for item in value]
+        return (
+            {key: self._resolved(item) for key, item in value.items()} if isinstance(value, dict) else value
+        )
+
+
+def _events_by_call(events: list[Object]) -> defaultdict[str, list[Object]]:
+    """Model and tool events under the id of the call they ran inside; "" for the top level."""
+    call_of_span = {
+        as_word(event.get("span_id")): as_text(event.get("id"))
+        for event in events
+        if event.get("event") == "tool"
+    }
+    within: dict[str, str] = {}
+    around: dict[str, str] = {}
+    found: defaultdict[str, list[Object]] = defaultdict(list)
+    for event in events:
+        span = as_word(event.get("span_id"))
+        if event.get("event") == "span_begin":
+            span = as_word(event.get("id"))
+            around[span] = within.get(as_word(event.get("parent_id")), "")
+            within[span] = (
+                call_of_span.get(span, around[span])
+                if event.get("type") in ("tool", "handoff")
+                else around[span]
+            )
+        elif event.get("event") == "tool":
+            found[around.get(span, "")].append(event)
+            found[as_text(event.get("id"))] += objects(event.get("events"))
+        elif event.get("event") == "model":
+            found[within.get(span, "")].append(event)
+    return found
+
+
+def _reply_id(event: Object) -> str:
+    choices = objects(dig(event, "output", "choices"))
+    return as_text(dig(choices[0], "message", "id")) if choices else ""
+
+
+def _add_details(message: Message, event: Object) -> None:
+    message.usage, message.time = parse_usage(dig(event, "output", "usage")), as_time(event.get("timestamp"))
+
+
+def _outcome(scores: Object) -> Outcome:
+    """C or 1 passes; I, N, P or less than 1 fails. One failed score fails the sample."""
+    values = [as_object(score).get("value") for score in scores.values()]
+    found = {"failed" if value in ("N", "P") else verdict(value) for value in values}
+    return "failed" if "failed" in found else "passed" if "passed" in found else "unknown"

@@ -1,0 +1,84 @@
+"""Langfuse: a trace with its observations, from the download button or the API, or observations alone."""
+
+from collections.abc import Iterable, Iterator
+
+from ..chat import parse_usage
+from ..grouping import grouped
+from ..outcomes import outcome_of
+from ..records import Run
+from ..source import Source
+from ..traces import Kind, Span, input_messages, read_trace, task_of, tool_result
+from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, decoded, dig, first, objects
+
+_KINDS: dict[str, Kind] = {"GENERATION": "model", "TOOL": "tool", "RETRIEVER": "tool", "AGENT": "agent"}
+_OBSERVATION_TYPES = (*_KINDS, "SPAN", "EVENT", "CHAIN", "EVALUATOR", "EMBEDDING", "GUARDRAIL")
+
+
+def is_row(value: Object) -> bool:
+    return value.get("type") in _OBSERVATION_TYPES and ("startTime" in value or "start_time" in value)
+
+
+def is_document(value: Object) -> bool:
+    return any(map(is_row, objects(value.get("observations"))[:3]))
+
+
+def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
+    for trace in grouped(
+        rows, lambda row: as_text(first(as_object(row.value), "traceId", "trace_id")), source
+    ):
+        yield read_trace(_spans(trace), source)
+
+
+def read_document(document: Row, source: Source) -> Iterator[Run]:
+    trace = as_object(document.value.get("trace")) or document.value
+    scores = {as_word(score.get("name")): score.get("value") for score in objects(trace.get("scores"))}
+    run = Run(task=task_of(trace.get("input")), outcome=outcome_of(scores))
+    yield read_trace(_spans(document.child("observations").items()), source, run)
+
+
+def _spans(rows: list[Row]) -> list[Span]:
+    spans = [_span(Row(as_object(row.value), row.place)) for row in rows]
+    declared = {as_word(dig(tool, "function", "name")) for span in spans for tool in objects(span.tools)} - {
+        ""
+    }
+    for span in spans:
+        # Older traces type a tool's run as SPAN.
+        if span.raw.get("type") == "SPAN" and (span.name in declared or tool_result(span.output).id):
+            span.kind = "tool"
+    return spans
+
+
+def _span(row: Row) -> Span:
+    raw = row.value
+    attributes = as_object(dig(decoded(raw.get("metadata")), "attributes"))
+    span = Span(
+        id=as_text(raw.get("id")),
+        parent=as_text(first(raw, "parentObservationId", "parent_observation_id")),
+        kind=_KINDS.get(as_word(raw.get("type")), "other"),
+        name=as_word(first(attributes, "gen_ai.tool.name", "gen_ai.agent.name") or raw.get("name")),
+        start=as_time(first(raw, "startTime", "start_time")),
+        end=as_time(first(raw, "endTime", "end_time")),
+        input=raw.get("input"),
+        output=raw.get("output"),
+        call_id=as_word(attributes.get("gen_ai.tool.call.id")),
+        model=as_word(raw.get("model")),
+        usage=parse_usage(raw.get("usageDetails") or raw.get("usage_details") or raw.get("usage")),
+        place=row.place,
+        raw=raw,
+    )
+    if raw.get("level") == "ERROR":
+        span.error = as_text(first(raw, "statusMessage", "status_message")) or "ERROR"
+    if span.kind == "model":
+        request = {**as_object(decoded(span.output)), **as_object(decoded(span.input))}
+        messages = input_messages(span.input)
+        span.input = [message for message in messages if not _definition(message)]
+        span.tools = [tool for tool in map(_definition, messages) if tool]
+        span.tools = span.tools or request.get("tools") or decoded(attributes.get("gen_ai.tool.definitions"))
+        span.instructions = as_word(request.get("instructions"))
+    return span
+
+
+def _definition(message: Json) -> Json:
+    """The LangChain handler appends each tool's definition to the prompt as a message."""
+    content = dig(message, "content")
+    return content if dig(message, "role") == "tool" and dig(content, "type") == "function" else None

@@ -1,0 +1,267 @@
+"""Turns the spans of one trace into a run. Each model call repeats the history; only what is new is kept."""
+
+from dataclasses import dataclass, field
+
+from ..chat import (
+    Message,
+    Result,
+    Transcript,
+    answer_together,
+    looks_like_result,
+    parse_message,
+    parse_tools,
+    resolve_text_calls,
+)
+from ..outcomes import result_failed
+from ..records import Call, Run, Step
+from ..source import Source
+from ..values import Json, as_object, decoded, joined
+from .payloads import input_messages, output_messages, task_of, tool_arguments, tool_result
+from .span import Span
+from .tree import Placed, in_order
+
+_NO_CONTENT = "the spans hold no prompts or replies; turn on content capture in the instrumentation"
+_PERSONA_LENGTH = 60
+
+
+@dataclass(eq=False)
+class _Agent:
+    """One agent's part of the trace."""
+
+    name: str
+    caller: Message | None = None
+    """The turn that delegated to it."""
+    last: Message | None = None
+    last_by_persona: dict[str, Message] = field(default_factory=dict)
+    """Where spans do not tell agents apart, the openings of their system prompts do."""
+    prompt: str = ""
+    heard: set[tuple[int, str]] = field(default_factory=set)
+    runs_text: bool = False
+
+
+def read_trace(spans: list[Span], source: Source, run: Run | None = None) -> Run:
+    source.limits.check_steps(len(spans) // 20)
+    return _Assembly(Transcript(source, run), in_order(spans)).read()
+
+
+class _Assembly:
+    def __init__(self, transcript: Transcript, spans: list[Placed]) -> None:
+        self.transcript, self.run, self.spans = transcript, transcript.run, spans
+        self.turns: list[tuple[_Agent, Message]] = []
+        self.agents: dict[Span | None, _Agent] = {None: _Agent("assistant")}
+        self.calls: dict[str, Call] = {}
+        self.running: list[tuple[Span, Message]] = []
+        """The latest tool spans, with the turn that each answers."""
+
+    def read(self) -> Run:
+        opening = self._take_opening()
+        for span, owner in self.spans:
+            agent = self.agents.get(owner, self.agents[None])
+            if span.kind == "agent":
+                self.agents[span] = _Agent(span.name or agent.name, self._caller(span, agent))
+            elif span.kind == "tool":
+                self.agents[span] = _Agent(span.name, self._add_tool(span, agent))
+            elif span.kind == "model":
+                self._add_model(span, agent, is_opening=span is opening)
+        if not self.turns:
+            self._fall_back_on_the_root()
+        return self._finish()
+
+    def _take_opening(self) -> Span | None:
+        """Read the task and the instructions. A planning call may come before the first real one."""
+        models = [span for span, _ in self.spans if span.kind == "model"]
+        opening = next(
+            (span for span in models[:3] if span.tools or _persona(span, input_messages(span.input))), None
+        )
+        opening = opening or next(iter(models), None)
+        outer = [span for span, _ in self.spans[:3] if span.kind in ("agent", "other")]
+        asked = self.run.task or next(filter(None, (task_of(span.input) for span in outer)), "")
+        messages = _parsed(input_messages(opening.input)) if opening else []
+        replied = next(
+            (index for index, message in enumerate(messages) if message.role == "agent"), len(messages)
+        )
+        prompts = [message.text for message in messages[:replied] if message.role == "user"]
+        if prompts and (replied < len(messages) or not any(asked and asked in prompt for prompt in prompts)):
+            asked = prompts[0]
+        system = [message.text for message in messages if message.role == "system"]
+        self.run.task = asked
+        self.run.instructions = joined(
+            *dict.fromkeys([opening.instructions if opening else "", *system]),
+            *(prompt for prompt in prompts if len(prompt.replace(asked, "").strip()) > 10),
+        )
+        self.agents[None].prompt = prompts[-1] if prompts else ""
+        self.run.tools = parse_tools([tool for span in models for tool in _declared(span)])
+        return opening
+
+    def _caller(self, span: Span, outer: _Agent) -> Message | None:
+        """An agent used as a tool is not always recorded below the tool's span, but runs within its time."""
+        for tool, turn in reversed(self.running):
+            if (
+                tool.start
+                and tool.end
+                and span.start
+                and span.end
+                and tool.start <= span.start < span.end <= tool.end
+            ):
+                return outer.last or outer.caller or turn
+        return outer.last or outer.caller
+
+    def _add(self, agent: _Agent, message: Message, span: Span) -> Message:
+        message.place, message.rows, message.time = span.place, [span.raw], span.start
+        self.turns.append((agent, message))
+        self.calls.update({call.id: call for call in message.calls if call.id})
+        if message.role == "agent":
+            agent.last = message
+        return message
+
+    def _add_model(self, span: Span, agent: _Agent, *, is_opening: bool) -> None:
+        raws = input_messages(span.input)
+        persona = _persona(span, raws)
+        if is_opening and not self.turns:
+            self._add_earlier_turns(_parsed(raws), agent, span)
+        previous = agent.last_by_persona.get(persona) or agent.last
+        news, continues = _since_last_reply(raws)
+        reply = output_messages(span.output)
+        for message in news:
+            for result in message.results if previous else []:
+                self._answer(result, previous, agent)
+            if message.role != "user" or not message.text.strip() or (is_opening and not continues):
+                continue
+            if not continues:
+                reply.observation = joined(reply.observation, self._new_part(message.text, agent))
+            elif (len(raws), message.text) not in agent.heard:
+                agent.heard.add((len(raws), message.text))
+                self._hear(message, previous, agent, span)
+        if is_opening:
+            agent.prompt = self.agents[None].prompt
+        reply.usage, reply.model = span.usage or reply.usage, span.model or reply.model
+        reply.error = span.error or reply.error
+        self._add(agent, reply, span)
+        if persona:
+            agent.last_by_persona[persona] = reply
+
+    def _add_earlier_turns(self, messages: list[Message], agent: _Agent, span: Span) -> None:
+        """The first call of a trace may carry a conversation that began before it."""
+        replies = [index for index, message in enumerate(messages) if message.role == "agent"]
+        for message in messages[replies[0] : replies[-1] + 1] if replies else []:
+            self._add(agent, message, span).time = None
+
+    def _new_part(self, prompt: str, agent: _Agent) -> str:
+        """What a prompt adds, for agents that are sent one growing text instead of messages."""
+        known, agent.prompt = agent.prompt, prompt
+        if known and prompt.startswith(known) and agent.last:
+            added = prompt[len(known) :].rpartition(agent.last.text.strip() or "\0")[2]
+            if looks_like_result(added):
+                self._answer(Result(added.removesuffix("Thought:").strip()), agent.last, agent)
+                return ""
+            return added.strip()
+        repeats = prompt == self.run.task or any(
+            prompt in call.arguments for call in (agent.caller or Message("agent")).calls
+        )
+        return "" if repeats else prompt
+
+    def _hear(self, message: Message, previous: Message | None, agent: _Agent, span: Span) -> None:
+        if previous and looks_like_result(message.text):
+            self._answer(Result(message.text), previous, agent)
+        else:
+            message.role, message.results = "environment" if agent.caller else "user", []
+            self._add(agent, message, span)
+
+    def _answer(self, result: Result, previous: Message | None, agent: _Agent) -> None:
+        """A result seen in the next prompt, for a call that had no span of its own."""
+        if previous and not previous.calls:
+            resolve_text_calls([previous], "", assume=True)
+            agent.runs_text = agent.runs_text or bool(previous.calls)
+        waiting = [call for call in previous.calls if call.result is None] if previous else []
+        call = self.calls.get(result.id or "")
+        if call and call.result is not None and waiting and waiting[0].id == result.id:
+            call = None  # the id is used again
+        if call is None and len(waiting) > 1 and not result.id and looks_like_result(result.text):
+            answer_together(waiting, result.text)
+        elif (call := call or next(iter(waiting), None)) and call.result is None:
+            _settle(call, result)
+
+    def _add_tool(self, span: Span, agent: _Agent) -> Message:
+        result, arguments = tool_result(span.output), tool_arguments(span.input)
+        turn = agent.last or (self.turns[-1][1] if self.turns and not agent.caller else None)
+        call = _matching_call(turn.calls if turn else [], span.call_id or result.id, span.name, arguments)
+        if call is None:
+            call = Call(name=span.name, arguments=arguments, id=span.call_id or None)
+            # Calls made from one reply's code belong to it; with no reply recorded, each is a step.
+            if turn is None or turn.role != "agent" or not turn.text or any(other.id for other in turn.calls):
+                turn = self._add(agent, Message("agent"), span)
+            turn.calls.append(call)
+        assert turn is not None
+        if span.error:
+            result = Result(result.text or span.error, error=True)
+        if span.output is not None or span.error:
+            _settle(call, result)
+        turn.rows.append(span.raw)
+        self.running = [*self.running[-50:], (span, turn)]
+        return turn
+
+    def _fall_back_on_the_root(self) -> None:
+        """An export of root spans alone still holds the final state's messages."""
+        for span, _ in self.spans[:1]:
+            messages = _parsed(input_messages(as_object(decoded(span.output)).get("messages")))
+            if span.output and not messages:
+                messages = [output_messages(span.output)]
+            for message in messages:
+                self._add(self.agents[None], message, span)
+
+    def _finish(self) -> Run:
+        for agent in self.agents.values():
+            if agent.runs_text and agent.last:
+                resolve_text_calls([agent.last], "", assume=True)
+        steps: dict[int, Step | None] = {}
+        for agent, message in self.turns:
+            caller = steps.get(id(agent.caller))
+            self.transcript.actor, self.transcript.parent = agent.name, caller.step if caller else None
+            steps[id(message)] = self.transcript.add(message)
+        self.transcript.parent = None
+        root = self.spans[0].span if self.spans else None
+        if root and root.error and root.kind != "tool":
+            self.transcript.fail(root.error, root.place)
+        if self.run.steps and not any(
+            step.text or step.thought or step.calls or step.error for step in self.run.steps
+        ):
+            self.run.warnings.append(_NO_CONTENT)
+        return self.transcript.finish()
+
+
+def _parsed(raws: list[Json]) -> list[Message]:
+    return [message for message in map(parse_message, raws) if message]
+
+
+def _persona(span: Span, raws: list[Json]) -> str:
+    system = [message.text for message in _parsed(raws[:1]) if message.role == "system"]
+    return (span.instructions or "".join(system))[:_PERSONA_LENGTH]
+
+
+def _declared(span: Span) -> list[Json]:
+    tools = decoded(span.tools)
+    return tools if isinstance(tools, list) else []
+
+
+def _since_last_reply(raws: list[Json]) -> tuple[list[Message], bool]:
+    """The messages after the model's last reply, and whether the prompt holds such a reply."""
+    news: list[Message] = []
+    for message in filter(None, map(parse_message, reversed(raws))):
+        if message.role == "agent":
+            return news[::-1], True
+        news.append(message)
+    return news[::-1], False
+
+
+def _matching_call(calls: list[Call], call_id: str | None, name: str, arguments: str) -> Call | None:
+    """By id, then by name and arguments, then by name."""
+    waiting = [call for call in calls[-200:] if call.result is None]
+    named = [call for call in waiting if call.name == name]
+    same = [call for call in named if len(named) > 1 and decoded(call.arguments) == decoded(arguments)]
+    by_id = [call for call in (*same, *named, *waiting) if call_id and call.id == call_id]
+    return next(iter(by_id or same or named), None)
+
+
+def _settle(call: Call, result: Result) -> None:
+    call.result = result.text
+    call.error = call.error or (result_failed(result.text) if result.error is None else result.error)

@@ -1,0 +1,52 @@
+"""Puts a trace's spans in order, and works out which agent each one belongs to."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from .span import Span
+
+
+class Placed(NamedTuple):
+    span: Span
+    owner: Span | None
+    """The nearest agent or tool span above it."""
+
+
+def in_order(spans: list[Span]) -> list[Placed]:
+    """By start time, and a parent before its children. A span that only repeats its parent is left out."""
+    placed = list(_walk(spans))
+    if all(item.span.start for item in placed):
+        placed.sort(key=lambda item: item.span.start or 0)
+    return placed
+
+
+def _walk(spans: list[Span]) -> Iterator[Placed]:
+    known = {span.id for span in spans}
+    children: defaultdict[str, list[Span]] = defaultdict(list)
+    roots = []
+    for span in spans:
+        is_root = not span.parent or span.parent not in known or span.parent == span.id
+        (roots if is_root else children[span.parent]).append(span)
+    stack: list[tuple[Span, Span | None, Span | None]] = [(span, None, None) for span in reversed(roots)]
+    while stack or children:
+        if not stack:  # parents that form a loop
+            stack = [(span, None, None) for span in children.pop(next(iter(children)))]
+        span, owner, model = stack.pop()
+        below = children.pop(span.id, [])
+        if span.kind == "model" and sum(child.kind == "model" for child in below) > (span.output is not None):
+            span.kind = "other"  # a loop of model calls, recorded as if it were one
+        # Two layers of instrumentation record the same call twice, one inside the other.
+        outer = model if span.kind == "model" else owner
+        twice = (
+            outer is not None
+            and outer.kind == span.kind != "agent"
+            and (outer is model or outer.name == span.name)
+        )
+        if outer and twice:
+            outer.usage = outer.usage or span.usage
+        else:
+            yield Placed(span, owner)
+        if span.kind in ("agent", "tool") and not twice:
+            owner, model = span, None
+        stack += [(child, owner, span if span.kind == "model" else model) for child in reversed(below)]
