@@ -106,6 +106,17 @@ class Spending(Record):
     """In US dollars; None when the model's price is unknown."""
 
 
+class Correction(Record):
+    """A person's last word on a run. It names steps, which no new analysis renumbers."""
+
+    critical: int | None = None
+    """The real critical step."""
+    dismissed: list[int] = Field(default_factory=list)
+    """Steps that are not errors."""
+    note: str = ""
+    """With ``critical``, it becomes that step's summary."""
+
+
 class Diagnosis(Record):
     """One engine's answer for one run."""
 
@@ -129,6 +140,8 @@ class Diagnosis(Record):
     applies_when: str = ""
     """When the lesson applies, where a model worded it."""
     spending: Spending | None = None
+    correction: Correction | None = None
+    """Set when a person's correction has been applied to the ranking and the instances."""
 
     @property
     def critical(self) -> Candidate | None:
