@@ -1,7 +1,8 @@
 """A batch from end to end: find the logs, have them diagnosed, and store the results as they come."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
+from dataclasses import replace
 from pathlib import Path
 
 from trajdebug.batch.planning import Chunk, Origin, Planner, in_chunks
@@ -11,6 +12,7 @@ from trajdebug.config import Config, load_config
 from trajdebug.ingest import ImportSummary, Limits, LogError, LogFile, Run, find_logs
 from trajdebug.store import Store
 from trajdebug.store.intake import Intake, open_intake
+from trajdebug.store.rows import unpack_run
 from trajdebug.text import count
 
 Input = str | Path | LogFile
@@ -73,6 +75,17 @@ class Batch:
                     for items in outcomes:
                         yield from map(self._counted, items)
 
+    def runs(self, *, on_error: Callable[[LogError], object]) -> Generator[Run, None, None]:
+        """Do the work, and yield the whole runs for a further stage."""
+        self._recipe = replace(self._recipe, with_rows=True)
+        for item in self:
+            if isinstance(item, LogError):
+                on_error(item)
+            else:
+                run = unpack_run(item.rows.run.record) if item.rows else self._stored_run(item.run)
+                run.file = item.file
+                yield run
+
     def finish(self) -> "Batch":
         """Do all the work, keeping only ``run_ids`` and ``summary``."""
         for _ in self:
@@ -84,6 +97,10 @@ class Batch:
         known = self.already_stored
         stored = f" {count(known, 'run')} {'was' if known == 1 else 'were'} stored already." if known else ""
         return self.summary.headline() + stored
+
+    def _stored_run(self, run_id: str) -> Run:
+        assert self._store, "only a stored run comes without its rows"
+        return self._store.run(run_id)
 
     def _write(self, intake: Intake, chunk: Chunk, outcomes: list[list[Item]]) -> None:
         with intake.writing():
@@ -98,10 +115,9 @@ class Batch:
 
     def _write_run(self, intake: Intake, result: Result) -> None:
         if result.rows and (self._force or not intake.done_run(result.run)):
-            intake.add_run(*result.rows)
+            intake.add_run(result.rows)
         else:
             result.new = False
-        result.rows = None
 
     def _write_log(self, intake: Intake, origin: Origin, results: list[Result], *, last: bool) -> None:
         if results:

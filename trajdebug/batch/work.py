@@ -10,6 +10,7 @@ from trajdebug.config import Config
 from trajdebug.diagnosis.pipeline import RULES_VERSION, diagnose
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Limits, LogError, LogFile, Run, TrajdebugError, read_log
+from trajdebug.store.intake import Rows
 from trajdebug.store.rows import DiagnosisRow, RunRow
 
 
@@ -44,7 +45,7 @@ class Result:
     """Among the runs of its file, from 0."""
     record: str = field(repr=False)
     """The diagnosis as JSON, which is cheaper to send between processes."""
-    rows: tuple[RunRow, DiagnosisRow] | None = field(default=None, repr=False)
+    rows: Rows | None = field(default=None, repr=False)
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
@@ -89,7 +90,7 @@ def _items(recipe: Recipe, content: Content) -> list[Item]:
 def _analyze(recipe: Recipe, run: Run) -> Item:
     try:
         diagnosis = DiagnosisRow.of(_diagnose(recipe, run), recipe.digest)
-        rows = (RunRow.of(run), diagnosis) if recipe.with_rows else None
+        rows = Rows(RunRow.of(run), diagnosis) if recipe.with_rows else None
     except Exception as error:
         return failure(run, f"could not be analysed ({_describe(error)})")
     return Result(

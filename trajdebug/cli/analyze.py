@@ -9,6 +9,7 @@ from trajdebug.batch import Batch
 from trajdebug.batch.gate import CONDITIONS
 from trajdebug.batch.workers import core_count
 from trajdebug.cli.filters import tag_name
+from trajdebug.cli.model_options import add_model_options, finish_job, model_settings, show_estimates
 from trajdebug.cli.output import complain, note, show, show_json
 from trajdebug.cli.progress import ProgressBar
 from trajdebug.cli.verdict import verdict
@@ -47,15 +48,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("workers").add_argument
     add("--jobs", type=int, metavar="N", help="processes to use (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster that has this scheduler")
+    add_model_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
     if problem := _misuse(args):
         args.usage_error(problem)
+    settings = model_settings(args)
+    store, config = None if args.no_store else Store(), load_config(args.config)
     batch = Batch(
         args.paths,
-        store=None if args.no_store else Store(),
-        config=load_config(args.config),
+        store=None if args.dry_run else store,
+        config=config,
         format=args.format,
         against=_passing_runs(args.against),
         tags=args.tag,
@@ -63,49 +67,64 @@ def run(args: argparse.Namespace) -> int:
         jobs=args.jobs or core_count(),
         scheduler=args.scheduler,
     )
-    report = _Report(args)
-    try:
+    report = _Report(args, batch)
+    if settings is None:
         report.print(item if isinstance(item, LogError) else item.diagnosis for item in batch)
-    except KeyboardInterrupt:
-        resume = "" if args.no_store else " The same command carries on from there."
-        note(f"Stopped after {count(len(batch.run_ids), 'run')}.{resume}")
-        raise
-    for line in (batch.headline(), *batch.summary.notes()):
-        note(line)
-    if report.caught:
-        complain(f"{count(report.caught, 'run')} met --fail-on {','.join(args.fail_on)}")
-    return 1 if report.failures else GATE_FAILED if report.caught else 0
+        return report.status()
+
+    from trajdebug.batch.judging import judge_batch
+    from trajdebug.llm import ModelJob
+
+    job, expected = ModelJob(settings, store=store, config=config), args.expected or ""
+    if args.dry_run:
+        show_estimates(job, batch.runs(on_error=report.failure), as_json=args.json, expected=expected)
+        return report.status()
+    report.print(judge_batch(batch, job, store=store, expected=expected))
+    return finish_job(job) or report.status()
 
 
 class _Report:
     """Prints each answer as it comes, and counts what decides the exit status."""
 
-    def __init__(self, args: argparse.Namespace) -> None:
+    def __init__(self, args: argparse.Namespace, batch: Batch) -> None:
         self._args = args
+        self._batch = batch
         self._bar = ProgressBar(args.paths)
         self._shares_terminal = sys.stdout.isatty()
-        self.failures = 0
-        self.caught = 0
+        self._answers = 0
+        self._failures = 0
+        self._caught = 0
 
     def print(self, items: Iterable[Diagnosis | LogError]) -> None:
         try:
-            for item in items:
-                if isinstance(item, LogError):
-                    self._failure(item)
-                else:
-                    self._answer(item)
-                self._bar.advance(item.file, isinstance(item, Diagnosis))
-        finally:
-            self._bar.hide()
+            with self._bar:
+                for item in items:
+                    if isinstance(item, LogError):
+                        self.failure(item)
+                    else:
+                        self._answer(item)
+                    self._bar.advance(item.file, self._answers)
+        except KeyboardInterrupt:
+            resume = "" if self._args.no_store else " The same command carries on from there."
+            note(f"Stopped after {count(self._answers, 'run')}.{resume}")
+            raise
+        for line in (self._batch.headline(), *self._batch.summary.notes()):
+            note(line)
+        if self._caught:
+            complain(f"{count(self._caught, 'run')} met --fail-on {','.join(self._args.fail_on)}")
 
-    def _failure(self, error: LogError) -> None:
-        self.failures += 1
+    def status(self) -> int:
+        return 1 if self._failures else GATE_FAILED if self._caught else 0
+
+    def failure(self, error: LogError) -> None:
+        self._failures += 1
         self._bar.hide()
         complain(error)
 
     def _answer(self, diagnosis: Diagnosis) -> None:
         caught = any(CONDITIONS[name](diagnosis) for name in self._args.fail_on)
-        self.caught += caught
+        self._answers += 1
+        self._caught += caught
         if self._args.quiet and not caught:
             return
         if self._shares_terminal:
@@ -128,6 +147,8 @@ def _misuse(args: argparse.Namespace) -> str:
         return "--jobs must be 1 or more"
     if args.tag and args.no_store:
         return "--tag needs the store; drop --no-store"
+    if args.against and args.model:
+        return "--against informs the rules only; drop it or --model"
     return unknown_format(args.format)
 
 

@@ -23,31 +23,36 @@ class ProgressBar:
     def __init__(self, paths: Sequence[str]) -> None:
         self._paths = paths
         self._enabled = sys.stderr.isatty()
-        self._due = time.monotonic() + _DELAY_SECONDS
+        self._due = 0.0
         self._bar: Progress | None = None
         self._file = ""
         self._files = 0
-        self._runs = 0
+
+    def __enter__(self) -> None:
+        self._due = time.monotonic() + _DELAY_SECONDS
+
+    def __exit__(self, *_: object) -> None:
+        self.hide()
 
     def advance(self, file: str, runs: int) -> None:
+        """Note the file that is being worked on, and the runs done so far."""
         self._files += file != self._file
         self._file = file
-        self._runs += runs
         if self._enabled and time.monotonic() >= self._due:
             self._due = time.monotonic() + _REDRAW_SECONDS
-            self._draw()
+            self._draw(runs)
 
     def hide(self) -> None:
         """Make way for other output. The bar returns at a later ``advance``."""
         if self._bar:
             self._bar.stop()
 
-    def _draw(self) -> None:
+    def _draw(self, runs: int) -> None:
         bar = self._bar = self._bar or _new_bar(_count_files(self._paths))
         task = bar.tasks[0]
         if task.total is not None and self._files > task.total:
             task.total = None  # an archive holds more files than were counted
-        bar.update(task.id, completed=self._files, description=count(self._runs, "run"))
+        bar.update(task.id, completed=self._files, description=count(runs, "run"))
         bar.start()
         bar.refresh()
 

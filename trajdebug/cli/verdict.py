@@ -29,25 +29,25 @@ def verdict(diagnosis: Diagnosis) -> str:
         lines.append("No step to blame was found. That does not mean that the run passed.")
     for place, candidate in enumerate(diagnosis.ranking[1 : 1 + _RUNNERS_UP]):
         text = f"step {candidate.step} ({_standing(candidate)}): {one_line(candidate.summary, 160)}"
-        lines.append(_field("" if place else "Runners-up", text))
+        lines.append(labelled("" if place else "Runners-up", text))
     if states := Counter(instance.state for instance in diagnosis.instances):
         tally = ", ".join(f"{states[state]} {state}" for state in STATE_MEANINGS if states[state])
-        lines.append(_field("Errors", tally))
+        lines.append(labelled("Errors", tally))
     return "\n".join(lines)
 
 
 def _critical(critical: Candidate) -> list[str]:
     lines = [
         f"Critical step: {critical.step}, by {one_line(critical.actor, 60)} ({_standing(critical)})",
-        _field("Why", critical.summary),
+        labelled("Why", critical.summary),
     ]
     if critical.commitment:
-        lines.append(_field("What it did", _quoted(critical.commitment)))
+        lines.append(labelled("What it did", _quoted(critical.commitment)))
     if critical.reference:
         label = "Against" if critical.basis == "evidence" else "See also"
-        lines.append(_field(label, _quoted(critical.reference)))
+        lines.append(labelled(label, _quoted(critical.reference)))
     if critical.advice:
-        lines.append(_field("Next time", critical.advice))
+        lines.append(labelled("Next time", critical.advice))
     return lines
 
 
@@ -59,7 +59,7 @@ def _quoted(quote: Quote) -> str:
     return f'{f"step {quote.step}" if quote.step else "task"}: "{one_line(quote.text, _QUOTE_CHARACTERS)}"'
 
 
-def _field(label: str, text: str) -> str:
+def labelled(label: str, text: str) -> str:
     """Folded to one paragraph, so that a log's own lines cannot pass for ours."""
     return textwrap.fill(
         " ".join(text.split()),

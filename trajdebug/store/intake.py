@@ -23,6 +23,13 @@ class Done(NamedTuple):
     diagnosis: str
 
 
+class Rows(NamedTuple):
+    """All that is stored of one run."""
+
+    run: RunRow
+    diagnosis: DiagnosisRow
+
+
 class Intake:
     """One batch's connection. ``recipe`` tells the diagnoses that it would make from all others."""
 
@@ -46,9 +53,9 @@ class Intake:
     def writing(self) -> AbstractContextManager[None]:
         return transaction(self._db, write=True)
 
-    def add_run(self, run: RunRow, diagnosis: DiagnosisRow) -> None:
-        run.insert(self._db)
-        diagnosis.insert(self._db)
+    def add_run(self, rows: Rows) -> None:
+        rows.run.insert(self._db)
+        rows.diagnosis.insert(self._db)
 
     def add_log(self, identity: str, log: LogFile, format: str | None, runs: dict[int, str]) -> None:
         """Keep a log, and note the positions in it of these stored runs."""

@@ -1,0 +1,33 @@
+"""A batch diagnosed with a model. Every request leaves from this one process, so its caps hold for the job."""
+
+from collections import deque
+from collections.abc import Iterator
+from contextlib import closing
+
+from trajdebug.batch.job import Batch
+from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.ingest import LogError, Run
+from trajdebug.llm import ModelJob
+from trajdebug.store import Store
+
+
+def judge_batch(
+    batch: Batch, job: ModelJob, *, store: Store | None, expected: str = ""
+) -> Iterator[Diagnosis | LogError]:
+    """Yield each model diagnosis once it is stored. A run that waits for batch replies yields nothing."""
+    unread: deque[LogError] = deque()
+    with closing(batch.runs(on_error=unread.append)) as runs:
+        for result in job.diagnose(runs, expected=expected):
+            while unread:
+                yield unread.popleft()
+            if result.error:
+                yield _failed(result.run, str(result.error))
+            elif result.diagnosis:
+                if store:
+                    store.save_diagnosis(result.diagnosis)
+                yield result.diagnosis
+    yield from unread
+
+
+def _failed(run: Run, cause: str) -> LogError:
+    return LogError(run.file, cause, f"run {run.id}")
