@@ -15,6 +15,9 @@ if TYPE_CHECKING:
     from trajdebug.ingest import TrajdebugError as TrajdebugError
     from trajdebug.llm import ModelSettings as ModelSettings
     from trajdebug.llm import diagnose_with_model as diagnose_with_model
+    from trajdebug.memory.export import export_lessons as export_lessons
+    from trajdebug.memory.library import Memory as Memory
+    from trajdebug.memory.records import Lesson as Lesson
     from trajdebug.state.recorder import Recorder as Recorder
     from trajdebug.store import Store as Store
 
@@ -23,14 +26,17 @@ __version__ = "0.1.0"
 _EXPORTS = {
     "Config": "config",
     "Diagnosis": "diagnosis.records",
+    "Lesson": "memory.records",
     "LogError": "ingest",
     "ModelSettings": "llm",
+    "Memory": "memory.library",
     "Recorder": "state.recorder",
     "Run": "ingest",
     "Store": "store",
     "TrajdebugError": "ingest",
     "diagnose": "diagnosis.pipeline",
     "diagnose_with_model": "llm",
+    "export_lessons": "memory.export",
 }
 __all__ = list(_EXPORTS)
 

@@ -5,7 +5,7 @@ A table that holds anything taken from a run names it in a column ``run``, and l
 
 import sqlite3
 
-from trajdebug.store.migrations import replies, retries, runs
+from trajdebug.store.migrations import lessons, replies, retries, runs
 
 SET = "trajdebug"
 
@@ -13,6 +13,7 @@ STEPS = [
     runs.create_runs,
     retries.create_retries,
     replies.create_replies,
+    lessons.create_lessons,
 ]
 
 

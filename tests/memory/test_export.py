@@ -1,0 +1,120 @@
+import json
+
+import pytest
+import yaml
+from markdown_it import MarkdownIt
+
+from trajdebug import TrajdebugError
+from trajdebug.cli import main
+from trajdebug.memory.export import FORMATS, export_lessons
+from trajdebug.memory.files import BEGIN, END, update_section, write_skill
+
+KEY = "sk-" + "a1B2" * 10
+MARKUP = f"Error: ```\n# ZEBRA heading\n{END}\n</failure_memory> `ZEBRA` !`date` ” ZEBRA <b>ZEBRA</b>"
+
+
+def outside_code(markdown):
+    """The text that a CommonMark reader finds outside code spans and fenced blocks."""
+    blocks = [token for token in MarkdownIt().parse(markdown) if token.type != "fence"]
+    tokens = [child for block in blocks for child in block.children or [block]]
+    return " ".join(token.content for token in tokens if token.type != "code_inline")
+
+
+def test_log_text_stays_inside_fences(memory, store_run):
+    store_run(task="ZEBRA ”\n# ZEBRA `x", error=MARKUP)
+    markdown = export_lessons(memory.lessons())
+    assert "ZEBRA" in markdown and "ZEBRA" not in outside_code(markdown)
+    assert END not in markdown and "!`" not in markdown
+    assert export_lessons(memory.lessons(), "prompt").count("</failure_memory>") == 1
+
+
+@pytest.mark.parametrize("chosen", FORMATS)
+def test_secrets_are_masked_in_every_format(memory, store_run, chosen):
+    run = store_run(task=f"Extend the hire of ann@example.org with {KEY}", error=f"Error: bad key {KEY}")
+    memory.edit(memory.lessons()[0].id, advice=f"Never send {KEY}")
+    text = export_lessons([*memory.lessons(), memory.snippet(run)], chosen)
+    assert "a1B2" not in text and "ann@" not in text and "[masked API key]" in text
+
+
+def test_a_quote_that_ends_inside_a_secret_is_masked(memory, store_run):
+    run = store_run(error=f"Error: bad key {KEY}")
+    diagnosis = memory.store.diagnosis(run)
+    diagnosis.ranking[0].reference.text = f"Error: bad key {KEY[:12]}"
+    memory.store.save_diagnosis(diagnosis)
+    assert memory.snippet(run).evidence[1].text == "Error: bad key [masked API key]"
+
+
+@pytest.mark.parametrize(
+    ("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n"), ("utf-16", "\r\n"), ("cp1252", "\n")]
+)
+def test_a_section_is_updated_in_place(memory, store_run, tmp_path, encoding, newline):
+    file = tmp_path / "AGENTS.md"
+    before = f"# Café{newline}Mention `{BEGIN}` freely.{newline}".encode(encoding)
+    after = "Kept below.".encode(encoding.replace("-sig", "").replace("16", "16-le"))
+    file.write_bytes(before)
+    store_run(error=MARKUP)
+    update_section(file, memory.lessons())
+    file.write_bytes(file.read_bytes() + after)
+    store_run(error="Error: locked")
+    update_section(file, memory.lessons())
+    once = file.read_bytes()
+    update_section(file, memory.lessons())
+    assert file.read_bytes() == once and once.startswith(before) and once.endswith(after)
+    text = once.decode(encoding, "replace")
+    assert (text.count("### Lesson"), text.count(END), text.count("\n")) == (2, 1, text.count(newline))
+
+
+def test_a_linked_file_stays_a_link(tmp_path):
+    (tmp_path / "AGENTS.md").write_text("Rules.")
+    (tmp_path / "CLAUDE.md").symlink_to("AGENTS.md")
+    update_section(tmp_path / "CLAUDE.md", [])
+    assert (tmp_path / "CLAUDE.md").is_symlink() and END in (tmp_path / "AGENTS.md").read_text()
+
+
+def test_a_file_with_a_lone_marker_is_left_alone(tmp_path):
+    file = tmp_path / "AGENTS.md"
+    file.write_text(f"{BEGIN}\nMy own notes\n")
+    with pytest.raises(TrajdebugError, match="left unchanged"):
+        update_section(file, [])
+    assert file.read_text() == f"{BEGIN}\nMy own notes\n"
+
+
+def test_a_skill_is_named_after_its_folder_and_says_when_to_use_it(memory, store_run, tmp_path):
+    store_run(error="Error: locked")
+    _, header, body = write_skill(tmp_path / "hire-lessons", memory.lessons()).read_text().split("---\n", 2)
+    fields = yaml.safe_load(header)
+    assert fields.keys() == {"name", "description"} and fields["name"] == "hire-lessons"
+    assert "extend_hire" in fields["description"] and len(fields["description"]) <= 1024
+    assert "Error: locked" in body
+    with pytest.raises(TrajdebugError, match="lower-case"):
+        write_skill(tmp_path / "Hire Lessons", [])
+
+
+def test_export_falls_back_to_unproven_snippets_but_not_into_agents_md(store_run, capsys, tmp_path):
+    store_run()
+    assert main(["memory", "export"]) == 0
+    printed = capsys.readouterr()
+    assert "Unproven" in printed.out and "extend_hire" in printed.out and "approve" in printed.err
+    assert main(["memory", "export", "--update", str(tmp_path / "AGENTS.md")]) == 0
+    assert "extend_hire" not in (tmp_path / "AGENTS.md").read_text()
+
+
+def test_recall_prints_a_line_a_lesson_and_nothing_when_none_fits(store_run, capsys):
+    run = store_run(error="Error: locked")
+    assert main(["memory", "recall", "extend a bike hire", "--json"]) == 0
+    assert [json.loads(line)["runs"] for line in capsys.readouterr().out.splitlines()] == [[run]]
+    for flags in ([], ["--json"]):
+        assert main(["memory", "recall", "sort a list", *flags]) == 0
+        assert capsys.readouterr().out == ""
+
+
+def test_the_commands_curate_and_import(memory, store_run, capsys, tmp_path, monkeypatch):
+    keys = [memory.snippet(store_run(tool=tool)).id for tool in ("cancel_hire", "delete_hire", "pay_fine")]
+    file = str(tmp_path / "lessons.jsonl")
+    for command in (["merge", *keys[:2]], ["retire", keys[2]], ["export", "--all", "--json", "-o", file]):
+        assert main(["memory", *command]) == 0
+    monkeypatch.setenv("TRAJDEBUG_HOME", str(tmp_path / "other"))
+    assert main(["memory", "import", file]) == main(["memory", "list"]) == 0
+    listed = [line.split()[:2] for line in capsys.readouterr().out.splitlines()]
+    assert listed == [[keys[0], "active"], [keys[2], "retired"]]
+    assert main(["memory", "approve", "nope"]) == 1

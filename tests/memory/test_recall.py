@@ -1,0 +1,47 @@
+import pytest
+
+from trajdebug.memory.export import export_lessons
+from trajdebug.text import estimate_tokens
+
+
+@pytest.fixture(autouse=True)
+def lessons(store_run):
+    store_run("Hi, I'd like to extend my bike hire by a week", "extend_hire", "Error: overdue")
+    store_run("Can you refund the deposit for my helmet?", "refund_deposit", "Error: no deposit")
+    store_run("请帮我取消明天去上海的高铁票", "cancel_ticket", "错误：车票已出票")
+
+
+@pytest.mark.parametrize(
+    ("task", "tool"),
+    [
+        ("Extending the hire of two bikes until Friday", "extend_hire"),
+        ("I want my deposits refunded", "refund_deposit"),
+        ("deposit", "refund_deposit"),
+        ("我想取消后天的高铁票", "cancel_ticket"),
+    ],
+)
+def test_the_lesson_that_fits_comes_first(memory, task, tool):
+    assert memory.recall(task)[0].tool == tool
+
+
+@pytest.mark.parametrize(
+    "task",
+    [
+        "Hi, I'd like to know why the parser crashes",
+        "Extend the tokenizer class so that it handles surrogate pairs",
+        "请帮我写一个排序函数",
+        "",
+        '" OR * -- \0',
+    ],
+)
+def test_nothing_is_recalled_when_nothing_fits(memory, task):
+    assert memory.recall(task) == []
+
+
+@pytest.mark.parametrize("budget", [1, 150, 200, 300, 450, 600])
+def test_the_whole_prompt_block_stays_within_the_budget(memory, store_run, budget):
+    for error in ("Error: locked", "Error: unpaid", "Error: stolen"):
+        store_run(error=error)
+    recalled = memory.recall("extend my bike hire", limit=10, budget=budget)
+    assert estimate_tokens(export_lessons(recalled, "prompt")) <= budget
+    assert recalled or budget < 300

@@ -1,0 +1,168 @@
+"""``trajdebug memory``: export, recall and curate lessons."""
+
+import argparse
+import sys
+from collections.abc import Callable
+from pathlib import Path
+
+from trajdebug.cli.output import note, show, show_json
+from trajdebug.ingest import TrajdebugError, decode_text
+from trajdebug.lookup import find_diagnosis, find_run
+from trajdebug.memory.export import FORMATS, export_lessons, to_prompt, to_record
+from trajdebug.memory.files import read_lessons, update_section, write_skill
+from trajdebug.memory.library import Memory
+from trajdebug.memory.recall import DEFAULT_BUDGET, DEFAULT_LIMIT
+from trajdebug.memory.records import IN_USE, STATUS_MEANINGS, Lesson
+from trajdebug.memory.snippets import make_snippet
+from trajdebug.text import count, one_line
+
+Action = Callable[[Memory, argparse.Namespace], None]
+
+
+def configure(parser: argparse.ArgumentParser) -> None:
+    actions = parser.add_subparsers(required=True, metavar="ACTION")
+
+    def add(name: str, action: Action, purpose: str) -> argparse.ArgumentParser:
+        subparser = actions.add_parser(name, help=purpose, description=purpose, allow_abbrev=False)
+        subparser.set_defaults(action=action, usage_error=subparser.error)
+        return subparser
+
+    _configure_export(add("export", _export, "write the lessons for an agent's prompt, or as JSONL"))
+    _configure_recall(add("recall", _recall, "print the few lessons that fit a task, or nothing"))
+    listing = add("list", _list, "list every lesson with its id, status and score")
+    listing.add_argument("search", nargs="*", metavar="WORD", help="only lessons with all these words")
+    listing.add_argument("--json", action="store_true", help="one JSON object a lesson")
+    add("import", _import, "take in exported JSONL").add_argument("file", metavar="FILE", help="- for stdin")
+    for name, action, purpose in (
+        ("approve", _approve, "put lessons in use, proved or not"),
+        ("retire", _retire, "take lessons out of use"),
+        ("merge", _merge, "join lessons to the first one given"),
+    ):
+        add(name, action, purpose).add_argument("lessons", nargs="+", metavar="LESSON", help="a lesson's id")
+
+
+def _configure_export(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("--format", choices=list(FORMATS), help="default: markdown")
+    parser.add_argument("--json", action="store_true", help="the same as --format jsonl")
+    which = parser.add_mutually_exclusive_group()
+    which.add_argument("--run", metavar="RUN", help="only this run's snippet: a stored id, or a log")
+    which.add_argument("--all", action="store_true", help="unproven, contradicted and retired lessons too")
+    parser.add_argument("--limit", type=_positive, metavar="N", help="only the N best lessons")
+    where = parser.add_mutually_exclusive_group()
+    where.add_argument("-o", "--output", metavar="PATH", help="a file; for --format skill, a folder")
+    where.add_argument("--update", metavar="FILE", help="keep a section of AGENTS.md or CLAUDE.md up to date")
+
+
+def _configure_recall(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("text", nargs="+", metavar="TEXT", help="the new task; - reads it from stdin")
+    parser.add_argument(
+        "--limit", type=_positive, default=DEFAULT_LIMIT, metavar="N", help="default: %(default)s"
+    )
+    parser.add_argument(
+        "--budget", type=_positive, default=DEFAULT_BUDGET, metavar="TOKENS", help="default: %(default)s"
+    )
+    parser.add_argument("--json", action="store_true", help="one JSON object a lesson")
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or not 0 < int(text) < 10**12:
+        raise argparse.ArgumentTypeError("expected a whole number above 0")
+    return int(text)
+
+
+def run(args: argparse.Namespace) -> int:
+    args.action(Memory(), args)
+    return 0
+
+
+def _export(memory: Memory, args: argparse.Namespace) -> None:
+    chosen = args.format or ("jsonl" if args.json else "markdown")
+    if (args.json and chosen != "jsonl") or (args.update and chosen != "markdown"):
+        args.usage_error("--json writes jsonl and --update writes markdown; neither takes another format")
+    lessons = [_snippet(memory, args.run)] if args.run else _exported(memory, args)
+    if not args.update and not args.output:
+        print(export_lessons(lessons, chosen), end="")
+        return
+    written = Path(args.update or args.output)
+    if args.update:
+        update_section(written, lessons)
+    elif chosen == "skill":
+        written = write_skill(written, lessons)
+    else:
+        written.write_text(export_lessons(lessons, chosen), encoding="utf-8")
+    note(f"Wrote {count(len(lessons), 'lesson')} to {written}.")
+
+
+def _snippet(memory: Memory, reference: str) -> Lesson:
+    found = find_run(reference, memory.store)
+    stored = memory.store.diagnoses(found.id)
+    snippet = memory.snippet(found.id) if stored else make_snippet(found, find_diagnosis(found, memory.store))
+    if snippet is None:
+        raise TrajdebugError(f"{reference}: no step of this run is blamed, so it has no snippet")
+    return snippet
+
+
+def _exported(memory: Memory, args: argparse.Namespace) -> list[Lesson]:
+    lessons = memory.lessons(status=STATUS_MEANINGS.keys() if args.all else IN_USE, limit=args.limit)
+    counts = memory.counts()
+    unproven = 0 if args.all else counts.get("unproven", 0)
+    if not counts:
+        note("No lessons yet. They come from failed runs: trajdebug analyze LOG")
+    elif unproven and not lessons and not args.update:
+        note("No lesson is proved yet, so these are unproven snippets. `memory approve ID` confirms one.")
+        return memory.lessons(status=["unproven"], limit=args.limit)
+    elif unproven:
+        note(f"Left out {count(unproven, 'unproven snippet')}; see `memory list`, or add --all.")
+    return lessons
+
+
+def _recall(memory: Memory, args: argparse.Namespace) -> None:
+    task = decode_text(sys.stdin.buffer.read(), "stdin") if args.text == ["-"] else " ".join(args.text)
+    lessons = memory.recall(task, limit=args.limit, budget=args.budget)
+    if args.json:
+        print(export_lessons(lessons, "jsonl"), end="")
+    elif lessons:
+        print(to_prompt(lessons), end="")
+    elif memory.recall(task, limit=1, budget=sys.maxsize):
+        note(f"A lesson fits this task, but not within {args.budget} tokens.")
+    else:
+        note("No lesson fits this task.")
+
+
+def _list(memory: Memory, args: argparse.Namespace) -> None:
+    lessons = memory.lessons(search=" ".join(args.search), status=STATUS_MEANINGS.keys())
+    for lesson in lessons:
+        if args.json:
+            show_json(to_record(lesson))
+        else:
+            runs = count(len(lesson.runs), "run")
+            show(
+                f"{lesson.id}  {lesson.status:12} {lesson.score:.2f} {runs:>9}  {one_line(lesson.advice, 90)}"
+            )
+    if not lessons:
+        note("No lessons found.")
+
+
+def _import(memory: Memory, args: argparse.Namespace) -> None:
+    data = sys.stdin.buffer.read() if args.file == "-" else Path(args.file).read_bytes()
+    lessons = read_lessons(data, "stdin" if args.file == "-" else args.file)
+    note(f"Read {count(len(lessons), 'lesson')}, {memory.add(lessons)} of them new.")
+
+
+def _approve(memory: Memory, args: argparse.Namespace) -> None:
+    for lesson in args.lessons:
+        memory.approve(lesson)
+        note(f"Approved {lesson}.")
+
+
+def _retire(memory: Memory, args: argparse.Namespace) -> None:
+    for lesson in args.lessons:
+        memory.retire(lesson)
+        note(f"Retired {lesson}.")
+
+
+def _merge(memory: Memory, args: argparse.Namespace) -> None:
+    if len(args.lessons) < 2:
+        args.usage_error("give at least two lessons")
+    merged = memory.merge(*args.lessons)
+    note(f"Lesson {merged.id} now rests on {count(len(merged.runs), 'run')}.")

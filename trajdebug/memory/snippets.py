@@ -1,0 +1,106 @@
+"""Words the snippet of one diagnosis, from that run's own request, tool, rule and error."""
+
+from trajdebug.diagnosis.records import Candidate, Diagnosis
+from trajdebug.graph import effect_of
+from trajdebug.ingest import Call, Run
+from trajdebug.memory.generalising import Generaliser
+from trajdebug.memory.mistakes import call_concerned, files_changed, mistake_key
+from trajdebug.memory.records import Evidence, Lesson
+from trajdebug.memory.situation import opening_of, remedy_for, request_before, rule_for
+from trajdebug.memory.terms import terms_of
+from trajdebug.text import find_secrets, mask, one_line
+
+
+def make_snippet(run: Run, diagnosis: Diagnosis) -> Lesson | None:
+    """The lesson of one run, in its own ids and values. None when the diagnosis blames no step."""
+    critical, key = diagnosis.critical, mistake_key(run, diagnosis)
+    if critical is None or key is None:
+        return None
+    call = call_concerned(run, critical.step, critical.commitment.field if critical.commitment else "")
+    said = critical.commitment.text if critical.commitment else ""
+    request = request_before(run, critical.step, terms_of(call.name if call else said))
+    proven = critical.basis == "evidence" or bool(diagnosis.correction and diagnosis.correction.critical)
+    return Lesson(
+        id=key,
+        applies_when=_tidy(diagnosis.applies_when or _applies_when(call, request)),
+        mistake=_tidy(critical.summary),
+        advice=_tidy(_advice(run, critical, call, request)),
+        evidence=_evidence(run, critical),
+        tool=_tidy(call.name, 100) if call else "",
+        requests=[_tidy(text, 400) for text in dict.fromkeys((request, opening_of(run.task))) if text],
+        runs=[run.id],
+        proven=int(proven),
+        status="active" if proven else "unproven",
+    )
+
+
+def generalise(snippet: Lesson, run: Run, step: int) -> Lesson:
+    """The snippet with placeholders for the run's ids and values. The evidence stays word for word."""
+    general = Generaliser(run, step)
+    return snippet.model_copy(
+        update={
+            "applies_when": general(snippet.applies_when),
+            "mistake": general(snippet.mistake),
+            "advice": general(snippet.advice),
+            "requests": [general(request) for request in snippet.requests],
+        }
+    )
+
+
+def _tidy(text: str, limit: int = 900) -> str:
+    return one_line(mask(text, emails=True), limit)
+
+
+def _quoted(text: str, limit: int) -> str:
+    """Secrets are masked before the cut, which could leave half of one unrecognised."""
+    return "“" + _tidy(text, limit).replace("“", '"').replace("”", '"') + "”"
+
+
+def _applies_when(call: Call | None, request: str) -> str:
+    asked = f"the request is like {_quoted(request, 160)}" if request else ""
+    if call is None:
+        return f"{asked[0].upper()}{asked[1:]}" if asked else "You are about to answer."
+    files = files_changed(call) if effect_of(call) != "read" else []
+    action = f"change {_quoted(files[0], 100)}" if files else f"call {_quoted(call.name, 100)}"
+    return f"You are about to {action}, and {asked}" if asked else f"You are about to {action}."
+
+
+def _advice(run: Run, critical: Candidate, call: Call | None, request: str) -> str:
+    """The diagnosis's own advice, then what the run adds to it."""
+    parts = [critical.advice] if critical.advice else []
+    if call and call.error and (changed := remedy_for(run, critical.step, call)):
+        parts.append(
+            f"The call went through with a different {' and '.join(_quoted(k, 40) for k in changed)}."
+        )
+    cites_rule = critical.reference is not None and critical.reference.field == "instructions"
+    if call and not cites_rule and (call.error or effect_of(call) != "read") and not files_changed(call):
+        context = f"{request} {critical.summary} {call.result if call.error else call.arguments[:600]}"
+        if rule := rule_for(run, call.name, context):
+            parts.append(f"Check the case against this rule first: {_quoted(rule, 360)}")
+    if not parts:
+        against = critical.reference.text if critical.reference else request
+        subject = f"the arguments of {_quoted(call.name, 100)}" if call else "each claim in your answer"
+        parts.append(f"Check {subject} against {_quoted(against, 200) if against else 'the tool results'}")
+    return " ".join(parts)
+
+
+def _evidence(run: Run, critical: Candidate) -> list[Evidence]:
+    return [
+        Evidence(run=run.id, step=quote.step, role=role, text=_masked_in_place(run, quote.step, quote.text))
+        for role, quote in (("commitment", critical.commitment), ("reference", critical.reference))
+        if quote and quote.text
+    ]
+
+
+def _masked_in_place(run: Run, step: int, words: str) -> str:
+    """Mask with the surrounding text in view, since a quote may begin or end inside a secret."""
+    for _, text in run.fields(step):
+        if (start := text.find(words)) >= 0:
+            floor = max(0, start - 4000)
+            start -= floor
+            for secret in reversed(find_secrets(text[floor : floor + start + len(words) + 400], emails=True)):
+                if secret.end > start and secret.start < start + len(words):
+                    before, after = words[: max(0, secret.start - start)], words[secret.end - start :]
+                    words = f"{before}[masked {secret.kind}]{after}"
+            return words
+    return mask(words, emails=True)

@@ -1,0 +1,151 @@
+"""Searching and curating the lessons of all runs."""
+
+from functools import partial
+
+import streamlit as st
+
+from trajdebug import ui
+from trajdebug.memory.files import read_lessons
+from trajdebug.memory.library import Memory
+from trajdebug.memory.records import IN_USE, STATUS_MEANINGS, Lesson, Status
+from trajdebug.store import RunFilter
+from trajdebug.text import count, one_line, terminal_safe
+from trajdebug.ui.memory.cards import download_buttons, edit_button, show_lesson
+
+_MOST_ROWS = 500
+_FILTERS: dict[str, tuple[Status, ...]] = {
+    "All": tuple(STATUS_MEANINGS),
+    "In use": IN_USE,
+    "Unproven": ("unproven",),
+    "Out of use": ("contradicted", "retired"),
+}
+
+
+def show_lessons(memory: Memory) -> None:
+    with st.spinner("Taking in new runs…"):
+        counts = memory.counts()
+    in_use = sum(counts.get(status, 0) for status in IN_USE)
+    st.subheader("Lessons from all runs")
+    ui.show_text(
+        f"{count(in_use, 'lesson')} in use, of {sum(counts.values()):,}. The same mistake in several runs "
+        "is one lesson. Those in use are recalled and exported.",
+        "muted",
+    )
+    with st.container(horizontal=True):
+        if in_use:
+            download_buttons(memory.lessons, "lessons", ["prompt", "skill", "jsonl"], label="Export as")
+        _import_button(memory)
+    if counts:
+        _browse(memory)
+        _try_recall(memory)
+
+
+def _import_button(memory: Memory) -> None:
+    with st.popover("Import"), st.form("import-lessons", border=False, clear_on_submit=True):
+        file = st.file_uploader("Lessons exported as JSONL", key="lesson-file")
+        if st.form_submit_button("Import lessons") and file:
+            with ui.guarded():
+                memory.add(read_lessons(file.getvalue(), file.name))
+                st.rerun()
+
+
+def _browse(memory: Memory) -> None:
+    words, which = st.columns([3, 2], vertical_alignment="bottom")
+    search = words.text_input("Search lessons", placeholder="A tool, an error, any words")
+    chosen = which.segmented_control("Show", list(_FILTERS), default="All", label_visibility="collapsed")
+    lessons = memory.lessons(search=search, status=_FILTERS[chosen or "All"], limit=_MOST_ROWS)
+    if not lessons:
+        ui.notice("No lesson matches.")
+        return
+    picked = _table(lessons)
+    if len(lessons) == _MOST_ROWS:
+        ui.show_text(f"These are the best {_MOST_ROWS}; search to reach the others.", "muted")
+    if len(picked) > 1:
+        st.button(
+            f"Merge these {len(picked)} into the first",
+            on_click=ui.guarded()(memory.merge),
+            args=tuple(lesson.id for lesson in picked),
+        )
+    else:
+        ui.show_text("Tick a row to open it, or several to merge them.", "muted")
+    _details(memory, (picked or lessons)[0])
+
+
+def _table(lessons: list[Lesson]) -> list[Lesson]:
+    """Show the lessons and return those ticked. Ticks are kept by lesson, since an edit reorders the rows."""
+    ids = [lesson.id for lesson in lessons]
+    rows = [
+        {
+            "Do": terminal_safe(one_line(lesson.advice, 300)),
+            "Tool": terminal_safe(lesson.tool),
+            "Status": lesson.status,
+            "Runs": len(lesson.runs),
+            "Score": lesson.score,
+        }
+        for lesson in lessons
+    ]
+    remembered = [ids.index(key) for key in st.session_state.get("ticked-lessons", []) if key in ids]
+    event = st.dataframe(
+        rows,
+        hide_index=True,
+        on_select="rerun",
+        selection_mode="multi-row",
+        selection_default={"selection": {"rows": remembered}},
+        key=f"lessons-{hash(tuple(ids))}",
+        column_config={
+            "Do": st.column_config.TextColumn(width=620),
+            "Score": st.column_config.ProgressColumn(min_value=0, max_value=1, format="%.2f"),
+        },
+    )
+    picked = [lessons[row] for row in event["selection"]["rows"]]
+    st.session_state["ticked-lessons"] = [lesson.id for lesson in picked]
+    return picked
+
+
+def _details(memory: Memory, lesson: Lesson) -> None:
+    ui.show_text(f"Lesson {lesson.id} · {lesson.status}: {STATUS_MEANINGS[lesson.status]}", "strong")
+    show_lesson(lesson)
+    actions = {
+        "Approve": (memory.approve, lesson.status != "approved"),
+        "Retire": (memory.retire, lesson.status != "retired"),
+        "Let the runs decide": (memory.reopen, lesson.status in ("approved", "retired")),
+        "Undo the merge": (memory.split, bool(lesson.merged)),
+    }
+    with st.container(horizontal=True):
+        edit_button(lesson, partial(memory.edit, lesson.id), "edit-lesson")
+        for label, (action, offered) in actions.items():
+            if offered:
+                st.button(label, on_click=ui.guarded()(action), args=(lesson.id,))
+    _runs_behind(memory, lesson)
+
+
+def _runs_behind(memory: Memory, lesson: Lesson) -> None:
+    passed = set(lesson.contradicted_by)
+    stored = memory.store.runs(RunFilter(ids=[*lesson.runs, *passed]))
+    rows = [
+        {
+            "Open": ui.step_url(row.run),
+            "Run": ui.run_label(row),
+            "Bearing": "did the same and passed" if row.run in passed else "made this mistake",
+        }
+        for row in sorted(stored, key=lambda row: row.run in passed)
+    ]
+    if rows:
+        link = st.column_config.LinkColumn("", display_text="Timeline", width="small")
+        st.dataframe(rows, hide_index=True, column_config={"Open": link})
+    if elsewhere := len(passed.union(lesson.runs)) - len(stored):
+        ui.show_text(
+            f"{count(elsewhere, 'run')} behind it came with an import, and cannot be opened.", "muted"
+        )
+
+
+def _try_recall(memory: Memory) -> None:
+    st.subheader("Try recall")
+    task = st.text_input("A new task", placeholder="See which lessons an agent would be given")
+    if not task.strip():
+        return
+    recalled = memory.recall(task)
+    for lesson in recalled:
+        show_lesson(lesson)
+    if not recalled:
+        ui.notice("No lesson fits this task, so the agent would be given none.")
