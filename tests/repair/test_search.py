@@ -64,6 +64,8 @@ def test_a_value_of_the_wrong_type_blocks_a_call_but_not_the_search():
     assert find_way_out(WAREHOUSE, EMPTY | {"packed": ["order_1"], "shipped": "none"}).calls is None
 
 
-@pytest.mark.parametrize(("model", "calls"), [(WAREHOUSE, []), (ActionModel(actions=WAREHOUSE.actions), None)])
+@pytest.mark.parametrize(
+    ("model", "calls"), [(WAREHOUSE, []), (ActionModel(actions=WAREHOUSE.actions), None)]
+)
 def test_a_goal_that_holds_differs_from_no_goal(model, calls):
     assert find_way_out(model, EMPTY).calls == calls

@@ -4,26 +4,32 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
+from trajdebug.cli.model_options import finish_job, model_settings
 from trajdebug.cli.output import note, show, show_json
 from trajdebug.config import load_config
 from trajdebug.diagnosis.records import Diagnosis
-from trajdebug.foresight.actions import ActionModel, load_actions
 from trajdebug.ingest import LogFile, Run
 from trajdebug.lookup import find_diagnosis, find_run
 from trajdebug.repair import Repair, Retry, WayOut, plan_repair
+from trajdebug.repair.planning import blamed
 from trajdebug.repair.records import VERDICT_TITLES
 from trajdebug.repair.resume_file import APIS, resume_file
 from trajdebug.repair.retry import link_retry
 from trajdebug.repair.runner import retry_log
-from trajdebug.repair.way_out import propose_way_out, read_goal, read_state
+from trajdebug.repair.way_out import propose_way_out
 from trajdebug.repair.wording import parallelism, step_ranges
 from trajdebug.store import Store
+
+_SEARCH_FILES = ("actions", "goal", "state")
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a stored run's id, or a file with one run")
     parser.add_argument("--step", type=int, metavar="N", help="repair from this step, not the critical one")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add = parser.add_argument_group("wording the advice with a model").add_argument
+    add("--model", metavar="NAME", help="a litellm model name; part of the log is sent, with secrets masked")
+    add("--api-base", metavar="URL", help="the address of your own server or proxy")
     add = parser.add_argument_group("retrying").add_argument
     add("-o", "--output", type=Path, metavar="FILE", help="write the resume file")
     add("--api", choices=APIS, default="openai", help="the API that the resume file is for (openai)")
@@ -33,7 +39,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="COMMAND",
         help="run your agent on the resume file, {resume}, and diagnose the log that it writes to {log}",
     )
-    add("--timeout", type=float, metavar="SECONDS", help="stop that command after this long")
+    add("--run-timeout", type=float, metavar="SECONDS", help="stop that command after this long")
     add("--link", type=Path, metavar="LOG", help="diagnose and link a retry that you ran yourself")
     add = parser.add_argument_group("a way out of the broken state").add_argument
     add("--actions", type=Path, metavar="FILE", help="declared actions (default: learned from stored runs)")
@@ -44,13 +50,16 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if args.runner is not None and args.link:
         args.usage_error("give --run or --link, not both")
-    if args.timeout is not None and (args.runner is None or not 0 < args.timeout < 1e9):
-        args.usage_error("--timeout takes a positive number of seconds, and needs --run")
+    if args.run_timeout is not None and (args.runner is None or not 0 < args.run_timeout < 1e9):
+        args.usage_error("--run-timeout takes a positive number of seconds, and needs --run")
     store = Store()
     subject = find_run(args.run, store)
     diagnosis = find_diagnosis(subject, store)
     way_out = _way_out(args, subject, store)
-    repair = plan_repair(subject, diagnosis, step=args.step, config=load_config(), way_out=way_out)
+    advice = _advice(args, subject, diagnosis, store)
+    repair = plan_repair(
+        subject, diagnosis, step=args.step, config=load_config(), advice=advice, way_out=way_out
+    )
     if not args.json:
         show("\n".join(_lines(repair)))
     if args.output:
@@ -65,12 +74,21 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _way_out(args: argparse.Namespace, subject: Run, store: Store) -> WayOut | None:
-    if not (args.actions or args.goal or args.state):
-        return None
-    goal = read_goal(LogFile.from_path(args.goal)) if args.goal else None
-    state = read_state(LogFile.from_path(args.state)) if args.state else None
-    model = load_actions(args.actions) if args.actions else ActionModel()
-    return propose_way_out(subject, model, goal=goal, state=state)
+    given = {name: LogFile.from_path(path) for name in _SEARCH_FILES if (path := getattr(args, name))}
+    return propose_way_out(subject, store, **given) if given else None
+
+
+def _advice(args: argparse.Namespace, subject: Run, diagnosis: Diagnosis, store: Store) -> str:
+    settings = model_settings(args)
+    if not settings or not (candidate := blamed(subject, diagnosis, args.step)):
+        return ""
+    from trajdebug.llm import ModelJob
+    from trajdebug.repair.advice import ask_for_advice
+
+    job = ModelJob(settings, store=store)
+    advice = ask_for_advice(job, subject, candidate)
+    finish_job(job)
+    return advice
 
 
 def _retry(
@@ -82,7 +100,7 @@ def _retry(
     if args.runner is None:
         return None
     resume = resume_file(subject, repair, api=args.api)
-    with retry_log(args.runner, resume, f"retry-of-{subject.id}", timeout=args.timeout) as log:
+    with retry_log(args.runner, resume, f"retry-of-{subject.id}", timeout=args.run_timeout) as log:
         return link_retry(subject, diagnosis, repair, log, store, config=config)
 
 

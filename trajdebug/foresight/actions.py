@@ -144,14 +144,20 @@ def goal_from_state(wanted: State) -> list[Condition]:
 
 def load_actions(path: str | FilePath) -> ActionModel:
     """Read declared actions from a JSON or TOML file."""
+    try:
+        return parse_actions(FilePath(path).read_bytes(), str(path))
+    except OSError as error:
+        raise TrajdebugError(f"{path}: {error.strerror}") from error
+
+
+def parse_actions(content: bytes, path: str) -> ActionModel:
+    """The same from a file's content, such as an upload."""
     from trajdebug.ingest import decode_text
 
     try:
-        text = decode_text(FilePath(path).read_bytes(), str(path))
+        text = decode_text(content, path)
         document = tomllib.loads(text) if FilePath(path).suffix.lower() == ".toml" else json.loads(text)
         return ActionModel.model_validate({"actions": document} if isinstance(document, list) else document)
-    except OSError as error:
-        raise TrajdebugError(f"{path}: {error.strerror}") from error
     except ValidationError as error:
         first = error.errors()[0]
         raise TrajdebugError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error

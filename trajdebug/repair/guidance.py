@@ -43,7 +43,7 @@ def _mistake(run: Run, candidate: Candidate) -> Iterator[str]:
         yield f"- {_origin(run, quote, 'That attempt')}: {_quoted(quote.text)}"
     if quote := candidate.reference:
         yield f"- {_origin(run, quote, 'The same attempt')}: {_quoted(quote.text)}"
-    yield f"This time: {one_line(mask(candidate.advice), 500) or _CHECK_FIRST}"
+    yield f"This time: {one_line(mask(candidate.advice), 700) or _CHECK_FIRST}"
 
 
 def _origin(run: Run, quote: Quote, attempt: str) -> str:

@@ -18,11 +18,13 @@ def plan_repair(
     *,
     step: int | None = None,
     config: Config | None = None,
+    advice: str = "",
     way_out: WayOut | None = None,
 ) -> Repair:
     """Say what to tell the agent, and what to keep, undo and redo.
 
-    The repair starts at the critical step, unless ``step`` names another.
+    The repair starts at the critical step, unless ``step`` names another. ``advice`` replaces the
+    diagnosis's own in the guidance.
     """
     tasks = TaskGraph(run, config)
     candidate = blamed(run, diagnosis, step)
@@ -36,6 +38,7 @@ def plan_repair(
         redo=redo,
         scope=scope,
         stages=tasks.stages(),
+        edges=tasks.direct_edges(),
         saved=_savings(run, keep),
         way_out=way_out,
     )
@@ -45,6 +48,7 @@ def plan_repair(
             "The run passed." if passed else "No step is blamed, which does not mean that it passed."
         )
         return repair
+    candidate = candidate.model_copy(update={"advice": advice or candidate.advice})
     repair.step, repair.basis = candidate.step, candidate.basis
     repair.changes = _changes(tasks.graph, redo)[::-1]
     repair.undo = sorted({change.step for change in repair.changes if change.irreversible})

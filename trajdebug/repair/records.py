@@ -77,6 +77,8 @@ class Repair(Record):
     """The part of the run that the repair was raised to."""
     stages: list[list[int]] = Field(default_factory=list)
     """The steps of one stage do not depend on each other, and could have run side by side."""
+    edges: list[tuple[int, int]] = Field(default_factory=list)
+    """(a, b): step b rests on step a. Edges that a chain of others implies are left out."""
     saved: Savings
     resume: list[Message] = Field(default_factory=list)
     """OpenAI chat messages up to the first step to redo, then the guidance."""

@@ -4,26 +4,34 @@ import json
 
 from pydantic import TypeAdapter, ValidationError
 
-from trajdebug.foresight.actions import ActionModel, goal_from_state
+from trajdebug.foresight.actions import ActionModel, goal_from_state, parse_actions
 from trajdebug.foresight.conditions import Condition, State
 from trajdebug.ingest import LogFile, Run, TrajdebugError, decode_text
 from trajdebug.repair.records import WayOut
 from trajdebug.repair.search import find_way_out
 from trajdebug.state.replay import carries_state, state_after
+from trajdebug.store import Store
 
 
 def propose_way_out(
-    run: Run, model: ActionModel, *, goal: list[Condition] | None = None, state: State | None = None
+    run: Run,
+    store: Store,
+    *,
+    actions: LogFile | None = None,
+    goal: LogFile | None = None,
+    state: LogFile | None = None,
 ) -> WayOut:
     """Search from ``state``, which defaults to the state that the agent held when the run ended."""
+    model = parse_actions(actions.read_bytes(), actions.name) if actions else ActionModel()
+    conditions = _read_goal(goal) if goal else None
     if not model.actions:
         return WayOut(calls=None, explanation="No way out was looked for: no action is declared or learned.")
-    if state is not None:
-        return find_way_out(model, state, goal)
+    if state:
+        return find_way_out(model, _read_state(state), conditions)
     if not carries_state(run):
         explanation = "No way out was looked for: the log holds no state, so give the state of the world."
         return WayOut(calls=None, explanation=explanation)
-    way_out = find_way_out(model, state_after(run, len(run.steps)), goal)
+    way_out = find_way_out(model, state_after(run, len(run.steps)), conditions)
     way_out.explanation += (
         " The search began at the agent's own last state, which may be the very thing that is wrong:"
         " give the real state of the world if you can."
@@ -31,14 +39,14 @@ def propose_way_out(
     return way_out
 
 
-def read_state(file: LogFile) -> State:
+def _read_state(file: LogFile) -> State:
     state = _read_json(file)
     if not isinstance(state, dict):
         raise TrajdebugError(f"{file.name}: a state is a JSON object")
     return state
 
 
-def read_goal(file: LogFile) -> list[Condition]:
+def _read_goal(file: LogFile) -> list[Condition]:
     """A list of conditions, or an object that the state must match."""
     document = _read_json(file)
     try:

@@ -2,13 +2,19 @@
 
 from itertools import groupby
 
-from trajdebug.text import count
+from trajdebug.ingest import Step
+from trajdebug.text import count, one_line
 
 
 def step_ranges(steps: list[int]) -> str:
     """Write "1-4, 7"."""
     stretches = [[step for _, step in group] for _, group in groupby(enumerate(steps), lambda p: p[1] - p[0])]
     return ", ".join(f"{s[0]}-{s[-1]}" if len(s) > 1 else str(s[0]) for s in stretches) or "none"
+
+
+def step_title(step: Step) -> str:
+    calls = "; ".join(f"{call.name} {call.arguments[:100]}" for call in step.calls)
+    return one_line(calls or f"{step.actor}: {step.text or step.thought}", 100)
 
 
 def parallelism(stages: list[list[int]]) -> str:

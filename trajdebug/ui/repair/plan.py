@@ -1,0 +1,50 @@
+"""The step to repair from, the guidance, and what to keep, undo and redo."""
+
+import streamlit as st
+
+from trajdebug import ui
+from trajdebug.repair import Repair
+from trajdebug.repair.wording import step_ranges, step_title
+from trajdebug.text import terminal_safe
+
+_MOST_CHANGES = 8
+
+
+def choose_step(selection: ui.Selection) -> int | None:
+    """The critical step unless the user picks another. The diagnosis's other candidates come first."""
+    run, ranked = selection.run, [candidate.step for candidate in selection.diagnosis.ranking]
+    notes = dict.fromkeys(ranked, " (candidate)") | dict.fromkeys(ranked[:1], " (critical)")
+    return st.selectbox(
+        "Repair from",
+        list(dict.fromkeys([*ranked, *(step.step for step in run.steps)])),
+        index=0 if ranked else None,
+        format_func=lambda step: terminal_safe(
+            f"Step {step}{notes.get(step, '')}: {step_title(run.step(step))}"
+        ),
+        placeholder="Choose a step",
+        key=f"repair-from-{run.id}-{ranked[:1]}",
+    )
+
+
+def show_guidance(repair: Repair) -> None:
+    st.subheader("Guidance for a retry")
+    if repair.basis == "suspect":
+        ui.show_text("No error was proved at this step. Read it before you pass the guidance on.", "muted")
+    st.code(terminal_safe(repair.guidance), language=None, wrap_lines=True)
+
+
+def show_plan(repair: Repair) -> None:
+    st.subheader("Keep, undo, redo")
+    ui.show_text(f"Keep: {step_ranges(repair.keep)}", "strong")
+    ui.show_text(f"Against starting over, that saves {repair.saved}.", "muted")
+    ui.show_text(
+        f"Undo first: {step_ranges(repair.undo) if repair.undo else 'nothing irreversible'}", "strong"
+    )
+    irreversible = [f"{change.step}: {change.action}" for change in repair.changes if change.irreversible]
+    if irreversible:
+        with st.container(height=200 if len(irreversible) > _MOST_CHANGES else "content", border=False):
+            ui.show_text("\n".join(irreversible), "code")
+    ui.show_text(f"Redo: {step_ranges(repair.redo)}", "strong")
+    raised = f", raised to {repair.scope.title}" if repair.scope else ""
+    ui.show_text(f"Step {repair.step} and what rests on it{raised}.", "muted")
+    ui.step_link(repair.run, repair.step or 1, f"Read step {repair.step} →")

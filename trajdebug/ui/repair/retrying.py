@@ -1,0 +1,61 @@
+"""The resume file, and the retries of a run. The app never runs a command: only the terminal does."""
+
+import streamlit as st
+
+from trajdebug import ui
+from trajdebug.config import load_config
+from trajdebug.ingest import LogFile
+from trajdebug.repair import Repair
+from trajdebug.repair.records import VERDICT_TITLES, Verdict
+from trajdebug.repair.resume_file import APIS, Api, resume_file
+from trajdebug.repair.retry import link_retry, retries_of
+from trajdebug.ui.text import NoticeKind
+
+_API_NAMES: dict[Api, str] = {"openai": "OpenAI", "anthropic": "Anthropic"}
+_TONES: dict[Verdict, NoticeKind] = {
+    "fixed": "success",
+    "same_error": "error",
+    "new_error": "warning",
+    "unconfirmed": "info",
+}
+
+
+def show_retry_tools(selection: ui.Selection, repair: Repair) -> None:
+    run = selection.run
+    st.subheader("Retry")
+    ui.show_text(
+        f"The resume file holds the conversation before step {repair.redo[0]}, then the guidance.", "muted"
+    )
+    with st.container(horizontal=True):
+        for api in APIS:
+            st.download_button(
+                f"Resume file for {_API_NAMES[api]}",
+                lambda api=api: resume_file(run, repair, api=api),
+                file_name=f"resume-{run.id}-{api}.json",
+                mime="application/json",
+                on_click="ignore",
+            )
+    ui.show_text("Hand it to your own runner from a terminal, or upload the log of a retry here.", "muted")
+    command = f'trajdebug repair {run.id} --step {repair.step} --run "python my_agent.py {{resume}} {{log}}"'
+    st.code(command, language=None, wrap_lines=True)
+    with st.form(f"retry-{run.id}", clear_on_submit=True, border=False):
+        upload = st.file_uploader("Log of a retry", label_visibility="collapsed")
+        if st.form_submit_button("Diagnose and link the retry") and upload:
+            with ui.guarded():
+                log = LogFile.from_bytes(upload.name, upload.getvalue())
+                retry = link_retry(
+                    run, selection.diagnosis, repair, log, ui.get_store(), config=load_config()
+                )
+                if retry.retry == run.id:
+                    ui.notice(retry.explanation, "warning")
+
+
+def show_retries(run_id: str) -> None:
+    for retry in retries_of(run_id, ui.get_store()):
+        verdict = f"{VERDICT_TITLES[retry.verdict]}. {retry.explanation}"
+        if retry.run == run_id:
+            ui.notice(verdict, _TONES[retry.verdict])
+            ui.page_link("timeline", "Open the retry →", retry.retry)
+        else:
+            ui.notice(f"This run is a retry. {verdict}", _TONES[retry.verdict])
+            ui.page_link("repair", "Open the run that it repairs →", retry.run)

@@ -1,0 +1,95 @@
+"""Draws the run as a task graph: a column for each stage, coloured by what the repair does to each step."""
+
+from typing import Any
+
+import streamlit as st
+
+from trajdebug import ui
+from trajdebug.ingest import Run
+from trajdebug.repair import Repair
+from trajdebug.repair.wording import parallelism, step_title
+from trajdebug.text import count, terminal_safe
+
+_STAGES_SHOWN = 28
+_LANES_SHOWN = 10
+_LANE_HEIGHT = 38
+_FATES = {"Keep": "#687386", "Redo": "#b56f08", "Undo, then redo": "#d6453a"}
+
+Mark = dict[str, Any]
+
+
+def show_task_graph(run: Run, repair: Repair) -> None:
+    st.subheader("Task graph")
+    ui.show_text(f"Steps in one column do not depend on each other. {parallelism(repair.stages)}", "muted")
+    first = _first_stage(repair)
+    window = repair.stages[first : first + _STAGES_SHOWN]
+    nodes = _nodes(run, repair, window, first)
+    edges = [
+        {**nodes[source], "to_stage": nodes[target]["stage"], "to_lane": nodes[target]["lane"]}
+        for source, target in repair.edges
+        if source in nodes and target in nodes
+    ]
+    st.vega_lite_chart(spec=_chart(list(nodes.values()), edges), width="stretch")
+    if hidden := sum(map(len, window)) - len(nodes):
+        ui.show_text(f"Not drawn: {count(hidden, 'step')} of the widest stages.", "muted")
+
+
+def _first_stage(repair: Repair) -> int:
+    """A long run is shown a part at a time, beginning around the step to repair."""
+    last = len(repair.stages) - _STAGES_SHOWN
+    if last <= 0:
+        return 0
+    critical = next((at for at, stage in enumerate(repair.stages) if repair.step in stage), 0)
+    start = min(max(critical - _STAGES_SHOWN // 3, 0), last)
+    return st.slider("First stage shown", 1, last + 1, start + 1, key=f"stage-{repair.run}-{repair.step}") - 1
+
+
+def _nodes(run: Run, repair: Repair, window: list[list[int]], first: int) -> dict[int, Mark]:
+    fates = dict.fromkeys(repair.redo, "Redo") | dict.fromkeys(repair.undo, "Undo, then redo")
+    return {
+        step: {
+            "step": step,
+            "stage": number,
+            "lane": lane,
+            "fate": fates.get(step, "Keep"),
+            "critical": step == repair.step,
+            "does": terminal_safe(step_title(run.step(step))),
+        }
+        for number, stage in enumerate(window, first + 1)
+        for lane, step in enumerate(sorted(stage, key=lambda step: step not in fates)[:_LANES_SHOWN])
+    }
+
+
+def _chart(nodes: list[Mark], edges: list[Mark]) -> Mark:
+    colour = {
+        "field": "fate",
+        "scale": {"domain": list(_FATES), "range": list(_FATES.values())},
+        "legend": {"orient": "top", "title": None, "symbolSize": 140},
+    }
+    tooltip = [{"field": field, "title": field.title()} for field in ("step", "does", "fate")]
+    lines = {"x2": {"field": "to_stage"}, "y2": {"field": "to_lane"}}
+    layers = [
+        (edges, {"type": "rule", "color": "#8a93a5", "opacity": 0.6}, lines),
+        (
+            [node for node in nodes if node["critical"]],
+            {"type": "point", "size": 1150, "color": "#d6453a"},
+            {},
+        ),
+        (nodes, {"type": "circle", "size": 760, "opacity": 1}, {"color": colour, "tooltip": tooltip}),
+        (
+            nodes,
+            {"type": "text", "color": "white", "fontWeight": 600},
+            {"text": {"field": "step"}, "tooltip": tooltip},
+        ),
+    ]
+    return {
+        "height": 110 + _LANE_HEIGHT * (max(node["lane"] for node in nodes) + 1),
+        "description": "The task graph. The steps to keep, undo and redo are also listed above.",
+        "encoding": {
+            "x": {"field": "stage", "type": "ordinal", "axis": {"title": "Stage", "labelAngle": 0}},
+            "y": {"field": "lane", "type": "ordinal", "axis": None},
+        },
+        "layer": [
+            {"data": {"values": data}, "mark": mark, "encoding": more} for data, mark, more in layers if data
+        ],
+    }
