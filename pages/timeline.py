@@ -1,12 +1,12 @@
 """The critical step, the life of each error, and the transcript."""
 
 from trajdebug import ui
+from trajdebug.ui.run_bar import run_bar
+from trajdebug.ui.viewer import show_viewer
 
 
 def render() -> None:
-    selection = ui.select_run("Timeline")
-    if critical := selection.diagnosis.critical:
-        ui.show_text(f"Step {critical.step}: {critical.summary}")
+    show_viewer("timeline", run_bar())
 
 
 if __name__ == "__main__":

@@ -1,0 +1,79 @@
+"""Mounts the run viewer in a page, and answers what its scripts ask."""
+
+import logging
+from typing import Any, Literal
+
+import streamlit as st
+from pydantic_core import to_json
+
+from trajdebug.diagnosis.records import Correction, Diagnosis
+from trajdebug.ingest import LogFile, Run, TrajdebugError, raw_source
+from trajdebug.text import clip
+from trajdebug.ui.guard import guarded
+from trajdebug.ui.selection import Selection, get_store
+from trajdebug.viewer import assets
+from trajdebug.viewer.data import Data, dependency_data, diagnosis_data, run_data, view_data
+
+Page = Literal["timeline", "lifecycle"]
+
+_REPLY = "viewer-reply"
+_LONGEST_SOURCE = 1_000_000
+
+
+@st.fragment
+@guarded()
+def show_viewer(page: Page, selection: Selection) -> None:
+    run, diagnosis = selection.run, selection.diagnosis
+    key = f"viewer-{page}-{run.id}"
+    request = st.session_state.get(key, {}).get("request")
+    is_new_request = request and request["id"] != st.session_state.get(_REPLY, {}).get("id")
+    if is_new_request:
+        st.session_state[_REPLY] = _reply(request, run, diagnosis.engine)
+        diagnosis = _stored_diagnosis(run, diagnosis.engine) or diagnosis
+    data = {**diagnosis_data(diagnosis), "reply": st.session_state[_REPLY] if request else None}
+    # The run is nearly all of the data, and a viewer that asks for something else has it already.
+    if not is_new_request or request["name"] == "run":
+        data |= {"run": run_data(run), "step": selection.step}
+        data["graph"] = _graph(run, diagnosis) if page == "lifecycle" else None
+    component = st.components.v2.component(
+        f"trajdebug_{page}", js=assets.script(f"{page}-page.js"), css=assets.styles()
+    )
+    component(data=to_json(data), key=key, on_request_change=lambda: None)
+
+
+def _stored_diagnosis(run: Run, engine: str) -> Diagnosis | None:
+    store = get_store()
+    return next((store.corrected(found) for found in store.diagnoses(run.id) if found.engine == engine), None)
+
+
+def _reply(request: Data, run: Run, engine: str) -> Data:
+    try:
+        return {"id": request["id"], "value": _answer(request["name"], request.get("argument"), run, engine)}
+    except TrajdebugError as error:
+        return {"id": request["id"], "error": str(error)}
+    except Exception:
+        logging.getLogger("trajdebug").exception("A request of the viewer failed")
+        return {"id": request["id"], "error": "That failed. The details are in the server's terminal."}
+
+
+def _answer(name: str, argument: Any, run: Run, engine: str) -> object:
+    match name:
+        case "view":
+            return view_data(run, argument)
+        case "dependencies":
+            return dependency_data(run)
+        case "source":
+            original = get_store().original(run.id)
+            return original and clip(raw_source(LogFile.from_bytes(run.file, original), run, argument), _LONGEST_SOURCE)
+        case "graph":
+            diagnosis = _stored_diagnosis(run, engine)
+            return diagnosis and _graph(run, diagnosis)
+        case "correct":
+            get_store().correct(run.id, Correction.model_validate(argument))
+    return None
+
+
+def _graph(run: Run, diagnosis: Diagnosis) -> Data:
+    from trajdebug.viewer.drawing import graph_data
+
+    return graph_data(run, diagnosis)

@@ -1,0 +1,62 @@
+// The viewer as a Streamlit component. Python answers a request by running again and sending a reply.
+
+import { mountViewer } from "./viewer.js";
+
+const mounts = new WeakMap();
+
+function urlOf(step) {
+  const url = new URL(location.href);
+  url.searchParams.set("step", step);
+  return url.href;
+}
+
+/** Requests go one at a time, since a component has one value for Python to read. */
+class AppHost {
+  live = true;
+  link = urlOf;
+  #waiting = [];
+
+  constructor(send) {
+    this.send = send;
+  }
+
+  moved(step) {
+    history.replaceState(history.state, "", urlOf(step));
+  }
+
+  ask(name, argument = null) {
+    return new Promise((resolve, reject) => {
+      const request = { id: `${Date.now()}-${Math.random()}`, name, argument };
+      if (this.#waiting.push({ request, resolve, reject }) === 1) this.send(request);
+    });
+  }
+
+  receive(reply) {
+    if (!reply || reply.id !== this.#waiting[0]?.request.id) return;
+    const { resolve, reject } = this.#waiting.shift();
+    if (reply.error) reject(new Error(reply.error));
+    else resolve(reply.value);
+    if (this.#waiting.length) this.send(this.#waiting[0].request);
+  }
+}
+
+/** The function that Streamlit calls with each new set of data. */
+export function streamlitComponent(overview) {
+  return ({ parentElement, data: bytes, setStateValue }) => {
+    const data = JSON.parse(new TextDecoder().decode(bytes));
+    let mount = mounts.get(parentElement);
+    if (!mount && !data.run) return setStateValue("request", { id: `${Math.random()}`, name: "run" });
+    if (!mount) {
+      const host = new AppHost((request) => setStateValue("request", request));
+      const [viewer, unmount] = mountViewer(parentElement, data, host, data.step, overview);
+      mounts.set(parentElement, (mount = { viewer, unmount }));
+    } else if (JSON.stringify(data.diagnosis) !== JSON.stringify(mount.viewer.diagnosis)) {
+      mount.viewer.setDiagnosis(data.diagnosis);
+    }
+    mount.viewer.host.receive(data.reply);
+    return () => {
+      mount.unmount();
+      mounts.delete(parentElement);
+    };
+  };
+}

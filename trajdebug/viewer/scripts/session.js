@@ -1,0 +1,158 @@
+// The state that the parts of the viewer share, and the events that tell them of a change.
+
+import { addTo } from "./dom.js";
+import { isHarmless } from "./states.js";
+
+/** A step's non-empty fields as [name, text], named and ordered like `Run.fields` in Python. */
+export function fieldsOf(step) {
+  const fields = ["task", "instructions", "observation", "thought", "text"].map((name) => [name, step[name]]);
+  fields.push(["state.text", step.state?.text], ["state.rejected", step.state?.rejected]);
+  step.calls?.forEach((call, index) => {
+    for (const part of ["name", "arguments", "result"]) fields.push([`calls.${index}.${part}`, call[part]]);
+  });
+  fields.push(["error", step.error]);
+  return fields.filter(([, text]) => text);
+}
+
+/**
+ * Events: "diagnosis" (it changed), "steps" (other steps are listed), "cards" (steps look different),
+ * "jump" (bring the current step into view), "position" (the transcript moved), "message" (tell the user).
+ *
+ * `host` is the app or the report: `ask(name, argument)` fetches what is not needed at first,
+ * `moved(step)` and `link(step)` deal with the URL, and `live` says that corrections can be saved.
+ */
+export class Session {
+  detail = "high";
+  filters = { actor: "", tool: "", state: "" };
+  hideHarmless = false;
+  /** The pattern being looked for, and the quote or hit that the last jump aimed at. */
+  pattern = null;
+  target = null;
+  /** Keys of what the user unfolded, which outlives the cards. */
+  unfolded = new Set();
+  /** Steps whose sub-agents' steps are hidden. */
+  collapsed = new Set();
+  #views = {};
+  #listeners = new Map();
+
+  constructor({ run, diagnosis, meanings, accuracy }, host) {
+    Object.assign(this, { run, meanings, accuracy, host });
+    this.steps = [{ step: 0, actor: "Task", task: run.task, instructions: run.instructions }, ...(run.steps ?? [])];
+    this.last = this.steps.length - 1;
+    this.children = new Map();
+    for (const step of this.steps) if (step.parent) addTo(this.children, step.parent, step.step);
+    this.setDiagnosis(diagnosis);
+    this.step = this.critical?.step ?? 0;
+  }
+
+  on(events, listener) {
+    for (const event of events.split(" ")) addTo(this.#listeners, event, listener);
+  }
+
+  emit(event, ...details) {
+    for (const listener of this.#listeners.get(event) ?? []) listener(...details);
+  }
+
+  /** Ask the host. A failure is shown to the user, and gives undefined. */
+  ask(name, argument) {
+    return this.host.ask(name, argument).catch((error) => this.emit("message", error.message));
+  }
+
+  setDiagnosis(diagnosis) {
+    this.diagnosis = diagnosis;
+    this.critical = diagnosis.ranking[0];
+    this.correction = diagnosis.correction ?? { critical: null, dismissed: [], note: "" };
+    this.#indexErrors();
+    this.emit("diagnosis");
+  }
+
+  setHideHarmless(hide) {
+    this.hideHarmless = hide;
+    this.setDiagnosis(this.diagnosis);
+  }
+
+  #indexErrors() {
+    const shown = (instance) => !(this.hideHarmless && isHarmless(instance));
+    this.instances = this.diagnosis.instances.filter(shown);
+    this.triggersAt = new Map();
+    this.repairsAt = new Map();
+    this.evidenceAt = new Map();
+    const note = (quote, role) => quote && addTo(this.evidenceAt, quote.step, { ...quote, role });
+    for (const instance of this.instances) {
+      for (const trigger of instance.triggers) {
+        addTo(this.triggersAt, trigger.step, { instance, trigger });
+        note(trigger.commitment, isHarmless(instance) ? "harmless" : "commitment");
+        note(trigger.reference, isHarmless(instance) ? "harmless" : "reference");
+      }
+      if (instance.resolution) addTo(this.repairsAt, instance.resolution.step, instance);
+      note(instance.resolution, "resolution");
+    }
+    note(this.critical?.commitment, "commitment");
+    note(this.critical?.reference, "reference");
+  }
+
+  /** The steps that delegated to a step, nearest first. */
+  ancestorsOf(number) {
+    const ancestors = [];
+    for (let step = this.steps[number]; step.parent < step.step; step = this.steps[step.parent]) {
+      ancestors.push(step.parent);
+    }
+    return ancestors;
+  }
+
+  passesFilters(step) {
+    const { actor, tool, state } = this.filters;
+    if (actor && step.actor !== actor) return false;
+    if (tool && !step.calls?.some((call) => call.name === tool)) return false;
+    const hasState = ({ instance }) => state === "any" || instance.state === state;
+    return !state || (this.triggersAt.get(step.step) ?? []).some(hasState);
+  }
+
+  /** The numbers of the steps that the transcript lists. */
+  listed() {
+    const isCollapsed = ({ step }) => this.ancestorsOf(step).some((parent) => this.collapsed.has(parent));
+    const isListed = (step) => this.passesFilters(step) && !(this.collapsed.size && isCollapsed(step));
+    return this.steps.filter(isListed).map(({ step }) => step);
+  }
+
+  /** A step in the chosen detail. One that the user opened or aimed at is always whole. */
+  viewOf(number) {
+    const whole = this.target?.step === number || this.unfolded.has(`${number}`);
+    return (!whole && this.#views[this.detail]?.[number - 1]) || this.steps[number];
+  }
+
+  async setDetail(detail) {
+    this.wantedDetail = detail;
+    if (detail !== "high") this.#views[detail] ??= await this.ask("view", detail);
+    if (this.wantedDetail !== detail || (detail !== "high" && !this.#views[detail])) return;
+    this.detail = detail;
+    this.target = null;
+    this.emit("steps");
+  }
+
+  /** Go to a step, and to a quote or a hit in it if one is given. */
+  goTo(step, target = null) {
+    const former = this.target;
+    this.step = Math.max(0, Math.min(this.last, step));
+    this.target = target;
+    this.emit("jump", former);
+  }
+
+  goToQuote(quote) {
+    this.goTo(quote.step, quote);
+  }
+
+  /** Go to the nearest of some ascending steps, after (+1) or before (-1) the current one. */
+  goToNearest(steps, direction) {
+    const step = direction > 0 ? steps.find((n) => n > this.step) : steps.findLast((n) => n < this.step);
+    if (step !== undefined) this.goTo(step);
+    return step !== undefined;
+  }
+
+  goToError(direction) {
+    const steps = new Set([...this.triggersAt.keys(), ...(this.critical ? [this.critical.step] : [])]);
+    const ordered = [...steps].filter((n) => this.passesFilters(this.steps[n])).sort((a, b) => a - b);
+    if (!ordered.length) this.emit("message", "There are no errors to go to.");
+    else if (!this.goToNearest(ordered, direction)) this.goTo(ordered.at(direction > 0 ? 0 : -1));
+  }
+}

@@ -1,0 +1,55 @@
+// Puts the parts together: a diagnosis or a graph, and the transcript that both lead into.
+
+import { button, debounce, fill, h } from "./dom.js";
+import { Finder } from "./find.js";
+import { listenToKeys } from "./keys.js";
+import { originButton } from "./origin.js";
+import { Session } from "./session.js";
+import { renderToolbar } from "./toolbar.js";
+import { Transcript } from "./transcript.js";
+
+const MESSAGE_MILLISECONDS = 4000;
+
+function renderPanel(viewer) {
+  const element = h("aside.panel", { hidden: true });
+  const close = button("✕", () => viewer.emit("panel"), { "aria-label": "Close", kind: "plain" });
+  viewer.on("panel", (title, content) => {
+    element.hidden = !title;
+    fill(element, h("header", h("h3", title), close), content);
+  });
+  return element;
+}
+
+function renderMessages(viewer) {
+  const element = h(".message", { role: "status" });
+  const clearLater = debounce(() => fill(element), MESSAGE_MILLISECONDS);
+  viewer.on("message", (text) => {
+    fill(element, text);
+    clearLater();
+  });
+  return element;
+}
+
+/**
+ * Show a run inside `parent`, at `step` if the run has it. `overview(viewer, data)` gives the parts around the
+ * transcript. Returns the session, and a function that takes it all down again.
+ */
+export function mountViewer(parent, data, host, step, overview) {
+  const viewer = new Session(data, host);
+  const transcript = new Transcript(viewer);
+  const finder = new Finder(viewer);
+  const reader = h(".reader", renderToolbar(viewer, finder), transcript.element);
+  const floating = [renderPanel(viewer), renderMessages(viewer), originButton(viewer, transcript.element)];
+  const root = h(".viewer", overview(viewer, data), reader, floating);
+  const mounted = new AbortController();
+  parent.append(root);
+  listenToKeys(viewer, root, finder, mounted.signal);
+  viewer.goTo(Number.isInteger(step) && step <= viewer.last ? step : viewer.step);
+  viewer.on("position", debounce(() => mounted.signal.aborted || host.moved(viewer.step), 150));
+  const unmount = () => {
+    mounted.abort();
+    viewer.emit("unmount");
+    root.remove();
+  };
+  return [viewer, unmount];
+}
