@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 if TYPE_CHECKING:
     from trajdebug.config import Config as Config
     from trajdebug.diagnosis.pipeline import diagnose as diagnose
+    from trajdebug.diagnosis.records import Correction as Correction
     from trajdebug.diagnosis.records import Diagnosis as Diagnosis
     from trajdebug.ingest import LogError as LogError
     from trajdebug.ingest import Run as Run
@@ -25,6 +26,7 @@ __version__ = "0.1.0"
 
 _EXPORTS = {
     "Config": "config",
+    "Correction": "diagnosis.records",
     "Diagnosis": "diagnosis.records",
     "Lesson": "memory.records",
     "LogError": "ingest",

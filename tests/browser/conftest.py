@@ -145,8 +145,7 @@ def server(browser_context, tmp_path_factory):
 def app(server, tab):
     """The shared server, holding no runs."""
     app = App(tab, *server)
-    for row in app.store.runs():
-        app.store.delete(row.run)
+    app.store.delete(*app.store.run_ids())
     return app
 
 

@@ -7,10 +7,8 @@ from trajdebug.diagnosis.records import Candidate, Correction, Diagnosis, Instan
 from trajdebug.ingest import Run
 
 
-def apply_correction(run: Run, diagnosis: Diagnosis, correction: Correction | None) -> Diagnosis:
+def apply_correction(run: Run, diagnosis: Diagnosis, correction: Correction) -> Diagnosis:
     """The diagnosis without the errors that begin at dismissed steps, and with the chosen step first."""
-    if correction is None:
-        return diagnosis
     dropped = {instance.id for instance in diagnosis.instances if instance.origin in correction.dismissed}
     instances = [
         instance.model_copy(update={"downstream_of": None}) if instance.downstream_of in dropped else instance

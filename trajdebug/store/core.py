@@ -7,9 +7,9 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
 from trajdebug.config import home
-from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.diagnosis.records import Correction, Diagnosis
 from trajdebug.ingest import LogFile, Run, TrajdebugError
-from trajdebug.store import backup, deletion, listing, originals
+from trajdebug.store import backup, corrections, deletion, listing, originals
 from trajdebug.store.connection import connect, transaction
 from trajdebug.store.listing import RunFilter, StoredRun
 from trajdebug.store.rows import DiagnosisRow, RunRow, unpack_run
@@ -74,7 +74,9 @@ class Store:
     def runs(self, where: RunFilter | None = None, *, limit: int | None = None) -> list[StoredRun]:
         """The stored runs, newest first. To page, pass a slice of ``run_ids`` as ``RunFilter(ids=...)``."""
         with self.transaction() as db:
-            return listing.describe(db, listing.matching_ids(db, where or RunFilter())[:limit])
+            rows = listing.describe(db, listing.matching_ids(db, where or RunFilter())[:limit])
+            corrected = set(corrections.corrected_ids(db))
+        return [row.answered_by(self.diagnosis(row.run)) if row.run in corrected else row for row in rows]
 
     def run(self, run_id: str) -> Run:
         for run in self.iter_runs(RunFilter(ids=[run_id])):
@@ -100,10 +102,30 @@ class Store:
             return [Diagnosis.model_validate_json(record) for (record,) in rows]
 
     def diagnosis(self, run_id: str) -> Diagnosis:
-        """The diagnosis to act on: the model's if there is one, else the rules'."""
+        """The diagnosis to act on: the model's if there is one, else the rules', with any correction."""
         if diagnoses := self.diagnoses(run_id):
-            return diagnoses[0]
+            return self.corrected(diagnoses[0])
         raise _not_stored(run_id)
+
+    def corrected(self, diagnosis: Diagnosis) -> Diagnosis:
+        """An engine's diagnosis with the run's correction applied, if it has one."""
+        with self.transaction() as db:
+            correction = corrections.read(db, diagnosis.run)
+        if correction is None:
+            return diagnosis
+        from trajdebug.diagnosis.corrections import apply_correction
+
+        return apply_correction(self.run(diagnosis.run), diagnosis, correction)
+
+    def correct(self, run_id: str, correction: Correction) -> None:
+        """Keep a person's correction in place of the earlier one. An empty one takes it back."""
+        with self.transaction(write=True) as db:
+            if not corrections.write(db, run_id, correction):
+                raise _not_stored(run_id)
+
+    def corrected_ids(self) -> list[str]:
+        with self.transaction() as db:
+            return corrections.corrected_ids(db)
 
     def original(self, run_id: str) -> bytes | None:
         """The log that a run was read from, byte for byte unless another of its runs was deleted."""

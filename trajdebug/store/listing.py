@@ -6,7 +6,7 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from trajdebug.diagnosis.records import Basis
+from trajdebug.diagnosis.records import Basis, Diagnosis
 from trajdebug.ingest import Outcome, Record
 from trajdebug.store.rows import decompress, fold
 
@@ -51,6 +51,14 @@ class StoredRun(Record):
     confidence: float | None = None
     basis: Basis | None = None
     summary: str | None = None
+    corrected: bool = False
+
+    def answered_by(self, corrected: Diagnosis) -> "StoredRun":
+        """The line with a corrected diagnosis in place of the engine's."""
+        top = corrected.critical
+        names = {"critical": "step", "confidence": "confidence", "basis": "basis", "summary": "summary"}
+        answer = {column: getattr(top, field, None) for column, field in names.items()}
+        return self.model_copy(update={**answer, "corrected": True})
 
 
 def matching_ids(db: sqlite3.Connection, where: RunFilter) -> list[str]:

@@ -56,7 +56,7 @@ def select_run(title: str, purpose: str = "") -> Selection:
 def pick_run(place: DeltaGenerator) -> Selection:
     """Like ``select_run``, for a page that lays out its own heading."""
     store = get_store()
-    labels = {row.run: run_label(row) for row in store.runs()[:_RUNS_IN_PICKER]}
+    labels = {row.run: run_label(row) for row in store.runs(limit=_RUNS_IN_PICKER)}
     run_id = current_run_id() or next(iter(labels), None)
     if run_id is None:
         _stop("No runs yet", "Upload a log or open a sample, and its diagnosis appears here.")

@@ -64,7 +64,9 @@ def _answer(name: str, argument: Any, run: Run, engine: str) -> object:
             return dependency_data(run)
         case "source":
             original = get_store().original(run.id)
-            return original and clip(raw_source(LogFile.from_bytes(run.file, original), run, argument), _LONGEST_SOURCE)
+            return original and clip(
+                raw_source(LogFile.from_bytes(run.file, original), run, argument), _LONGEST_SOURCE
+            )
         case "graph":
             diagnosis = _stored_diagnosis(run, engine)
             return diagnosis and _graph(run, diagnosis)

@@ -19,7 +19,7 @@ _ROOMY_UP_TO = 12
 
 
 def graph_data(run: Run, diagnosis: Diagnosis) -> Data:
-    """Two drawings: the critical ``chain``, and ``all`` instances, or the most important where they are legion."""
+    """Two drawings: the critical ``chain``, and ``all`` instances, or the gravest if there are too many."""
     scopes = {
         "chain": near_chain(diagnosis),
         "all": by_importance(diagnosis, diagnosis.instances)[:MOST_INSTANCES],

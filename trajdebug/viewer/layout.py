@@ -17,7 +17,7 @@ _EVIDENCE_ROWS = {"reference": 0, "trigger": 1, "repair": 1}
 
 
 def place_nodes(graph: "Graph", *, roomy: bool) -> None:
-    """Set ``x`` and ``y``. A later step never lies left of an earlier one, and nodes shown together never overlap.
+    """Set ``x`` and ``y``. Later steps lie further right, and nodes shown together never overlap.
 
     Only one instance's evidence is shown at a time. With ``roomy`` the columns make room for it all the same;
     without, it is pushed aside within its own row, which keeps a graph of many instances compact.

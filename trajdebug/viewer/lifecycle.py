@@ -67,13 +67,17 @@ def _place(step: int) -> str:
 
 def _add_quote(graph: "Graph", node: str, group: str, heading: str, quote: Quote, owner: str = "") -> None:
     heading = f"{heading} · {_place(quote.step)}"
-    graph.add_node(node, group=group, heading=heading, words=quote.text, step=quote.step, quote=quote, owner=owner)
+    graph.add_node(
+        node, group=group, heading=heading, words=quote.text, step=quote.step, quote=quote, owner=owner
+    )
 
 
 def _add_chain(graph: "Graph", run: Run, diagnosis: Diagnosis) -> None:
     last = len(run.steps)
     outcome = {"failed": "The run failed", "passed": "The run passed", "unknown": "End of the run"}
-    graph.add_node(END, group="end", heading=outcome[run.outcome], words=f"after {count(last, 'step')}", step=last)
+    graph.add_node(
+        END, group="end", heading=outcome[run.outcome], words=f"after {count(last, 'step')}", step=last
+    )
     critical = diagnosis.critical
     if critical is None:
         return
@@ -81,15 +85,28 @@ def _add_chain(graph: "Graph", run: Run, diagnosis: Diagnosis) -> None:
     chain = whole if len(whole) <= _LONGEST_CHAIN else [*whole[: _LONGEST_CHAIN - 2], *whole[-2:]]
     for number in chain:
         step = run.step(number)
-        action = f"{step.calls[-1].name} {step.calls[-1].arguments}" if step.calls else quote_action(step).text
-        graph.add_node(f"step {number}", group="chain", heading=f"Step {number} · {step.actor}", words=action, step=number)
+        action = (
+            f"{step.calls[-1].name} {step.calls[-1].arguments}" if step.calls else quote_action(step).text
+        )
+        graph.add_node(
+            f"step {number}",
+            group="chain",
+            heading=f"Step {number} · {step.actor}",
+            words=action,
+            step=number,
+        )
     name = "Critical" if critical.basis == "evidence" or diagnosis.correction else "Suspect"
     graph.nodes[f"step {critical.step}"].update(
-        group="critical", heading=f"{name} step {critical.step}", title=critical.summary, quote=critical.commitment
+        group="critical",
+        heading=f"{name} step {critical.step}",
+        title=critical.summary,
+        quote=critical.commitment,
     )
     for source, target in pairwise(chain):
         skipped = whole.index(target) - whole.index(source) - 1
-        graph.add_edge(f"step {source}", f"step {target}", kind="chain", label=f"+{skipped}" if skipped else "")
+        graph.add_edge(
+            f"step {source}", f"step {target}", kind="chain", label=f"+{skipped}" if skipped else ""
+        )
     graph.add_edge(f"step {chain[-1]}", END, kind="chain")
 
 
@@ -110,7 +127,9 @@ def _add_instance(graph: "Graph", instance: Instance) -> None:
         trigger, node = instance.triggers[index], f"{owner} trigger {index}"
         heading = "Trigger" if total == 1 else f"Trigger {index + 1} of {total}"
         _add_quote(graph, node, "trigger", heading, trigger.commitment, owner)
-        reference = references.setdefault((trigger.reference.step, trigger.reference.text), f"{node} reference")
+        reference = references.setdefault(
+            (trigger.reference.step, trigger.reference.text), f"{node} reference"
+        )
         _add_quote(graph, reference, "reference", "Reference", trigger.reference, owner)
         graph.add_edge(reference, node, kind="evidence", owner=owner)
         graph.add_edge(node, owner, kind="evidence", owner=owner)

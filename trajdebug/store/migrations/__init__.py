@@ -5,7 +5,7 @@ A table that holds anything taken from a run names it in a column ``run``, and l
 
 import sqlite3
 
-from trajdebug.store.migrations import lessons, replies, retries, runs
+from trajdebug.store.migrations import corrections, lessons, replies, retries, runs
 
 SET = "trajdebug"
 
@@ -14,6 +14,7 @@ STEPS = [
     retries.create_retries,
     replies.create_replies,
     lessons.create_lessons,
+    corrections.create_corrections,
 ]
 
 
