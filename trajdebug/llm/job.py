@@ -62,6 +62,10 @@ class ModelJob:
         """The job's real totals. Cached replies add nothing."""
         return self._budget.spent
 
+    @property
+    def cancelled(self) -> bool:
+        return self._cancelled.is_set()
+
     def cancel(self) -> None:
         self._cancelled.set()
 

@@ -41,6 +41,8 @@ class ModelSettings:
     def _problem(self) -> str | None:
         if not self.model.strip():
             return "the model's name is empty"
+        if "://" in self.model:
+            return "the model's name cannot hold an address; that goes in the API base"
         if self.profile not in PROFILES:
             return f"the profile must be one of {', '.join(PROFILES)}"
         if not 1 <= self.passes <= MOST_PASSES:
