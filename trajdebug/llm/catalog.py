@@ -3,6 +3,7 @@
 import logging
 import os
 import threading
+import warnings
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import urlsplit
@@ -26,6 +27,8 @@ def load_litellm() -> Any:
         os.environ.setdefault("LITELLM_LOCAL_MODEL_COST_MAP", "True")
         os.environ.setdefault("LITELLM_LOCAL_ANTHROPIC_BETA_HEADERS", "True")
         os.environ.setdefault("LITELLM_MODE", "PRODUCTION")
+        # Remarks on litellm's own types, which a user can do nothing about.
+        warnings.filterwarnings("ignore", r"Items? .* on TypedDict class|Pydantic serializer", UserWarning)
         import litellm
 
         litellm.suppress_debug_info = True

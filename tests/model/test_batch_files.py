@@ -1,0 +1,110 @@
+import json
+import re
+
+import pytest
+
+from tests.model.scripted import completion, good_answer, train_run
+from trajdebug.diagnosis.judge import review
+from trajdebug.llm import ModelJob, ModelSettings
+
+
+def go(folder, runs=None, **options):
+    job = ModelJob(ModelSettings("openai/gpt-4o", batch=folder, **options))
+    results = list(job.diagnose(runs or [train_run()]))
+    lines = (folder / "requests.jsonl").read_text().splitlines()
+    return results, [json.loads(line) for line in lines], job
+
+
+def plain(request):
+    answer = good_answer(request["body"]["messages"][-1]["content"])
+    return {"custom_id": request["custom_id"], "content": json.dumps(answer)}
+
+
+def from_openai(request):
+    response = {"status_code": 200, "body": completion(plain(request)["content"])}
+    return {"id": "b", "custom_id": request["custom_id"], "response": response, "error": None}
+
+
+def reply(folder, rows, encoding="utf-8"):
+    file = folder / f"replies-{len(list(folder.iterdir()))}.jsonl"
+    file.write_text("".join(json.dumps(row) + "\r\n" for row in rows), encoding=encoding)
+
+
+@pytest.mark.parametrize(
+    ("shape", "encoding"), [(plain, "utf-8-sig"), (plain, "utf-16"), (from_openai, "utf-8")]
+)
+def test_two_rounds_finish_all_runs(tmp_path, shape, encoding):
+    runs = [train_run(run_id="a"), train_run(run_id="b"), train_run(run_id="a")]
+    for _ in range(2):
+        results, requests, _ = go(tmp_path, runs)
+        assert (len(requests), [result.waiting for result in results]) == (2, [True] * 3)
+        assert go(tmp_path, runs)[1] == requests
+        reply(tmp_path, map(shape, requests), encoding)
+    results, requests, job = go(tmp_path, runs)
+    assert ([result.diagnosis.critical.step for result in results], requests) == ([3, 3, 3], [])
+    assert job.spent.requests == 4
+
+
+def test_a_request_is_in_openais_batch_format_with_a_strict_schema(tmp_path):
+    (request,) = go(tmp_path)[1]
+    assert re.fullmatch(r"[\w-]{1,64}", request["custom_id"])
+    assert (request["method"], request["url"]) == ("POST", "/v1/chat/completions")
+    assert request["body"]["model"] == "gpt-4o"
+    schema = request["body"]["response_format"]["json_schema"]["schema"]
+    for part in (schema, *schema["$defs"].values()):
+        assert (part["required"], part["additionalProperties"]) == (list(part["properties"]), False)
+    assert '"default"' not in json.dumps(schema)
+
+
+@pytest.mark.parametrize(
+    "bad",
+    [
+        {"content": "no idea"},
+        {"content": None},
+        {"response": None, "error": {"code": "batch_expired", "message": "expired"}},
+        {"response": {"status_code": 500, "body": {"error": {"message": "oops"}}}},
+    ],
+)
+def test_a_bad_reply_is_asked_again_and_finally_reported(tmp_path, bad):
+    asked = []
+    for _ in range(3):
+        (request,) = go(tmp_path, profile="direct")[1]
+        asked.append(request)
+        reply(tmp_path, [{"custom_id": request["custom_id"], **bad}])
+    (result,), requests, _ = go(tmp_path, profile="direct")
+    assert (len({request["custom_id"] for request in asked}), requests) == (3, [])
+    assert "no usable reply" in str(result.error)
+    reply(tmp_path, [plain(asked[0])])
+    assert go(tmp_path, profile="direct")[0][0].diagnosis.critical.step == 3
+
+
+def test_broken_and_stray_lines_are_reported(tmp_path):
+    (tmp_path / "replies.jsonl").write_text(
+        '{"custom_id": "cut\n[1]\n{"custom_id": "other", "content": "{}"}\n'
+    )
+    (tmp_path / "replies-empty.jsonl").touch()
+    first, second, stray = go(tmp_path)[2].batch.remarks()
+    assert ("line 1" in first, "line 2" in second, "matches 1 line" in stray) == (True, True, True)
+
+
+def test_an_id_follows_the_question_but_not_the_hints(tmp_path, monkeypatch):
+    (before,) = go(tmp_path)[1]
+    assert go(tmp_path, [train_run(task="Another task.")])[1][0]["custom_id"] != before["custom_id"]
+    monkeypatch.setattr(review, "_hints", lambda case, steps: "- step 1: a newer detector's finding")
+    (after,) = go(tmp_path)[1]
+    assert after["custom_id"] == before["custom_id"] and after["body"] != before["body"]
+
+
+def test_a_bad_ledger_patch_is_asked_again(tmp_path):
+    options = {"runs": [train_run(filler=40)], "context_window": 8192}
+    first, *others = go(tmp_path, **options)[1]
+    edit = {"section": "facts", "key": "fare", "quote": {"step": 2, "text": "all seats are free today"}}
+    reply(tmp_path, [{"custom_id": first["custom_id"], "content": {"edits": [edit]}}, *map(plain, others)])
+    (again,) = go(tmp_path, **options)[1]
+    assert "is not in step 2" in again["body"]["messages"][-1]["content"]
+
+
+def test_a_cap_limits_what_is_written(tmp_path):
+    results, requests, _ = go(tmp_path, [train_run(run_id=f"r{n}") for n in range(5)], max_tokens=6000)
+    assert 0 < len(requests) == sum(result.waiting for result in results) < 5
+    assert "cap of 6,000 tokens" in str(results[-1].error)
