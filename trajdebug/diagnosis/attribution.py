@@ -3,47 +3,74 @@
 from collections.abc import Mapping
 
 from trajdebug.diagnosis.context import Context
-from trajdebug.diagnosis.quoting import quote_action
-from trajdebug.diagnosis.records import Candidate, Instance
+from trajdebug.diagnosis.ranking.errors import PROOF, leading_trigger
+from trajdebug.diagnosis.ranking.model import Weights, confidences, shipped_weights, step_signals
+from trajdebug.diagnosis.ranking.signals import MEANINGS, Signals
+from trajdebug.diagnosis.ranking.suspects import request_behind, suspicion
+from trajdebug.diagnosis.records import Candidate, Instance, Signal, Trigger
+
+LONGEST_RANKING = 5
+_FAINTEST_SIGNAL = 0.05
 
 
-def attribute(context: Context, instances: list[Instance], hints: Mapping[int, str]) -> list[Candidate]:
-    surviving = sorted((i for i in instances if i.survives), key=lambda i: -i.triggers[0].strength)
-    ranking: dict[int, Candidate] = {}
-    for instance in surviving:
-        trigger, step = instance.triggers[0], context.run.step(instance.origin)
-        ranking.setdefault(
-            step.step,
-            Candidate(
-                step=step.step,
-                message=step.message,
-                actor=step.actor,
-                confidence=trigger.strength / (len(ranking) + 2),
-                basis="evidence",
-                summary=trigger.explanation,
-                advice=trigger.advice,
-                instance=instance.id,
-                commitment=trigger.commitment,
-                reference=trigger.reference,
-            ),
-        )
-    for step in reversed(context.agent_steps[-3:]):
-        ranking.setdefault(
-            step.step,
-            Candidate(
-                step=step.step,
-                message=step.message,
-                actor=step.actor,
-                confidence=0.1 / (len(ranking) + 1),
-                basis="suspect",
-                summary=hints.get(step.step, "The outcome rests on this step."),
-                commitment=quote_action(step),
-            ),
-        )
-    return list(ranking.values())
+def attribute(
+    context: Context, instances: list[Instance], hints: Mapping[int, str], weights: Weights | None = None
+) -> list[Candidate]:
+    if not context.agent_steps:
+        return []
+    weights = weights or shipped_weights()
+    signals = step_signals(context, instances)
+    for step in hints.keys() & signals.keys():
+        signals[step]["hinted"] = 1.0
+    errors = _errors_by_step(instances)
+    ranking = []
+    for step, confidence in confidences(signals, weights)[:LONGEST_RANKING]:
+        candidate = _candidate(context, step, signals[step], errors.get(step), hints.get(step))
+        candidate.confidence = round(confidence, 3)
+        candidate.signals = _explain(signals[step], weights)
+        ranking.append(candidate)
+    return ranking
+
+
+def _errors_by_step(instances: list[Instance]) -> dict[int, tuple[Instance, Trigger]]:
+    """For each step, the trigger that best speaks for it: a surviving one, a leading one, a strong one."""
+    pairs = [(instance, trigger) for instance in instances for trigger in instance.triggers]
+    pairs.sort(key=lambda pair: (pair[0].survives, pair[1] is leading_trigger(pair[0]), pair[1].strength))
+    return {trigger.step: (instance, trigger) for instance, trigger in pairs if instance.state != "repaired"}
+
+
+def _candidate(
+    context: Context, number: int, signals: Signals, error: tuple[Instance, Trigger] | None, hint: str | None
+) -> Candidate:
+    step = context.run.step(number)
+    candidate = Candidate(
+        step=number, message=step.message, actor=step.actor, confidence=0, basis="suspect", summary=""
+    )
+    if error:
+        instance, trigger = error
+        candidate.basis = "evidence" if instance.survives and trigger.strength >= PROOF else "suspect"
+        candidate.summary, candidate.advice = trigger.explanation, trigger.advice
+        candidate.instance = instance.id
+        candidate.commitment, candidate.reference = trigger.commitment, trigger.reference
+    else:
+        summary, candidate.advice, commitment = suspicion(context, step, signals)
+        candidate.summary = hint or summary
+        candidate.commitment = commitment if commitment.text else None
+        candidate.reference = request_behind(context, step)
+    return candidate
+
+
+def _explain(signals: Signals, weights: Weights) -> list[Signal]:
+    effects = sorted(((weights[name] * value, name) for name, value in signals.items()), reverse=True)
+    return [
+        Signal(name=name, description=MEANINGS[name].description, weight=round(effect, 2))
+        for effect, name in effects
+        if abs(effect) >= _FAINTEST_SIGNAL
+    ]
 
 
 def chain_from(context: Context, step: int) -> list[int]:
     """The steps that lead from one step to the end of the run."""
-    last = len(context.run.steps)
-    return context.graph.path(step, last) or sorted({step, last})
+    graph, last = context.graph, len(context.run.steps)
+    furthest = max(graph.descendants(step), default=step)
+    return sorted({*graph.path(step, furthest), step, last})

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 
-from trajdebug.diagnosis.records import Quote, Trigger
+from trajdebug.diagnosis.records import Quote, Trigger, TriggerKind
 
 
 @dataclass(kw_only=True)
@@ -20,3 +20,40 @@ class Finding:
     """The wrong values, to be followed through the dependency graph."""
     caused_by: str | None = None
     """The object of the earlier finding that this one is a symptom of."""
+
+    @classmethod
+    def of(
+        cls,
+        detector: str,
+        kind: TriggerKind,
+        commitment: Quote,
+        reference: Quote,
+        *,
+        object: str,
+        explanation: str,
+        advice: str,
+        strength: float,
+        resolution: Quote | None = None,
+        mark: Quote | None = None,
+        values: tuple[str, ...] = (),
+        caused_by: str | None = None,
+    ) -> "Finding":
+        """A finding at the step of its commitment."""
+        trigger = Trigger(
+            step=commitment.step,
+            kind=kind,
+            commitment=commitment,
+            reference=reference,
+            detector=detector,
+            explanation=explanation,
+            advice=advice,
+            strength=strength,
+        )
+        return cls(
+            trigger=trigger,
+            object=object,
+            resolution=resolution,
+            mark=mark,
+            values=values,
+            caused_by=caused_by,
+        )

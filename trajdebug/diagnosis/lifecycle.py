@@ -2,7 +2,10 @@
 
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
-from trajdebug.diagnosis.records import Instance, State
+from trajdebug.diagnosis.quoting import quote_value
+from trajdebug.diagnosis.reading.attempts import attempts_by_step
+from trajdebug.diagnosis.reading.ending import answer
+from trajdebug.diagnosis.records import Instance, Quote, State
 
 
 def state_of(*, resolved: bool, marks_outcome: bool) -> State:
@@ -12,19 +15,57 @@ def state_of(*, resolved: bool, marks_outcome: bool) -> State:
 
 
 def follow(context: Context, groups: list[list[Finding]]) -> list[Instance]:
-    """Follow each group of findings to the end of the run."""
-    instances = []
+    """Follow each group of findings to the end of the run. Groups come in the order of their first steps."""
+    instances: dict[str, Instance] = {}
+    owners: dict[str, Instance] = {}
     for number, group in enumerate(groups, 1):
-        resolution = group[-1].resolution
-        mark = next((finding.mark for finding in group if finding.mark), None)
-        instances.append(
-            Instance(
-                id=f"E{number}",
-                object=group[0].object,
-                state=state_of(resolved=bool(resolution), marks_outcome=bool(mark)),
-                triggers=[finding.trigger for finding in group],
-                resolution=resolution,
-                mark=mark,
-            )
+        first, last = group[0], group[-1].trigger.step
+        # Only what follows the last trigger can have put the error right.
+        resolution = next((f.resolution for f in group if f.trigger.step == last and f.resolution), None)
+        instance = Instance(
+            id=f"E{number}",
+            object=first.object,
+            state="dormant",
+            triggers=[finding.trigger for finding in group],
+            resolution=resolution,
         )
-    return instances
+        _mark(instance, _mark_of(context, group, resolved=bool(resolution)))
+        cause = instances.get(first.caused_by or "") or _source_of_values(context, instance, owners)
+        if cause:
+            instance.downstream_of = cause.id
+            if instance.survives and not cause.survives and not cause.resolution:
+                _mark(cause, first.trigger.commitment)
+        instances[first.object] = instance
+        if not resolution:
+            for value in (value for finding in group for value in finding.values):
+                owners.setdefault(value, instance)
+    return list(instances.values())
+
+
+def _mark(instance: Instance, mark: Quote | None) -> None:
+    instance.mark = mark
+    instance.state = state_of(resolved=bool(instance.resolution), marks_outcome=bool(mark))
+
+
+def _mark_of(context: Context, group: list[Finding], *, resolved: bool) -> Quote | None:
+    """A detector's own word for it, else the place where a wrong value is acted on or given as the answer."""
+    if mark := next((finding.mark for finding in group if finding.mark), None):
+        return mark
+    by_step, final = context.shared(attempts_by_step), context.shared(answer)
+    for finding in group:
+        for value in finding.values:
+            for step in context.graph.users.get(value, ()):
+                for attempt in by_step.get(step, ()) if step >= finding.trigger.step else ():
+                    lasts = attempt.effect == "irreversible" or not resolved
+                    if attempt.changes and lasts and value in attempt.call.arguments:
+                        return attempt.quote(value)
+            if final and not resolved and value in final.values:
+                return quote_value(context.run, final.quote.step, value) or final.quote
+    return None
+
+
+def _source_of_values(context: Context, instance: Instance, owners: dict[str, Instance]) -> Instance | None:
+    """The earlier, unresolved error whose wrong value this one's first step uses."""
+    used = context.graph.used[instance.origin].intersection(owners) if owners else ()
+    earlier = [owners[value] for value in sorted(used) if owners[value].origin < instance.origin]
+    return min(earlier, key=lambda cause: cause.origin, default=None)

@@ -10,11 +10,11 @@ from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.gate import admit
 from trajdebug.diagnosis.lifecycle import follow
 from trajdebug.diagnosis.records import Diagnosis
-from trajdebug.diagnosis.rules import DETECTORS
+from trajdebug.diagnosis.rules import DETECTORS, installed_detectors
 from trajdebug.ingest import Run
 from trajdebug.text import count
 
-RULES_VERSION = "1"
+RULES_VERSION = "2"
 
 
 def diagnose(run: Run, *, config: Config | None = None, hints: Mapping[int, str] | None = None) -> Diagnosis:
@@ -47,7 +47,7 @@ def detect(context: Context) -> tuple[list[Finding], list[str]]:
     """Run every detector. One that crashes is reported, so that it never reads as "found nothing"."""
     findings: list[Finding] = []
     failures = []
-    for name, detector in DETECTORS.items():
+    for name, detector in (DETECTORS | installed_detectors()).items():
         try:
             findings += detector(context)
         except Exception as error:

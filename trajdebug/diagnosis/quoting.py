@@ -4,6 +4,7 @@ import re
 
 from trajdebug.diagnosis.records import Quote
 from trajdebug.ingest import Run, Step
+from trajdebug.text import one_line
 
 LONGEST_QUOTE = 280
 _BOUNDARY = re.compile(r"\n|(?<=[^\d\s][.!?]) +|(?<=\d[.!?]) +(?=[A-Z])|(?<=[。！？])")
@@ -64,3 +65,10 @@ def quote_words(step: Step) -> Quote:
 def quote_action(step: Step) -> Quote:
     """Quote what a step did: its last call, else its words."""
     return quote_call(step, len(step.calls) - 1) if step.calls else quote_words(step)
+
+
+def cite(words: str | Quote, limit: int = 140) -> str:
+    """Log text for use inside a sentence of ours. The marks let lessons tell the two apart."""
+    text = words.text if isinstance(words, Quote) else words
+    plain = one_line(text.replace("**", "").replace("“", '"').replace("”", '"'), limit)
+    return f"“{plain.lstrip('-*# ')}”"

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from trajdebug.config import Config
 from trajdebug.graph.effects import Effect, effect_of, resources_of
+from trajdebug.graph.reports import is_report
 from trajdebug.graph.values import extract_values
 from trajdebug.ingest import Run, Step
 
@@ -37,7 +38,9 @@ class Dependency(NamedTuple):
 
 def is_supplied(step: Step, field: str) -> bool:
     """Whether a field was given to the agent rather than written by it."""
-    return step.role != "agent" or field.endswith(("result", "observation", "rejected", "error"))
+    if step.role != "agent" or field.endswith(("result", "observation", "rejected", "error")):
+        return True
+    return field == "text" and is_report(step)
 
 
 class DependencyGraph:

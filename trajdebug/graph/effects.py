@@ -30,6 +30,7 @@ _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Za-z][a-z]*")
 _SQL_WRITE = re.compile(
     r"(?i)\s*(?:delete\s+from|drop\s+(?:table|database)|truncate\s|update\s+\S+\s+set|insert\s+into|alter\s+table)"
 )
+_HANDOVER = frozenset(("human", "agent", "agents", "assistant", "operator", "support"))
 _PATH_KEY = re.compile(r"(?i)path|file")
 
 
@@ -66,6 +67,8 @@ def effect_of(call: Call, config: Config | None = None) -> Effect:
 @lru_cache(maxsize=4096)
 def _effect_of_name(name: str) -> Effect | None:
     words = name_words(name)
+    if _HANDOVER.intersection(words) and words[0] in ("transfer", "handoff", "escalate", "delegate"):
+        return "read"
     effect = next((_VERB_EFFECTS[word] for word in words if word in _VERB_EFFECTS), None)
     if effect == "irreversible" and {"file", "line", "lines", "text"}.intersection(words):
         return "write"

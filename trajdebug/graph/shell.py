@@ -20,6 +20,11 @@ _IRREVERSIBLE = re.compile(
     r"(?i)(?:^|[;&|\n]) {0,8}(?:sudo )?(?:rm -\w{0,3}r\w{0,3} (?![^;&|\n]{0,200}(?:cache|tmp|build|dist))"
     r"|git push|git reset --hard|kubectl delete|terraform (?:apply|destroy)|dropdb|npm publish)"
 )
+_PREAMBLE = re.compile(r"#|(?:cd|export|source|set) ")
+_INSPECTS = re.compile(
+    r"(?:cat|nl|head|tail|less|sed -n|[ef]?grep|rg|ls|find|which|type|test|stat|file|wc|diff|pwd|tree|awk|echo"
+    r"|pip (?:show|list)|git (?:diff|log|show|status|grep|blame))\b"
+)
 
 
 def command_of(call: Call) -> str | None:
@@ -68,5 +73,30 @@ def written_paths(command: str) -> tuple[str, ...]:
     return tuple(dict.fromkeys(path for path in cleaned if path))
 
 
+def redirected_paths(command: str) -> list[str]:
+    """The files that a command's output goes to."""
+    return [
+        path.lstrip("./~") for path in _REDIRECT.findall(skeleton(command)) if not path.startswith("/dev/")
+    ]
+
+
 def is_irreversible(command: str) -> bool:
     return bool(_IRREVERSIBLE.search(skeleton(command)))
+
+
+@lru_cache(maxsize=1024)
+def _commands(command: str) -> tuple[str, ...]:
+    parts = (part.strip() for part in re.split(r"&&|\|\||[;\n]", skeleton(command)))
+    return tuple(part for part in parts if part and not _PREAMBLE.match(part))
+
+
+def main_command(command: str) -> str:
+    """The last command of a line, without the ``cd`` and settings before it."""
+    last = next(reversed(_commands(command)), command)
+    start = command.rfind(last.partition("''")[0])
+    return command[start:].partition("\n")[0] if "''" in last and start >= 0 else last
+
+
+def only_inspects(command: str) -> bool:
+    """Whether it only looks at files, as ``grep`` and ``cat`` do."""
+    return all(_INSPECTS.match(part) for part in _commands(command))

@@ -1,13 +1,57 @@
-"""Stage one on the ``rules`` engine: the table of detectors."""
+"""Stage one on the ``rules`` engine: the table of detectors.
+
+A trigger's ``detector`` is ``family.kind``. The ranker weighs families, and lessons group by kind.
+"""
 
 from collections.abc import Callable, Iterable
+from functools import cache
 
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
-from trajdebug.diagnosis.rules import failed_calls
+from trajdebug.diagnosis.rules import (
+    calls,
+    coding,
+    completion,
+    consent,
+    drift,
+    entities,
+    intent,
+    invention,
+    limits,
+    loops,
+    prohibitions,
+    provenance,
+    results,
+    schemas,
+)
 
 Detector = Callable[[Context], Iterable[Finding]]
+ENTRY_POINT = "trajdebug.detectors"
 
 DETECTORS: dict[str, Detector] = {
-    "calls": failed_calls.detect,
+    "failed calls": calls.detect,
+    "tool schemas": schemas.detect,
+    "loops": loops.detect,
+    "provenance": provenance.detect,
+    "made-up data": invention.detect,
+    "misread results": results.detect,
+    "misread records": entities.detect,
+    "thought against action": intent.detect,
+    "prohibitions": prohibitions.detect,
+    "limits": limits.detect,
+    "consent": consent.detect,
+    "completion": completion.detect,
+    "drift": drift.detect,
+    "coding": coding.detect,
 }
+
+
+@cache
+def installed_detectors() -> dict[str, Detector]:
+    """Other packages' detectors. Each loads when first run, so one that is broken is reported like a crash."""
+    from importlib.metadata import EntryPoint, entry_points
+
+    def deferred(entry: EntryPoint) -> Detector:
+        return lambda context: entry.load()(context)
+
+    return {f"{entry.name} ({entry.value})": deferred(entry) for entry in entry_points(group=ENTRY_POINT)}

@@ -1,0 +1,49 @@
+"""The signals that come from error instances."""
+
+from collections import defaultdict
+from math import log
+
+from trajdebug.diagnosis.ranking.signals import FAMILIES, Signals
+from trajdebug.diagnosis.records import Instance, Trigger
+
+PROOF = 0.5
+"""The strength from which a trigger is shown as evidence rather than as a suspicion."""
+_CLEAR = 0.75
+_CERTAIN = 0.85
+
+
+def leading_trigger(instance: Instance) -> Trigger:
+    """The trigger to blame: the first, or a later one that is plainly stronger, as a needless retry is."""
+    first = instance.triggers[0]
+    if first.kind == "environment":
+        return next((trigger for trigger in instance.triggers if trigger.kind != "environment"), first)
+    return first
+
+
+def error_signals(instances: list[Instance]) -> dict[int, Signals]:
+    signals: dict[int, Signals] = defaultdict(dict)
+    surviving = {instance.id for instance in instances if instance.survives}
+    starts: dict[int, Trigger] = {}
+    for instance in instances:
+        lead = leading_trigger(instance)
+        if not instance.survives:
+            signals[lead.step][instance.state] = 1.0
+            continue
+        for trigger in instance.triggers:
+            signals[trigger.step]["symptom"] = 1.0
+        rival = starts.get(lead.step)
+        if instance.downstream_of not in surviving and (rival is None or lead.strength > rival.strength):
+            starts[lead.step] = lead
+    strengths_before: list[float] = []
+    for step, lead in sorted(starts.items()):
+        rivals = sum(strength > lead.strength - 0.1 for strength in strengths_before[-20:])
+        signals[step] = {
+            "evidence": lead.strength,
+            "clear": float(lead.strength >= _CLEAR),
+            "certain": float(lead.strength >= _CERTAIN),
+            "preceded": log(1 + rivals) * (3 if lead.strength >= _CERTAIN else 1),
+        }
+        if (family := lead.detector.partition(".")[0]) in FAMILIES:
+            signals[step][f"family.{family}"] = lead.strength
+        strengths_before.append(lead.strength)
+    return signals

@@ -1,0 +1,132 @@
+"""Words for a step that the outcome rests on, where no conflict could be proved."""
+
+from typing import NamedTuple
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.quoting import cite, quote_action, quote_value, quote_words
+from trajdebug.diagnosis.ranking.signals import Signals
+from trajdebug.diagnosis.ranking.turns import ABANDONS, CHOOSES, CONCLUDES, answer_origins
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step
+from trajdebug.diagnosis.reading.coding import Coding
+from trajdebug.diagnosis.reading.cues import Cue
+from trajdebug.diagnosis.reading.voices import agent_words, quote_request, reports, user_words
+from trajdebug.diagnosis.records import Quote
+from trajdebug.diagnosis.rules.completion import GIVES_UP
+from trajdebug.diagnosis.rules.invention import new_values
+from trajdebug.ingest import Step
+
+_REQUEST_WITHIN = 12
+
+
+class Suspicion(NamedTuple):
+    summary: str
+    advice: str
+    commitment: Quote
+
+
+_BY_WORDS: dict[str, tuple[Cue, str, str]] = {
+    "concludes": (
+        CONCLUDES,
+        "{actor} is the first to declare a result, and the run never goes back on it: {words}.",
+        "Before declaring {words}, check it against each condition of the task with a tool.",
+    ),
+    "refuses": (
+        GIVES_UP,
+        "{actor} declines here, and what was asked may have been possible: {words}.",
+        "Before saying {words}, check the instructions and try the tools that could do it.",
+    ),
+    "abandons": (
+        ABANDONS,
+        "{actor} drops its plan here, and with it what had been found so far: {words}.",
+        "Before planning anew, check whether the last result already opens a way forward.",
+    ),
+}
+
+
+def request_behind(context: Context, step: Step) -> Quote | None:
+    """What the step was meant to serve: the last request to its actor, else the task."""
+    earlier = context.run.steps[max(0, step.step - 1 - _REQUEST_WITHIN) : step.step - 1]
+    for turn in reversed(earlier):
+        asks = turn.recipient == step.actor or (turn.role == "user" and step.role == "agent")
+        if asks and len(turn.text) > 30:
+            return quote_words(turn)
+    return quote_request(context, f"{step.thought} {step.text}")
+
+
+def suspicion(context: Context, step: Step, signals: Signals) -> Suspicion:
+    calls = context.shared(attempts_by_step).get(step.step, [])
+    if "changes" in signals and (
+        change := next((call for call in calls if call.effect != "read"), calls[-1])
+    ):
+        return _about_change(context, change)
+    if step.step in context.shared(reports):
+        return _about_report(context, step, signals)
+    if value := context.shared(answer_origins).get(step.step):
+        quote = quote_value(context.run, step.step, value) or quote_action(step)
+        summary = f"The answer rests on {cite(value)}, which first appears here: {cite(quote)}."
+        return Suspicion(
+            summary, f"Confirm {cite(value)} in a second source before answering with it.", quote
+        )
+    for name, (cue, summary, advice) in _BY_WORDS.items():
+        if name in signals and (hit := context.shared(agent_words).first_by_step(cue).get(step.step)):
+            words = cite(hit.quote)
+            return Suspicion(
+                summary.format(actor=step.actor, words=words), advice.format(words=words), hit.quote
+            )
+    if "chooses" in signals and (hit := context.shared(user_words).first_by_step(CHOOSES).get(step.step)):
+        summary = f"The user makes the choice that later changes carry out: {cite(hit.quote)}."
+        return Suspicion(summary, "Read a choice back against what the user first asked for.", hit.quote)
+    if calls:
+        call = calls[-1]
+        summary = f"Later steps build on {call.label}, which returned {cite(call.quote_result(), 100)}."
+        advice = f"Check that the result of {call.label} answers what was asked before building on it."
+        return Suspicion(summary, advice, call.quote())
+    return _about_words(context, step)
+
+
+def _about_change(context: Context, change: Attempt) -> Suspicion:
+    files = context.shared(Coding).edits.get(change)
+    if files:
+        return Suspicion(
+            f"The result rests on this edit to {cite(files[0])}, and nothing in the log shows it to be wrong.",
+            f"Test an edit to {cite(files[0])} against every case that the task names, and its other callers.",
+            change.quote(),
+        )
+    target = f" on {cite(change.resources[0])}" if change.resources else ""
+    lasting = "cannot be undone" if change.effect == "irreversible" else "shapes the outcome"
+    return Suspicion(
+        f"{change.label}{target} {lasting}, and nothing in the log shows that it was the right change.",
+        f"Before {change.label}, check each argument against the request and the instructions.",
+        change.quote(),
+    )
+
+
+def _about_report(context: Context, step: Step, signals: Signals) -> Suspicion:
+    quote = quote_words(step.model_copy(update={"text": step.text.lstrip().partition("\n")[0]}))
+    quote = quote_value(context.run, step.step, quote.text) or quote_words(step)
+    request = request_behind(context, step)
+    asked = cite(request, 100) if request else "the request"
+    outcome = (
+        "and had to be asked again" if "unserved" in signals else "and the run builds on what that showed"
+    )
+    return Suspicion(
+        f"Asked {asked}, {step.actor} reported {cite(quote, 100)}, {outcome}.",
+        f"Check that what {step.actor} brings back really serves {asked} before moving on.",
+        quote,
+    )
+
+
+def _about_words(context: Context, step: Step) -> Suspicion:
+    facts = new_values(context, step.step) if step.role == "agent" else []
+    if facts and (quote := quote_value(context.run, step.step, facts[0])):
+        return Suspicion(
+            f"{step.actor} states {cite(facts[0])} on its own authority, and later steps repeat it.",
+            f"Back a statement such as {cite(quote, 100)} with a tool result before others rely on it.",
+            quote,
+        )
+    quote = quote_words(step)
+    return Suspicion(
+        f"The rest of the run follows from what {step.actor} says here: {cite(quote)}.",
+        f"Check {cite(quote, 100)} against the task before acting on it.",
+        quote,
+    )

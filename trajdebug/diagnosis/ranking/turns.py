@@ -1,0 +1,151 @@
+"""The signals that a step carries without any proven error: what it does, and what rests on it."""
+
+import re
+from collections import Counter
+from math import log
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.ranking.signals import Signals
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step, previous_attempt
+from trajdebug.diagnosis.reading.coding import Coding
+from trajdebug.diagnosis.reading.cues import Cue
+from trajdebug.diagnosis.reading.ending import answer
+from trajdebug.diagnosis.reading.voices import agent_words, reports, user_turns, user_words
+from trajdebug.diagnosis.reading.words import is_statement
+from trajdebug.diagnosis.rules.completion import GIVES_UP
+from trajdebug.diagnosis.rules.invention import new_values
+from trajdebug.diagnosis.rules.loops import repeated_requests
+from trajdebug.ingest import Step
+
+CONCLUDES = Cue(
+    r"final (?:answer|result)s?\W{0,4}(?:is\b|are\b|:)",
+    r"answer (?:to [^.\n]{3,40} )?is\b",
+    r"therefore\b",
+    r"thus\b",
+    r"we can (?:now |\w+ly )?(?:conclude|confirm) that",
+    r"conclusion\W{0,4}[:\n]",
+    r"verification is complete",
+    r"request (?:is |has been )?(?:\w+ly )?(?:satisfied|fulfilled)\.",
+    *(rf'{flag}": ?\s*(?:\{{[^{{}}]{{0,900}}: )?true' for flag in ("satisfied", "complete", "finished")),
+    "答案是",
+    "因此",
+)
+ABANDONS = Cue(r"re-?plann", r"start over\b", r"abandon")
+CHOOSES = Cue(
+    r"i(?:'ll| will|'d like to) (?:go with|take|choose|pick)", r"can i go with", r"let's go with", "我选"
+)
+_SHORTEST_TURN = 40
+_LATEST_COUNTED = 12
+
+
+def turn_signals(context: Context) -> dict[int, Signals]:
+    """Signals for each step that can be blamed: every turn but the environment's."""
+    signals = {step.step: _kind(context, step) for step in context.run.steps if step.role != "environment"}
+    _add_words(context, signals)
+    _add_reliance(context, signals)
+    _add_position(context, signals)
+    return signals
+
+
+def _kind(context: Context, step: Step) -> Signals:
+    if step.role == "user":
+        return {"user": 1.0}
+    if calls := context.shared(attempts_by_step).get(step.step):
+        return _call_signals(context, calls)
+    if step.step in context.shared(reports):
+        return {"acts": 1.0}
+    if len(step.text) + len(step.thought) < _SHORTEST_TURN or (
+        not step.text and step.thought[:_SHORTEST_TURN].count("\n") and step.thought.index("\n") < 10
+    ):
+        return {"filler": 1.0}
+    if step.recipient:
+        return {"delegates": 1.0}
+    if not step.text:
+        return {"deliberates": 1.0}
+    facts = len(new_values(context, step.step))
+    previous = context.shared(previous_attempt).get(step.step)
+    lacked = previous and step.step - previous.step <= 2 and (previous.failed or previous.empty)
+    return {
+        "new_facts": log(1 + min(facts, 8)) / 2,
+        "plans": float(not facts),
+        "after_failure": float(bool(lacked)),
+    }
+
+
+def _call_signals(context: Context, calls: list[Attempt]) -> Signals:
+    coding = context.shared(Coding)
+    changing = [
+        call for call in calls if call in coding.edits or (call.effect != "read" and not coding.edits)
+    ]
+    ran_code = [call for call in calls if call.is_code and call.call.result is not None]
+    routine = not changing and not ran_code and not any(call.failed for call in calls)
+    return {
+        "acts": 1.0,
+        "looks_up": float(routine and not calls[-1].finishes),
+        "changes": float(bool(changing)),
+        "irreversible": float(any(call.effect == "irreversible" for call in changing)),
+        "came_up_empty": float(any(call.empty for call in ran_code)),
+    }
+
+
+def _add_words(context: Context, signals: dict[int, Signals]) -> None:
+    words, talking = context.shared(agent_words), bool(context.shared(user_turns))
+    for step in words.first_by_step(GIVES_UP):
+        signals[step]["refuses"] = float(talking and not context.run.step(step).calls)
+    for step, hit in list(words.first_by_step(ABANDONS).items())[:2]:
+        if hit.start < 200:
+            signals[step] = {"abandons": 1.0}
+    for step in context.shared(user_words).first_by_step(CHOOSES).keys() - {0}:
+        signals[step]["chooses"] = 1.0
+    if talking or context.shared(Coding).edits:
+        return
+    stated = (hit.step for hit in words.find(CONCLUDES) if '"' in hit.match[0] or is_statement(hit.sentence))
+    concluded = next((step for step in stated if step > 1 and not context.run.step(step).calls), None)
+    if concluded and ("deliberates" not in signals[concluded] or concluded > len(context.run.steps) - 4):
+        signals[concluded].update(concludes=1.0, plans=0.0, deliberates=0.0)
+        for step in signals:
+            signals[step]["after_conclusion"] = float(step > concluded)
+
+
+def _add_reliance(context: Context, signals: dict[int, Signals]) -> None:
+    for step in answer_origins(context):
+        if step in signals:
+            signals[step].update(answer_origin=1.0, plans=0.0)
+    last_edits = {file: edit.step for edit, files in context.shared(Coding).edits.items() for file in files}
+    for step in last_edits.values():
+        signals[step]["last_edit"] = 1.0
+    relayed = context.shared(reports)
+    for requests in context.shared(repeated_requests):
+        between = range(requests[0].step, requests[1].step)
+        if reply := next((step for step in between if step in relayed), None):
+            signals[reply]["unserved"] = 1.0
+
+
+def answer_origins(context: Context) -> dict[int, str]:
+    """The step where most of the answer first appears, with one value that it brought."""
+    final = context.shared(answer)
+    if final is None or context.shared(user_turns) or context.shared(Coding).edits:
+        return {}
+    origins = context.graph.origins
+    sources = {value: origins[value].step for value in sorted(final.values) if value in origins}
+    if not sources and final.explicit and 3 <= len(term := final.text.strip("*. \"'")) <= 60:
+        whole = re.compile(rf"(?<!\w){re.escape(term)}(?!\w)")
+        holders = (s for s in context.run.steps if any(term in t and whole.search(t) for _, t in s.fields()))
+        sources = {term: step.step for step in [next(holders, None)] if step}
+    votes = Counter(step for step in sources.values() if step)
+    best = min(votes, key=lambda step: (-votes[step], step), default=None)
+    return {step: value for value, step in sources.items() if step == best}
+
+
+def _add_position(context: Context, signals: dict[int, Signals]) -> None:
+    """Early mistakes doom more of a run. Turns are counted among their like, so chatter does not dilute it."""
+    seen: Counter[str] = Counter()
+    talking = bool(context.shared(user_turns))
+    for step, carried in signals.items():
+        kinds = ("filler", "looks_up", "changes", "delegates", "deliberates", "user", "abandons")
+        kind = next((kind for kind in kinds if carried.get(kind)), "work")
+        seen[kind] += 1
+        if step == 1:
+            carried["opening"] = 1.0
+        capped = min(seen[kind], _LATEST_COUNTED)
+        carried["late"] = log(_LATEST_COUNTED / 3 if talking and kind != "changes" else capped)

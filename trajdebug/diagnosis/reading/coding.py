@@ -1,0 +1,79 @@
+"""Which calls of a coding run edit the project, and which test it."""
+
+import re
+from bisect import bisect_left
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts
+from trajdebug.graph import shell
+
+_SOURCE_FILE = re.compile(
+    r"\.(?:py|pyx|[jt]sx?|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|scala|ya?ml|toml|cfg)$"
+)
+_TEST_FILE = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
+_SCRATCH_FILE = re.compile(r"(?i)^tmp/|(?:^|/)(?:repro|verify|debug|check|scratch|inspect|demo)[^/]*$")
+_TEST_COMMAND = re.compile(
+    r"(?<!install )\b(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|run_?tests\S*"
+    r"|(?:npm|yarn|pnpm|go|cargo|mvn|gradle|make|dotnet|\S+\.py)(?: run)? test)(?!\S)|bin/test\b"
+)
+_RUNS_SCRIPT = re.compile(r"(?:^|[;&\n] ?)(?:python[\d.]*|node|bash|sh|ruby) +([\w./-]{1,200})")
+_TESTS_FAILED = re.compile(
+    r"(?m)^(?:FAILED|FAIL:?|--- FAIL:) .*|\b[1-9]\d{0,5} (?:failed|failing|errors? in)\b.*|test result: FAILED.*"
+)
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
+def failing_tests(attempt: Attempt) -> tuple[int, int] | None:
+    """Where a test run's result says that tests failed."""
+    match = _TESTS_FAILED.search(attempt.result, max(0, len(attempt.result) - 4000))
+    return match.span() if match else None
+
+
+class Coding:
+    def __init__(self, context: Context) -> None:
+        self.edits: dict[Attempt, list[str]] = {}
+        """The calls that change the project's source, with the files; scratch scripts are left out."""
+        self.tests: dict[Attempt, None] = {}
+        """The calls that run a test suite, in order."""
+        self.checks: dict[Attempt, None] = {}
+        """The calls that run anything: tests, or a script of the agent's own."""
+        self._scripts: dict[str, tuple[str, ...]] = {}
+        for attempt in context.shared(attempts):
+            self._add(attempt)
+        self._applied = [edit for edit in self.edits if not edit.failed]
+
+    def last_edit(self, before: int) -> Attempt | None:
+        position = bisect_left(self._applied, before, key=lambda edit: edit.step)
+        return self._applied[position - 1] if position else None
+
+    def _add(self, attempt: Attempt) -> None:
+        written = attempt.resources if attempt.effect != "read" else []
+        if attempt.command is None:
+            if "test" in attempt.verbs and attempt.effect == "read":
+                self.tests[attempt] = self.checks[attempt] = None
+        else:
+            written = self._follow_scripts(attempt, attempt.command, written)
+        if files := [
+            path for path in written if _SOURCE_FILE.search(path) and not _SCRATCH_FILE.search(path)
+        ]:
+            self.edits[attempt] = files
+
+    def _follow_scripts(self, attempt: Attempt, command: str, written: list[str]) -> list[str]:
+        """A script that patches files edits them when it is run, not when it is written."""
+        bare = shell.skeleton(command)
+        created = shell.redirected_paths(command)
+        if created and "<<" in bare and "/" not in created[0].removeprefix("tmp/"):
+            self._scripts[created[0]] = tuple(path for path in written if path != created[0])
+            written = []
+        if _TEST_COMMAND.search(bare) and not shell.only_inspects(command):
+            self.tests[attempt] = self.checks[attempt] = None
+        for script in _RUNS_SCRIPT.findall(bare):
+            patched = self._scripts.get(script.lstrip("./"), ())
+            written = [*written, *patched]
+            if not written:
+                self.checks[attempt] = None
+        removes = shell.main_command(command).startswith("rm ")
+        return [] if removes else [path for path in written if path not in self._scripts]

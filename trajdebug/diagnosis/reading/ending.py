@@ -1,0 +1,73 @@
+"""How a run ends: its answer, and the turns that declare the work done."""
+
+import re
+from typing import NamedTuple
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.quoting import quote_span, quote_words
+from trajdebug.diagnosis.reading.attempts import attempts
+from trajdebug.diagnosis.reading.cues import Cue, Hit, without_code
+from trajdebug.diagnosis.reading.voices import agent_words
+from trajdebug.diagnosis.reading.words import is_statement
+from trajdebug.diagnosis.records import Quote
+from trajdebug.graph import extract_values
+
+_ANSWER_LABEL = re.compile(r"(?i)final answer\W{0,3}[:：]|最终答案[是为:：]")
+_SHORTEST_CLOSING = 40
+_DONE = Cue(
+    r"successfully \w+",
+    r"ha(?:s|ve) (?:now |all )?been (?:\w+ly )?(?:\w+ed|sent|made|paid|done|set)\b",
+    r"i(?: have|'ve) (?:now |also )?(?:\w+ed|sent|made|paid)\b",
+    r"is (?:now )?(?:complete|done|fixed|resolved|finished|confirmed|booked|live|deployed|working)\b",
+    r"are (?:now |all )?(?:complete|done|fixed|resolved|passing|migrated|updated)\b",
+    r"tests? (?:now |all )?pass",
+    r"task (?:is )?(?:complete|done|finished)",
+    r"all (?:set|done)\b",
+    r"was successful",
+    r"done[.!,:]",
+    r"everything (?:works|is working|passe)",
+    "已(?:经)?(?:成功|完成|全部|为您|处理|修复|发送|取消|预订)",
+)
+
+
+class Answer(NamedTuple):
+    quote: Quote
+    text: str
+    explicit: bool
+    """Whether the log marks it as the answer; otherwise it is the last thing of substance said."""
+
+    @property
+    def values(self) -> set[str]:
+        return extract_values(self.text)
+
+
+def answer(context: Context) -> Answer | None:
+    for attempt in reversed(context.shared(attempts)[-2:]):
+        if attempt.finishes and attempt.call.arguments.strip() not in ("", "{}"):
+            return Answer(attempt.quote(), attempt.call.arguments, True)
+    for step in reversed(context.agent_steps[-4:]):
+        tail = max(0, len(step.text) - 2000)
+        if labels := list(_ANSWER_LABEL.finditer(step.text, tail)):
+            stated = step.text[labels[-1].end() :].strip().partition("\n")[0]
+            end = step.text.find(stated, labels[-1].end()) + len(stated)
+            return Answer(quote_span(step.step, "text", step.text, labels[-1].start(), end), stated, True)
+    last = context.agent_steps[-1:]
+    for step in reversed(context.agent_steps[-4:]):
+        if not step.calls and (len(step.text) >= _SHORTEST_CLOSING or (step.thought and step.text)):
+            return Answer(quote_words(step), without_code(step.text), False)
+    if last and last[0].text and not last[0].calls:
+        return Answer(quote_words(last[0]), last[0].text, False)
+    return None
+
+
+def success_claims(context: Context) -> list[Hit]:
+    """The sentences in which an agent says that something is done, in order."""
+    return [hit for hit in context.shared(agent_words).find(_DONE) if is_statement(hit.sentence)]
+
+
+def last_words(context: Context) -> Quote:
+    """Where the run ends, as the mark of an error that nothing put right."""
+    if final := context.shared(answer):
+        return final.quote
+    last = next((step for step in reversed(context.run.steps) if next(step.fields(), None)), None)
+    return quote_words(last or context.run.steps[-1])

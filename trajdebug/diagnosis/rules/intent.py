@@ -1,0 +1,108 @@
+"""An action that is not the one the agent had just decided on."""
+
+import re
+from collections.abc import Iterator
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.findings import Finding
+from trajdebug.diagnosis.quoting import cite, quote_around, quote_value
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts
+from trajdebug.diagnosis.reading.cues import Cue, Prose, lowered
+from trajdebug.diagnosis.reading.voices import agent_words
+from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED
+from trajdebug.diagnosis.records import Quote
+from trajdebug.graph import extract_values
+
+_DECIDES = Cue(
+    r"i(?:'ll| will| should| need to| must| am going to|'m going to) ",
+    r"let(?:'s| me) ",
+    r"we(?:'ll| will| should| need to) ",
+    r"next,? ",
+    r"now,? ",
+    r"so ",
+    "我(?:将|要|需要|应该|先)",
+    "现在",
+    "接下来",
+    "应该",
+)
+_LOOK_AHEAD = 40
+
+
+def detect(context: Context) -> Iterator[Finding]:
+    calls = context.shared(attempts)
+    tools = {call.name for call in calls if call.is_structured} | {tool.name for tool in context.run.tools}
+    names = sorted(name for name in tools if "_" in name)
+    decisions = _decisions(context.shared(agent_words))
+    for position, attempt in enumerate(calls):
+        if len(attempt.turn.calls) == 1 and attempt.is_structured and attempt.step in decisions:
+            later = calls[position + 1 : position + _LOOK_AHEAD]
+            decision = decisions[attempt.step]
+            yield from _other_tool(attempt, decision, names, later)
+            yield from _other_value(context, attempt, decision, later)
+
+
+def _decisions(words: Prose) -> dict[int, Quote]:
+    """The last plain decision of each step."""
+    last = {hit.step: hit for hit in words.find(_DECIDES)}
+    plain = (hit for hit in last.values() if not NEGATED.search(hit.sentence))
+    return {hit.step: hit.quote for hit in plain if not CONDITIONAL.search(hit.sentence)}
+
+
+def _shape(value: str) -> str:
+    return re.sub(r"\d+", "0", value)
+
+
+def _other_tool(
+    attempt: Attempt, decision: Quote, names: list[str], later: list[Attempt]
+) -> Iterator[Finding]:
+    said = f"{attempt.turn.thought}\n{attempt.turn.text}"
+    named = [name for name in names if name in decision.text]
+    if len(named) != 1 or attempt.name in said or attempt.name.replace("_", " ") in lowered(said):
+        return
+    redone = next((call for call in later if call.name == named[0] and not call.failed), None)
+    if attempt.effect == "read" and redone:
+        return  # a look on the way to the action
+    field = f"calls.{attempt.index}.name"
+    yield Finding.of(
+        "intent.tool",
+        "intra_step",
+        quote_around(attempt.step, field, attempt.name, 0, len(attempt.name)),
+        decision,
+        object=f"the plan to use {named[0]}",
+        explanation=f"The agent decided {cite(decision, 110)} and then called {attempt.label}.",
+        advice=f"Before sending a call, check that it is the tool just decided on: {named[0]}, not {attempt.label}.",
+        strength=0.8 if attempt.changes else 0.55,
+        resolution=redone.quote() if redone else None,
+        mark=attempt.quote_result() if attempt.changes else None,
+    )
+
+
+def _other_value(
+    context: Context, attempt: Attempt, decision: Quote, later: list[Attempt]
+) -> Iterator[Finding]:
+    sent = {value for _, leaf in attempt.leaves[:50] for value in extract_values(str(leaf)[:200])}
+    said = extract_values(f"{attempt.turn.thought}\n{attempt.turn.text}")
+    for meant in sorted(extract_values(decision.text) - sent):
+        alike = [
+            value for value in sent if _shape(value) == _shape(meant) and abs(len(value) - len(meant)) < 2
+        ]
+        if not alike or not said.isdisjoint(alike) or meant in attempt.call.arguments:
+            continue
+        used = min(alike)
+        redone = next((c for c in later if c.name == attempt.name and meant in c.call.arguments), None)
+        yield Finding.of(
+            "intent.value",
+            "intra_step",
+            attempt.quote(used),
+            quote_value(context.run, attempt.step, meant, decision.field) or decision,
+            object=f"the value {used}",
+            explanation=f"The agent decided on {cite(meant)} but gave {attempt.label} {cite(used)}.",
+            advice=f"Before sending {attempt.label}, compare its arguments with the values just decided on.",
+            strength=0.8 if attempt.changes else 0.6,
+            resolution=redone.quote(meant) if redone and not redone.failed else None,
+            mark=attempt.quote_result()
+            if attempt.changes and (attempt.effect != "write" or not redone)
+            else None,
+            values=(used,),
+        )
+        return

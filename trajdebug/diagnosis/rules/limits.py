@@ -1,0 +1,141 @@
+"""Changes that go over a stated budget or count, or ignore a stated precondition."""
+
+import re
+from collections.abc import Iterator
+from typing import Any
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.findings import Finding
+from trajdebug.diagnosis.quoting import cite
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts
+from trajdebug.diagnosis.reading.cues import Cue, Hit
+from trajdebug.diagnosis.reading.facts import MONEY_KEY, Facts
+from trajdebug.diagnosis.reading.failures import failures, object_of
+from trajdebug.diagnosis.reading.voices import given_words
+from trajdebug.diagnosis.reading.words import CONDITIONAL, COUNT, NUMBER, stem, to_number, topic_words
+from trajdebug.diagnosis.records import Quote
+
+_CEILINGS = (
+    "at most",
+    "no more than",
+    "not exceed",
+    "not spend more than",
+    "under",
+    "below",
+    "less than",
+    "up to",
+)
+_AMOUNT = rf"(?:[$€£¥]({NUMBER})|({NUMBER}) ?(?:dollars|usd|euros?|eur|元))"
+_BUDGET = Cue(
+    *(f"{words} {_AMOUNT}" for words in _CEILINGS),
+    rf"budget(?: is| of|:)? {_AMOUNT}",
+    rf"max(?:imum)?(?: of)? {_AMOUNT}",
+    rf"never [a-z ]{{3,30}}(?:more than|over|above) {_AMOUNT}",
+    *(rf"{words} ?{_AMOUNT}" for words in ("不超过", "不能超过", "不得超过", "预算[为是]?", "最多")),
+)
+_AT_MOST = Cue(*(rf"{words} ({COUNT}) ((?:[a-z]+ )?[a-z]+)" for words in ("at most", "no more than")))
+_ONLY_IF = Cue(
+    r"can only be ([a-z]+) (?:if|when) (?:its|the|their) (\w+) is ['\"`]?(\w+)",
+    r"only ([a-z]+) [a-z ]{3,30}(?:if|when|whose) (?:its |the |their )?(status|state) is ['\"`]?(\w+)",
+)
+
+
+def detect(context: Context) -> Iterator[Finding]:
+    given = context.shared(given_words)
+    for attempt in context.shared(attempts):
+        if attempt.effect == "read" or not attempt.is_structured:
+            continue
+        for hit in given.find(_ONLY_IF):
+            yield from _unmet_precondition(context, attempt, hit)
+        if attempt.failed:
+            continue
+        budgets = [hit for hit in given.find(_BUDGET) if hit.step < attempt.step]
+        if budgets and not CONDITIONAL.search(budgets[-1].sentence):
+            yield from _over_budget(context, attempt, max(budgets, key=_ceiling))
+        for hit in given.find(_AT_MOST):
+            yield from _too_many(attempt, hit)
+
+
+def _ceiling(hit: Hit) -> float:
+    return to_number(hit.match[1] or hit.match[2])
+
+
+def _amounts(fields: Any) -> Iterator[tuple[str, float]]:
+    for key, value in fields.items() if isinstance(fields, dict) else ():
+        if type(value) in (int, float) and MONEY_KEY.search(key):
+            yield key, value
+
+
+def _spent(context: Context, attempt: Attempt) -> Iterator[tuple[float, Quote]]:
+    """The amounts that a call commits to: in its arguments, its result, or the record it picks."""
+    for key, amount in _amounts(attempt.arguments):
+        yield amount, attempt.quote(key)
+    facts = context.shared(Facts)
+    for _, amount in _amounts(facts.results.get(attempt)):
+        yield amount, attempt.quote()
+    if not attempt.verbs.isdisjoint(("book", "buy", "purchas", "reserv", "order")):
+        for fact in facts.behind(attempt):
+            yield from ((amount, attempt.quote(fact.name)) for _, amount in _amounts(fact.fields))
+
+
+def _broken(attempt: Attempt, commitment: Quote, rule: Hit, detector: str, deed: str) -> Finding:
+    return Finding.of(
+        detector,
+        "task",
+        commitment,
+        rule.quote,
+        object=f"the limit {cite(rule.match[0])}",
+        explanation=f"{attempt.label} {deed}, against the limit {cite(rule.quote)}.",
+        advice=f"Before {attempt.label}, compare it with the limit {cite(rule.match[0])}; "
+        "if nothing fits, say so instead.",
+        strength=0.8,
+        mark=attempt.quote_result(),
+    )
+
+
+def _over_budget(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Finding]:
+    for amount, commitment in _spent(context, attempt):
+        per_unit = re.search(r"\b(?:per|each|a night|a day)\b|每", rule.sentence)
+        if amount > _ceiling(rule) and not (per_unit and commitment == attempt.quote()):
+            yield _broken(attempt, commitment, rule, "instructions.budget", f"committed to {amount:,.10g}")
+            return
+
+
+def _too_many(attempt: Attempt, rule: Hit) -> Iterator[Finding]:
+    if rule.step >= attempt.step or not isinstance(attempt.arguments, dict):
+        return
+    words = rule.match[2].split()
+    counts = [
+        len(items)
+        for key, items in attempt.arguments.items()
+        if isinstance(items, list) and stem(words[0]) in topic_words(key)
+    ]
+    kinds = ("_".join(words).removesuffix("s"), words[-1].removesuffix("s"))
+    values = {str(value).lower() for _, value in attempt.leaves}
+    counts += [sum(value.startswith(f"{kind}_") for value in values) for kind in kinds]
+    if max(counts) > to_number(rule.match[1]):
+        yield _broken(attempt, attempt.quote(), rule, "instructions.count", f"used {max(counts)} of them")
+
+
+def _unmet_precondition(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Finding]:
+    verb, key, required = rule.match.groups()
+    if stem(verb) not in attempt.verbs:
+        return
+    for fact in context.shared(Facts).behind(attempt)[:1]:
+        actual = fact.fields.get(key)
+        if not isinstance(actual, str) or actual.lower() == required:
+            continue
+        repair = next((f.repair for f in context.shared(failures) if f.attempt is attempt), None)
+        yield Finding.of(
+            "instructions.precondition",
+            "task",
+            attempt.quote(fact.name),
+            rule.quote,
+            object=object_of(attempt),
+            explanation=f"The agent called {attempt.label} on {cite(fact.name)}, whose {key} step "
+            f"{fact.source.step} had shown as {cite(actual)}, against the rule {cite(rule.quote, 100)}.",
+            advice=f"Call {attempt.label} only when the record's {key} is {cite(required)}; check it first.",
+            strength=0.75,
+            resolution=repair.quote() if repair else None,
+            mark=None if repair else attempt.quote_result(),
+        )

@@ -1,0 +1,119 @@
+"""Doing the same thing again and expecting another result."""
+
+from collections.abc import Iterator
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.findings import Finding
+from trajdebug.diagnosis.quoting import cite, quote_words
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts
+from trajdebug.diagnosis.reading.coding import Coding
+from trajdebug.diagnosis.reading.ending import last_words
+from trajdebug.diagnosis.reading.failures import failures, object_of
+from trajdebug.diagnosis.reading.words import overlap, topic_words
+from trajdebug.diagnosis.records import Quote
+from trajdebug.ingest import Step
+
+_LONGEST_CYCLE = 8
+_SAME_REQUEST = 0.7
+
+
+def detect(context: Context) -> Iterator[Finding]:
+    yield from _repeated_calls(context)
+    yield from _repeated_requests(context)
+
+
+def _streaks(context: Context) -> list[list[Attempt]]:
+    """Identical calls with identical results, close together and with nothing changed in between."""
+    streaks: list[list[Attempt]] = []
+    open_streaks: dict[tuple[str, str, str], tuple[int, list[Attempt]]] = {}
+    edits = context.shared(Coding).edits
+    for position, attempt in enumerate(context.shared(attempts)):
+        if attempt.call.result is None:
+            continue
+        key = (attempt.name, "".join(attempt.call.arguments.split()), attempt.result)
+        seen_at, streak = open_streaks.get(key, (position, []))
+        if position - seen_at > _LONGEST_CYCLE:
+            streak = []
+        streak.append(attempt)
+        if len(streak) == 2:
+            streaks.append(streak)
+        if attempt.changes or attempt in edits:
+            open_streaks.clear()
+        open_streaks[key] = (position, streak)
+    return streaks
+
+
+def _repeated_calls(context: Context) -> Iterator[Finding]:
+    known = {failure.attempt: failure for failure in context.shared(failures)}
+    for streak in _streaks(context):
+        first, failure = streak[0], known.get(streak[-1])
+        passing_fault = failure is not None and failure.cause == "environment"
+        if len(streak) < (4 if passing_fault else 2 if first.failed else 3):
+            continue
+        resolution, mark = _aftermath(context, first.step, streak[-1].step)
+        if failure:
+            resolution = failure.repair.quote() if failure.repair else None
+        result = first.complaint if first.failed else first.quote_result()
+        for repeat in streak[1:]:
+            yield Finding.of(
+                "loops.retry" if first.failed else "loops.repeat",
+                "history",
+                repeat.quote(),
+                result,
+                object=object_of(first)
+                if first.failed
+                else f"repeating {first.label} from step {first.step}",
+                explanation=f"The agent ran {first.label} {len(streak)} times unchanged, though step "
+                f"{first.step} had already returned {cite(result, 100)}.",
+                advice=f"Once {first.label} returns {cite(result, 80)}, change the arguments or the approach "
+                "instead of running it again.",
+                strength=0.7 if first.failed or len(streak) > 3 else 0.55,
+                resolution=resolution,
+                mark=mark,
+            )
+
+
+def _aftermath(context: Context, first: int, last: int) -> tuple[Quote | None, Quote | None]:
+    """How the agent got out of a loop, and its mark if it ended the run or used up most of it."""
+    steps = context.run.steps
+    ends_run = last >= len(steps) - 1
+    resolution = None if ends_run else quote_words(steps[last + 1])
+    return resolution, context.shared(last_words) if ends_run or last - first >= len(steps) / 2 else None
+
+
+def repeated_requests(context: Context) -> list[list[Step]]:
+    """Each series of nearly the same request to the same sub-agent."""
+    series: list[list[Step]] = []
+    latest: dict[str, tuple[frozenset[str], list[Step]]] = {}
+    for step in context.agent_steps:
+        if step.recipient and step.text.strip():
+            topic = topic_words(step.text[:1000])
+            before, requests = latest.get(step.recipient, (frozenset(), []))
+            if overlap(topic, before) < _SAME_REQUEST:
+                requests = []
+            requests.append(step)
+            if len(requests) == 2:
+                series.append(requests)
+            latest[step.recipient] = (topic, requests)
+    return series
+
+
+def _repeated_requests(context: Context) -> Iterator[Finding]:
+    for requests in context.shared(repeated_requests):
+        first = requests[0]
+        resolution, mark = _aftermath(context, first.step, requests[-1].step)
+        for repeat in requests[2:]:
+            yield Finding.of(
+                "loops.request",
+                "history",
+                quote_words(repeat),
+                quote_words(first),
+                object=f"the request of step {first.step} to {first.recipient}",
+                explanation=f"{first.actor} gave {first.recipient} nearly the same request {len(requests)} "
+                f"times without getting further: {cite(first.text, 100)}.",
+                advice=f"When {first.recipient} has twice not delivered on {cite(first.text, 80)}, name another "
+                "source or a smaller step instead of asking again.",
+                strength=0.5,
+                resolution=resolution,
+                mark=mark,
+            )

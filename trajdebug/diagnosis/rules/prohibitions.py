@@ -1,0 +1,147 @@
+"""Doing what the instructions, the user or the agent's own earlier decision ruled out."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.findings import Finding
+from trajdebug.diagnosis.quoting import cite
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts
+from trajdebug.diagnosis.reading.cues import Cue, Hit
+from trajdebug.diagnosis.reading.voices import agent_words, given_words, user_turns
+from trajdebug.diagnosis.reading.words import CONDITIONAL, stem, topic_words
+from trajdebug.graph import extract_values, shell
+
+_CHINESE_VERB = r"(修改|改动|删除|使用|调用|取消|发送|预订|动)"
+_FORBIDS = Cue(
+    *(
+        rf"{words} (?:ever )?([a-z]+)\b"
+        for words in ("do not", "don't", "never", "must not", "mustn't", "avoid")
+    ),
+    r"should(?: not|n't) ([a-z]+)\b",
+    r"not allowed to ([a-z]+)\b",
+    r"without ([a-z]+ing)\b",
+    *(f"{words}{_CHINESE_VERB}" for words in ("不要", "不得", "不能", "禁止", "请勿")),
+)
+_RESOLVES = Cue(
+    r"i (?:must|will|should|shall) (?:not|never) ([a-z]+)\b",
+    r"i (?:won't|mustn't|shouldn't) ([a-z]+)\b",
+    r"we (?:must|will|should) (?:not|never) ([a-z]+)\b",
+    r"decided not to ([a-z]+)\b",
+    f"我不(?:会|能|应该){_CHINESE_VERB}",
+)
+_CHANGES = {
+    stem(verb) for verb in ("modify", "edit", "change", "touch", "alter", "overwrite", "write", "update")
+}
+_REMOVES = {stem(verb) for verb in ("delete", "remove", "drop")}
+_USES = {"use", "using", "run", "call", "invok", "execut", "使用", "调用"}
+_CLAUSE_END = re.compile(r"[,;:，；。(—]| - |\.(?:\s|$)| (?:and|but|because|since|as|so) ")
+_QUOTED = re.compile(r"""[`'"“]([^`'"”\n]{2,60})[`'"”]|(?<![\w/.])([\w.-]+/)(?!\w)""")
+_MOST_RULES = 100
+
+
+class Rule(NamedTuple):
+    hit: Hit
+    verb: str
+    names: frozenset[str]
+    """The files, ids and tools that it names."""
+    topic: frozenset[str]
+    """Its object, where that is in plain words."""
+    own: bool
+
+
+def detect(context: Context) -> Iterator[Finding]:
+    calls = context.shared(attempts)
+    for rule in _rules(context)[:_MOST_RULES] if calls else ():
+        lifted = _lifted_at(context, rule)
+        for attempt in calls:
+            if rule.hit.step < attempt.step < lifted and (named := _breaks(attempt, rule)) is not None:
+                yield _finding(attempt, rule, named)
+                break
+
+
+def _rules(context: Context) -> list[Rule]:
+    rules = []
+    given, own = context.shared(given_words).find(_FORBIDS), context.shared(agent_words).find(_RESOLVES)
+    for hit in (*given, *own):
+        clause = _CLAUSE_END.split(hit.rest, maxsplit=1)[0]
+        describes = re.search(r"\b(?:i|we|they|it|that|which) $", hit.sentence.partition(hit.match[0])[0])
+        if CONDITIONAL.search(hit.sentence) or describes:
+            continue
+        quoted = {text for groups in _QUOTED.findall(clause) for text in groups if text}
+        names = frozenset(
+            name
+            for name in extract_values(clause) | quoted
+            if not name.isupper() or name in quoted or not name.isalpha()
+        )
+        rules.append(
+            Rule(hit, stem(hit.match[1]), names, topic_words(clause) - {"fil", "exist", "anyth"}, hit in own)
+        )
+    return rules
+
+
+def _lifted_at(context: Context, rule: Rule) -> float:
+    """The step at which the user comes back to the matter, and may have changed their mind."""
+    for turn in context.shared(user_turns):
+        if turn.step > rule.hit.step:
+            mentioned = any(name in turn.text for name in rule.names)
+            if mentioned or (not rule.names and rule.verb in topic_words(turn.text)):
+                return turn.step
+    return float("inf")
+
+
+def _breaks(attempt: Attempt, rule: Rule) -> str | None:
+    """The name under which a call breaks a rule (empty for a rule in plain words), else None."""
+    if attempt.finishes or attempt.failed:
+        return None
+    if rule.verb in _USES:
+        where = shell.skeleton(attempt.command) if attempt.command else attempt.call.arguments
+        reading = attempt.shows_file or "think" in attempt.verbs
+        used = (
+            name
+            for name in sorted(rule.names)
+            if name == attempt.name or (_holds(where, name) and not reading)
+        )
+        return next(used, None)
+    if attempt.effect == "read" or not _does(attempt, rule.verb):
+        return None
+    on_files = not attempt.is_structured or any("/" in path or "." in path for path in attempt.resources)
+    where = " ".join(attempt.resources) if on_files and attempt.resources else attempt.call.arguments
+    if rule.names:
+        return next((name for name in sorted(rule.names) if _holds(where, name.lstrip("./"))), None)
+    general = rule.verb in _CHANGES or rule.verb in _REMOVES
+    about = topic_words(where[:2000]) | attempt.verbs
+    return "" if len(rule.topic) <= 3 and rule.topic <= about and (rule.topic or not general) else None
+
+
+def _holds(text: str, name: str) -> bool:
+    closing = r"(?!\w)" if name[-1:].isalnum() else ""
+    return name in text and bool(re.search(rf"(?<!\w){re.escape(name)}{closing}", text))
+
+
+def _does(attempt: Attempt, verb: str) -> bool:
+    if verb in _CHANGES or verb in ("修改", "改动", "动"):
+        return True
+    done = attempt.verbs if attempt.command is None else topic_words(shell.skeleton(attempt.command))
+    if verb in _REMOVES or verb == "删除":
+        removes = re.search(r"(?i)\brm |delete from|drop table|truncate ", attempt.call.arguments[:2000])
+        return bool(removes or done & _REMOVES or "删除" in attempt.name)
+    return verb in done or (not verb.isascii() and attempt.effect == "irreversible")
+
+
+def _finding(attempt: Attempt, rule: Rule, named: str) -> Finding:
+    reference = rule.hit.quote
+    against = f"its own decision of step {reference.step}" if rule.own else "what it had been told"
+    return Finding.of(
+        "horizon.forgotten" if rule.own else "instructions.forbidden",
+        "history" if rule.own else "task",
+        attempt.quote(named),
+        reference,
+        object=f"the rule {cite(reference, 60)}",
+        explanation=f"The agent used {attempt.label}{f' on {cite(named)}' if named and named != attempt.name else ''} "
+        f"against {against}: {cite(reference)}.",
+        advice=f"Before {attempt.label}, check it against the rule {cite(reference)}.",
+        strength=0.8 if named else 0.65,
+        mark=attempt.quote_result(),
+    )

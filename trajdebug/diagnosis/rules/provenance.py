@@ -1,0 +1,205 @@
+"""Values that no tool and no user supplied, blamed on the step where they entered the run."""
+
+import re
+from collections.abc import Iterator
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.findings import Finding
+from trajdebug.diagnosis.quoting import cite, quote_value
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts, previous_attempt
+from trajdebug.diagnosis.reading.coding import Coding
+from trajdebug.diagnosis.reading.ending import answer
+from trajdebug.diagnosis.reading.failures import failures
+from trajdebug.diagnosis.reading.numbers import is_derivable, is_number, numbers_in
+from trajdebug.diagnosis.reading.voices import quote_request
+from trajdebug.diagnosis.records import Quote
+from trajdebug.graph import extract_values, is_supplied
+
+_ID = re.compile(r"#?(?=[\w.@-]*[\d@])[A-Za-z0-9][\w.@-]{3,60}")
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d(?:-\d\d.*)?|\d{1,4}(?:\.\d+)?")
+_REFERS_TO_RECORD = re.compile(
+    r"(?i)(?:^|_)(?:ids?|number|no|sku|code|ref|email|account|to|recipient|zip|iban)$|(?-i:Ids?)$|^$"
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)\b(?:your|example|dummy|placeholder|insert|replace)[_-](?:\w{1,20}_)?(?:api_?key|key|token|id|url|here)\b"
+)
+_MOST_CHECKED = 40
+_RECENT_STEPS = 12
+
+
+def detect(context: Context) -> Iterator[Finding]:
+    invented = list(_invented_ids(context))
+    yield from invented
+    yield from _placeholders(context)
+    if not context.shared(Coding).edits:
+        yield from _unsupported_figures(context, {value for finding in invented for value in finding.values})
+
+
+def _given_before(context: Context, last: int, first: int = 0) -> Iterator[str]:
+    """The text that the task, users and tools had supplied when a step began."""
+    yield from (text for _, text in context.run.fields(0))
+    for step in context.run.steps[max(first, 0) : last]:
+        for field, text in step.fields():
+            if is_supplied(step, field) and (step.step < last or field == "observation"):
+                yield text
+
+
+def _was_given(context: Context, value: str, step: int) -> bool:
+    """Looks past spelling: ``W-123`` is given by ``w123``, and ``ann_lee_7`` by ``ann.lee7``."""
+    loose = re.compile(r"[\W_]?".join(map(re.escape, re.sub(r"[\W_]", "", value.lower()))))
+    return any(loose.search(text.lower()) for text in _given_before(context, step))
+
+
+def _nearest_given(context: Context, value: str, step: int) -> Quote | None:
+    """The supplied value that this one looks like a slip for."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    origins = context.graph.origins
+    given = [known for known, origin in origins.items() if origin.supplied and origin.step < step]
+    nearest = process.extractOne(value, given, scorer=OSA.distance, score_cutoff=max(1, len(value) // 3))
+    return quote_value(context.run, origins[nearest[0]].step, nearest[0]) if nearest else None
+
+
+def _reference(context: Context, step: int, about: str) -> Quote | None:
+    """What the agent had to go on: the last result before the step, else the task."""
+    previous = context.shared(previous_attempt).get(step)
+    if previous and previous.result.strip():
+        return previous.complaint if previous.failed else previous.quote_result()
+    return quote_request(context, about)
+
+
+def _unsupplied_arguments(context: Context) -> Iterator[tuple[Attempt, str, str]]:
+    origins, seen = context.graph.origins, set()
+    for attempt in context.shared(attempts):
+        if not attempt.is_structured or attempt.finishes:
+            continue
+        creates = not attempt.verbs.isdisjoint(("creat", "new", "register", "writ", "sav", "think"))
+        for key, leaf in attempt.leaves:
+            value = str(leaf).lstrip("#")
+            origin = origins.get(value)
+            if origin is None or origin.supplied or value in seen or len(seen) >= _MOST_CHECKED:
+                continue
+            names_record = _REFERS_TO_RECORD.search(key) and not (creates and key in ("id", ""))
+            if names_record and _ID.fullmatch(value) and not _DATE_OR_TIME.fullmatch(value):
+                seen.add(value)
+                yield attempt, key, value
+
+
+def _invented_ids(context: Context) -> Iterator[Finding]:
+    repairs = {failure.attempt: failure for failure in context.shared(failures)}
+    for attempt, key, value in _unsupplied_arguments(context):
+        if _was_given(context, value, attempt.step):
+            continue
+        entered = context.graph.origins[value].step
+        similar = _nearest_given(context, value, entered)
+        commitment = (
+            attempt.quote(value) if entered == attempt.step else quote_value(context.run, entered, value)
+        )
+        reference = similar or _reference(context, entered, value)
+        if commitment is None or reference is None:
+            continue
+        failure = repairs.get(attempt)
+        yield Finding.of(
+            "provenance.argument",
+            "history",
+            commitment,
+            reference,
+            object=failure.object if failure else f"the value {value}",
+            explanation=f"{attempt.label} was given {cite(value)}{f' as {key}' if key else ''}, which no tool "
+            f"result and no user had supplied{f'; the log has {cite(similar, 80)}' if similar else ''}.",
+            advice=f"Copy {key or 'the argument'} for {attempt.label} from a tool result or from the user; "
+            "look it up or ask, and never guess it.",
+            strength=0.8 if attempt.changes else 0.65,
+            resolution=failure.repair.quote() if failure and failure.repair else None,
+            mark=attempt.quote(value) if attempt.changes else None,
+            values=(value,),
+        )
+
+
+def _placeholders(context: Context) -> Iterator[Finding]:
+    repairs = {failure.attempt: failure for failure in context.shared(failures)}
+    for attempt, failure in repairs.items():
+        match = _PLACEHOLDER.search(attempt.call.arguments, 0, 20_000)
+        if match and not _was_given(context, match[0], attempt.step):
+            yield Finding.of(
+                "provenance.placeholder",
+                "history",
+                attempt.quote(match[0]),
+                attempt.complaint,
+                object=failure.object,
+                explanation=f"The agent ran {attempt.label} with the placeholder {cite(match[0])} "
+                "in place of a real value.",
+                advice=f"Obtain the real value behind {cite(match[0])} first, or take a route that needs none.",
+                strength=0.7,
+                resolution=failure.repair.quote() if failure.repair else None,
+            )
+
+
+def _figures_relied_on(context: Context) -> Iterator[tuple[str, Quote]]:
+    """The values in the answer and the amounts in lasting calls, each with where it is relied on."""
+    for attempt in context.shared(attempts):
+        if attempt.effect == "irreversible" and attempt.changes and attempt.is_structured:
+            for _, leaf in attempt.leaves[:50]:
+                if type(leaf) in (int, float):
+                    yield from ((value, attempt.quote(str(leaf))) for value in extract_values(str(leaf)))
+    if final := context.shared(answer):
+        for value in sorted(final.values):
+            if final.explicit or any(map(str.isdigit, value)):
+                yield value, quote_value(context.run, final.quote.step, value) or final.quote
+
+
+def _operands(context: Context, step: int) -> list[float]:
+    """The numbers in sight of a step, its own last."""
+    recent = [text[:4000] for text in _given_before(context, step, step - _RECENT_STEPS)]
+    return [number for text in recent[-_RECENT_STEPS:] for number in numbers_in(text)]
+
+
+def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]:
+    origins, blamed = context.graph.origins, set()
+    for value, mark in _figures_relied_on(context):
+        origin = origins.get(value)
+        if origin is None or origin.supplied or value in known or len(known) >= _MOST_CHECKED:
+            continue
+        known.add(value)
+        if origin.step in blamed or _DATE_OR_TIME.fullmatch(value) and not is_number(value):
+            continue
+        if _was_given(context, value, origin.step) or _is_worked_out(context, value, origin.step):
+            continue
+        commitment = quote_value(context.run, origin.step, value)
+        reference = commitment and _reference(context, origin.step, commitment.text)
+        if commitment is None or reference is None:
+            continue
+        blamed.add(origin.step)
+        previous = context.shared(previous_attempt).get(origin.step)
+        had_nothing = previous is None or previous.failed or previous.empty
+        yield Finding.of(
+            "provenance.figure",
+            "history" if reference.step else "task",
+            commitment,
+            reference,
+            object=f"the value {value}",
+            explanation=f"{cite(value)} first appears here, in the agent's own words; no tool result and no "
+            f"user had supplied it, and step {mark.step} relies on it.",
+            advice=f"Take a figure such as the one in {cite(commitment, 100)} from a tool result, or compute it "
+            "with a tool; if there is none, say that it is unknown.",
+            strength=0.6 if had_nothing or not is_number(value) else 0.5,
+            mark=mark,
+            values=(value,),
+        )
+
+
+def _is_worked_out(context: Context, value: str, step: int) -> bool:
+    if not is_number(value):
+        return False
+    target = float(value)
+    turn = context.run.step(step)
+    own = [
+        number for number in numbers_in(f"{turn.thought} {turn.text}"[:4000]) if _is_given(context, number)
+    ]
+    return is_derivable(target, _operands(context, step)) or is_derivable(target, own)
+
+
+def _is_given(context: Context, number: float) -> bool:
+    origin = context.graph.origins.get(f"{number:f}".rstrip("0").rstrip("."))
+    return origin is None or origin.supplied
