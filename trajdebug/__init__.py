@@ -7,6 +7,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
+    from trajdebug.batch import import_logs as import_logs
     from trajdebug.config import Config as Config
     from trajdebug.diagnosis.pipeline import diagnose as diagnose
     from trajdebug.diagnosis.records import Correction as Correction
@@ -19,7 +20,10 @@ if TYPE_CHECKING:
     from trajdebug.memory.export import export_lessons as export_lessons
     from trajdebug.memory.library import Memory as Memory
     from trajdebug.memory.records import Lesson as Lesson
+    from trajdebug.patterns.export import export_table as export_table
+    from trajdebug.patterns.tables import Patterns as Patterns
     from trajdebug.state.recorder import Recorder as Recorder
+    from trajdebug.store import RunFilter as RunFilter
     from trajdebug.store import Store as Store
 
 __version__ = "0.1.0"
@@ -30,15 +34,19 @@ _EXPORTS = {
     "Diagnosis": "diagnosis.records",
     "Lesson": "memory.records",
     "LogError": "ingest",
-    "ModelSettings": "llm",
     "Memory": "memory.library",
+    "ModelSettings": "llm",
+    "Patterns": "patterns.tables",
     "Recorder": "state.recorder",
     "Run": "ingest",
+    "RunFilter": "store",
     "Store": "store",
     "TrajdebugError": "ingest",
     "diagnose": "diagnosis.pipeline",
     "diagnose_with_model": "llm",
     "export_lessons": "memory.export",
+    "export_table": "patterns.export",
+    "import_logs": "batch",
 }
 __all__ = list(_EXPORTS)
 

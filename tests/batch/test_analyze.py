@@ -143,3 +143,19 @@ def test_runs_lists_and_filters(analyze, folder_of, capsys):
     main(["runs", "--json", "--tag", "v1", "--search", '"customer 1"'])
     (line,) = map(json.loads, capsys.readouterr().out.splitlines())
     assert line["file"].endswith("old/0001.json") and line["tags"] == ["v1"]
+
+
+def test_a_model_job_waits_for_replies_and_then_stores_its_answers(analyze, folder_of, tmp_path):
+    arguments = (folder_of(2), "--model", "some-model", "--profile", "direct", "--batch", tmp_path / "batch")
+    assert analyze(*arguments, "--dry-run")[0] == 0 and Store().run_ids() == []
+    assert analyze(*arguments)[:2] == (3, [])
+    reply = {"ranking": [{"step": 2, "probability": 0.8, "summary": "It gave up."}]}
+    requests = map(json.loads, (tmp_path / "batch/requests.jsonl").read_text().splitlines())
+    replies = ({"custom_id": request["custom_id"], "content": json.dumps(reply)} for request in requests)
+    (tmp_path / "batch/replies.jsonl").write_text("\n".join(map(json.dumps, replies)))
+
+    status, lines, err = analyze("missing.json", *arguments)
+
+    assert (status, [(line["engine"], line["critical"]["step"]) for line in lines]) == (1, [("model", 2)] * 2)
+    assert "missing.json: no such file" in err
+    assert [(row.engine, row.critical) for row in Store().runs()] == [("model", 2)] * 2

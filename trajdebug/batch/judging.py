@@ -1,4 +1,4 @@
-"""A batch diagnosed with a model. Every request leaves from this one process, so its caps hold for the job."""
+"""A batch diagnosed with a model. All requests leave from one process, so caps hold for the whole job."""
 
 from collections import deque
 from collections.abc import Iterator
@@ -8,6 +8,7 @@ from trajdebug.batch.job import Batch
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import LogError, Run
 from trajdebug.llm import ModelJob
+from trajdebug.patterns.summarising import catch_up
 from trajdebug.store import Store
 
 
@@ -25,6 +26,7 @@ def judge_batch(
             elif result.diagnosis:
                 if store:
                     store.save_diagnosis(result.diagnosis)
+                    catch_up(store, [result.run.id])
                 yield result.diagnosis
     yield from unread
 

@@ -10,6 +10,7 @@ from trajdebug.config import Config
 from trajdebug.diagnosis.pipeline import RULES_VERSION, diagnose
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Limits, LogError, LogFile, Run, TrajdebugError, read_log
+from trajdebug.patterns.summarising import summarise
 from trajdebug.store.intake import Rows
 from trajdebug.store.rows import DiagnosisRow, RunRow
 
@@ -89,8 +90,9 @@ def _items(recipe: Recipe, content: Content) -> list[Item]:
 
 def _analyze(recipe: Recipe, run: Run) -> Item:
     try:
-        diagnosis = DiagnosisRow.of(_diagnose(recipe, run), recipe.digest)
-        rows = Rows(RunRow.of(run), diagnosis) if recipe.with_rows else None
+        diagnosis = _diagnose(recipe, run)
+        row = DiagnosisRow.of(diagnosis, recipe.digest)
+        rows = Rows(RunRow.of(run), row, summarise(run, diagnosis)) if recipe.with_rows else None
     except Exception as error:
         return failure(run, f"could not be analysed ({_describe(error)})")
     return Result(
@@ -99,7 +101,7 @@ def _analyze(recipe: Recipe, run: Run) -> Item:
         format=run.format,
         calls=run.call_count,
         position=run.index,
-        record=diagnosis.record,
+        record=row.record,
         rows=rows,
     )
 

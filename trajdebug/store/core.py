@@ -142,6 +142,11 @@ class Store:
         with self.transaction(write=True) as db:
             db.executemany("DELETE FROM tags WHERE run = ? AND tag = ?", pairs)
 
+    def tags(self) -> list[str]:
+        """The tags in use, in the order that they were first given."""
+        with self.transaction() as db:
+            return [tag for (tag,) in db.execute("SELECT tag FROM tags GROUP BY tag ORDER BY min(rowid)")]
+
     def counts(self, field: Literal["tag", "outcome", "format", "model"]) -> dict[str, int]:
         """The number of runs for each value of a field, commonest first."""
         table = {"tag": "tags", "outcome": "runs", "format": "runs", "model": "runs"}[field]

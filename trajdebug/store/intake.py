@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from trajdebug.ingest import LogFile
-from trajdebug.store import listing, originals
+from trajdebug.store import listing, originals, summaries
 from trajdebug.store.connection import connect, transaction
 from trajdebug.store.core import Store
 from trajdebug.store.rows import DiagnosisRow, RunRow
@@ -28,6 +28,7 @@ class Rows(NamedTuple):
 
     run: RunRow
     diagnosis: DiagnosisRow
+    summary: summaries.Summary
 
 
 class Intake:
@@ -56,6 +57,8 @@ class Intake:
     def add_run(self, rows: Rows) -> None:
         rows.run.insert(self._db)
         rows.diagnosis.insert(self._db)
+        if summaries.rules_have_the_last_word(self._db, rows.run.id):
+            rows.summary.insert(self._db)
 
     def add_log(self, identity: str, log: LogFile, format: str | None, runs: dict[int, str]) -> None:
         """Keep a log, and note the positions in it of these stored runs."""

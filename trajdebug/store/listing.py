@@ -4,7 +4,7 @@ import json
 import re
 import sqlite3
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from trajdebug.diagnosis.records import Basis, Diagnosis
 from trajdebug.ingest import Outcome, Record
@@ -27,6 +27,9 @@ class RunFilter:
     format: str | None = None
     model: str | None = None
     ids: Sequence[str] | None = None
+
+    def with_tag(self, tag: str) -> "RunFilter":
+        return replace(self, tags=[*as_tags(self.tags), tag])
 
     @property
     def takes_all(self) -> bool:

@@ -5,7 +5,7 @@ A table that holds anything taken from a run names it in a column ``run``, and l
 
 import sqlite3
 
-from trajdebug.store.migrations import corrections, lessons, replies, retries, runs
+from trajdebug.store.migrations import corrections, lessons, replies, retries, runs, summaries
 
 SET = "trajdebug"
 
@@ -15,6 +15,7 @@ STEPS = [
     replies.create_replies,
     lessons.create_lessons,
     corrections.create_corrections,
+    summaries.create_summaries,
 ]
 
 

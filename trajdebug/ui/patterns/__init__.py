@@ -1,0 +1,34 @@
+"""The Patterns page."""
+
+import streamlit as st
+
+from trajdebug import ui
+from trajdebug.patterns.tables import Patterns
+from trajdebug.store import RunFilter, Store
+from trajdebug.ui.patterns.batches import show_batches
+from trajdebug.ui.patterns.overview import show_overview
+
+_VIEWS = ("Top mistakes", "Two batches")
+
+
+def show_patterns(store: Store) -> None:
+    if not store.runs(limit=1):
+        ui.empty_state("No runs yet", "Upload a folder's worth of logs, and what they share appears here.")
+        with st.container(horizontal_alignment="center"):
+            ui.page_link("runs", "Go to Runs →")
+        return
+    switch, search, tags, model = st.columns([5, 5, 4, 4], vertical_alignment="bottom")
+    view = switch.segmented_control(
+        "View", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed", width="stretch"
+    )
+    where = RunFilter(
+        search=search.text_input("Search", placeholder='Words or "a phrase" in the runs'),
+        tags=tags.multiselect("Tags", store.counts("tag"), placeholder="Any"),
+        model=model.selectbox("Agent's model", store.counts("model"), index=None, placeholder="Any"),
+    )
+    if view == _VIEWS[1]:
+        show_batches(store, where)
+    elif (patterns := Patterns(store, where)).runs.empty:
+        ui.empty_state("No run matches", "Take a word or a tag away.")
+    else:
+        show_overview(patterns)

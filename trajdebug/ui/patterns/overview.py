@@ -1,0 +1,94 @@
+"""The commonest mistakes of the chosen runs, and where they fall."""
+
+from collections.abc import Hashable
+from functools import partial
+from itertools import cycle
+from pathlib import PurePath
+from typing import Any
+
+import pandas as pd
+import streamlit as st
+
+from trajdebug import ui
+from trajdebug.patterns import BREAKDOWNS
+from trajdebug.patterns.tables import Patterns
+from trajdebug.text import count, one_line
+from trajdebug.ui.patterns.parts import share_column, show_downloads
+
+_SHOWN = "patterns-shown"
+_STEP = 5
+
+
+def show_overview(patterns: Patterns) -> None:
+    shown = st.session_state.setdefault(_SHOWN, _STEP)
+    ui.show_text(patterns.headline(shown), "strong")
+    mistakes = patterns.mistakes(top=shown)
+    for rank, mistake in enumerate(mistakes.to_dict("records"), 1):
+        _show_mistake(rank, mistake, patterns.failures)
+    if patterns.failures["mistake"].nunique() > shown:
+        st.button("Show more", on_click=st.session_state.update, args=[{_SHOWN: shown + _STEP}])
+    if len(mistakes):
+        _show_breakdowns(patterns)
+        _show_fates(patterns.fates())
+    show_downloads(
+        {"Mistakes": partial(patterns.mistakes, top=None), "Runs": lambda: patterns.runs}
+        | {f"By {label}": partial(patterns.breakdown, by) for by, label in BREAKDOWNS.items()}
+        | {"Fates of errors": patterns.fates}
+    )
+
+
+def _show_mistake(rank: int, mistake: dict[Hashable, Any], failures: pd.DataFrame) -> None:
+    size, lesson, examples = st.container(border=True).columns([2, 8, 3], gap="medium")
+    with size:
+        ui.show_text(f"{rank}. {count(mistake['runs'], 'run')}", "strong")
+        st.progress(float(mistake["share"]))
+        proof = f"proved in {mistake['proven']:,}" if mistake["proven"] else "unproven"
+        ui.show_text(f"{mistake['share']:.0%} of failures, {proof}", "muted")
+    with lesson:
+        ui.show_text(mistake["what_went_wrong"], "strong")
+        ui.show_text(f"Lesson: {mistake['advice']}")
+    runs = failures[failures["mistake"] == mistake["mistake"]]
+    with examples.container(gap=None):
+        for run in runs[runs["run"].isin(mistake["examples"])].to_dict("records"):
+            name = one_line(PurePath(run["file"]).name, 24)
+            ui.step_link(run["run"], run["critical"], f"Step {run['critical']} of {name} →")
+        if len(runs) > len(mistake["examples"]):
+            label = f"All {len(runs):,} runs"
+            if st.button(label, key=f"runs-of-{mistake['mistake']}", type="tertiary"):
+                _list_runs(runs)
+
+
+@st.dialog("Runs with this mistake", width="large")
+@ui.guarded()
+def _list_runs(runs: pd.DataFrame) -> None:
+    st.dataframe(
+        runs[["summary", "file", "tags"]].assign(link=list(map(ui.step_url, runs["run"], runs["critical"]))),
+        hide_index=True,
+        column_order=["link", "summary", "file", "tags"],
+        column_config={"link": st.column_config.LinkColumn("", display_text="Open")},
+    )
+
+
+def _show_breakdowns(patterns: Patterns) -> None:
+    st.subheader("Where the critical errors fall")
+    for (by, label), column in zip(BREAKDOWNS.items(), cycle(st.columns(3))):
+        column.dataframe(
+            patterns.breakdown(by)[[by, "runs", "share"]],
+            hide_index=True,
+            height=205,
+            column_config={by: label.capitalize(), "runs": "Runs", "share": share_column("Of failures")},
+        )
+
+
+def _show_fates(fates: pd.DataFrame) -> None:
+    st.subheader("What became of all their errors")
+    st.dataframe(
+        fates,
+        hide_index=True,
+        column_config={
+            "fate": "Fate",
+            "errors": "Errors",
+            "share": share_column("Share"),
+            "meaning": "Meaning",
+        },
+    )
