@@ -21,7 +21,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--mode", choices=("state", "react"), default="state", help="what the prompt holds (state)")
     add("--fault", choices=FAULTS, help="a fatal error for the script to make")
     add("--at", type=int, default=10, metavar="STEP", help="make it at the first chance from here on (10)")
-    add("--slips", type=float, default=0.05, metavar="RATE", help="chance of a harmless error a step (0.05)")
+    add("--slips", type=float, default=0.08, metavar="RATE", help="chance of a harmless error a step (0.08)")
     add("--model", help="a litellm model to run in place of the script")
     add("--api-base", metavar="URL", help="where that model is served")
     add("--resume", type=Path, metavar="FILE", help="carry on from a resume file of `trajdebug repair`")

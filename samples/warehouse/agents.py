@@ -1,14 +1,13 @@
 """The agents: a script that can err on purpose, any litellm model, and either one resumed."""
 
 import json
-import re
 from dataclasses import dataclass
 from random import Random
 from typing import Any
 
 from trajdebug.ingest import merge_patch
 
-from .faults import FAULTS, idle_note
+from .faults import FAULTS, Fault, idle_note, wrong_action
 from .loop import Agent, Reply, State, Turn
 from .policy import Decision, decide
 
@@ -17,8 +16,12 @@ from .policy import Decision, decide
 class _Slip:
     """A harmless error that is waiting to be put right."""
 
-    intended: State
+    before: State
+    after: State
+    """What the state should have been before and after the last step."""
     due: int
+    misfired: bool = False
+    """Whether the last action failed only because of the slip."""
 
 
 class Script:
@@ -36,12 +39,14 @@ class Script:
         fault: str | None = None,
         at: int = 1,
         until: int | None = None,
-        slips: float = 0.05,
+        slips: float = 0.08,
     ) -> None:
         self.fault_step: int | None = None
         self.slip_steps: list[int] = []
         self._seed, self._fault, self._at, self._until, self._slips = seed, fault, at, until, slips
         self._slip: _Slip | None = None
+        self._next_slip: Fault | None = None
+        self._patience = 0
 
     def reply(self, turn: Turn) -> Reply:
         random = Random(f"{self._seed}:agent:{turn.number}")
@@ -62,30 +67,39 @@ class Script:
         return decision
 
     def _slip_up(self, turn: Turn, random: Random) -> Decision | None:
-        if random.random() >= self._slips or "Error" in turn.observation:
+        """Once a slip is drawn, it waits for a step where it can be made without changing what is done."""
+        if not self._next_slip and random.random() < self._slips:
+            self._next_slip = random.choice([*FAULTS.values(), idle_note, idle_note])
+            self._patience = turn.number + 15
+        fault, sound = self._next_slip, decide(turn.state, turn.observation)
+        if not fault or "Error" in turn.observation or sound.name == "done":
             return None
-        sound = decide(turn.state, turn.observation)
-        for fault in random.sample([*FAULTS.values(), idle_note], len(FAULTS) + 1):
-            decision = fault(turn, random)
-            fails = fault is FAULTS["wrong_action"]
-            if decision and (fails or (decision.name, decision.arguments) == (sound.name, sound.arguments)):
-                if sound.name == "done":
-                    return None
-                self.slip_steps.append(turn.number)
-                if fault is not idle_note:
-                    delay = 1 if fails or decision.broken else random.randint(1, 4)
-                    self._slip = _Slip(turn.state if fails else sound.state, turn.number + delay)
-                return decision
-        return None
+        decision, misfires = fault(turn, random), fault is wrong_action
+        if not decision or not (
+            misfires or (decision.name, decision.arguments) == (sound.name, sound.arguments)
+        ):
+            self._next_slip = fault if turn.number < self._patience else None
+            return None
+        self._next_slip = None
+        self.slip_steps.append(turn.number)
+        if fault is not idle_note:
+            delay = 1 if misfires or decision.broken else random.randint(1, 4)
+            self._slip = _Slip(turn.state, sound.state, turn.number + delay, misfires)
+        return decision
 
     def _mend(self, turn: Turn) -> Decision | None:
         """Act on what should have been written, and write it down when it is due or needed."""
         if not (slip := self._slip):
             return None
-        decision = decide(slip.intended, re.sub(r"Error: item.*", "", turn.observation))
-        if turn.number >= slip.due or decision.state != slip.intended or decision.name == "done":
+        intended = slip.before if "Error" in turn.observation else slip.after
+        if intended == turn.state and not slip.misfired:
             self._slip = None
-        else:
+            return None
+        decision = decide(
+            intended, turn.observation.replace("Error", "") if slip.misfired else turn.observation
+        )
+        self._slip = _Slip(intended, decision.state, slip.due)
+        if turn.number < slip.due and decision.state == intended and decision.name != "done":
             decision.state = turn.state
         return decision
 

@@ -23,6 +23,7 @@ from trajdebug.diagnosis.rules import (
     provenance,
     results,
     schemas,
+    state,
 )
 
 Detector = Callable[[Context], Iterable[Finding]]
@@ -43,6 +44,7 @@ DETECTORS: dict[str, Detector] = {
     "completion": completion.detect,
     "drift": drift.detect,
     "coding": coding.detect,
+    "state": state.detect,
 }
 
 

@@ -1,0 +1,199 @@
+"""A patch that contradicts what was just seen or done, and an action that contradicts the state."""
+
+from collections.abc import Iterator
+from itertools import permutations
+from math import isclose
+from typing import NamedTuple
+
+from trajdebug.diagnosis.records import Quote
+from trajdebug.diagnosis.rules.state.events import Event
+from trajdebug.diagnosis.rules.state.habits import Habits, Tally
+from trajdebug.diagnosis.rules.state.ledger import Ledger
+from trajdebug.diagnosis.rules.state.suspicion import (
+    CERTAIN,
+    LIKELY,
+    Suspicion,
+    describe,
+    describe_event,
+    key_of,
+    quote_change,
+    quote_origin,
+    said,
+)
+from trajdebug.state.facts import Change, Fact, path_text
+from trajdebug.state.terms import is_number, normal
+
+
+class _Mismatch(NamedTuple):
+    """An event that pairs ``anchor`` with ``right``, where the patch pairs it with ``wrong``."""
+
+    event: Event
+    anchor: str
+    wrong: str
+    right: str
+
+
+def detect_patches(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
+    writes = [(change, change.new) for change in ledger.changes if change.new and change.step]
+    mismatches = [_mismatch(ledger, habits, change, new) for change, new in writes]
+    routine = Tally()
+    for (change, new), mismatch in zip(writes, mismatches, strict=True):
+        routine.add(ledger.words.slot(new.path), change.step, ["differs"] if mismatch else [])
+    for (change, new), mismatch in zip(writes, mismatches, strict=True):
+        habit = routine.among_others(ledger.words.slot(new.path), change.step, "differs")
+        if mismatch and (habit.held < 2 or habit.held <= 0.3 * habit.cases):
+            yield _wrong_patch(ledger, change, new, mismatch, habit.rare)
+
+
+def _mismatch(ledger: Ledger, habits: Habits, change: Change, new: Fact) -> _Mismatch | None:
+    words = ledger.words
+    terms = words.terms(new)
+    if len(terms) > 3:
+        return None
+    sources = [
+        event for event in ledger.sources(change.step, terms) if event.is_statement and not event.failed
+    ]
+    if any(set(terms) <= set(event.terms) for event in sources):
+        return None
+    for anchor, wrong in permutations(terms, 2):
+        if ledger.link(anchor, wrong, change.step - 1) or _was_told(ledger, anchor, wrong, change.step):
+            continue
+        for event in sources:
+            if (
+                anchor not in event.terms
+                or wrong in event.terms
+                or not (words.is_thing(anchor) or words.is_thing(wrong))
+            ):
+                continue
+            rivals = [
+                term for term in event.terms if words.kind(term) == words.kind(wrong) and term != anchor
+            ]
+            if not rivals or habits.is_ignored(event):
+                continue
+            if ledger.link(anchor, rivals[-1], change.step) or _follows_by_arithmetic(change, sources):
+                continue
+            return _Mismatch(event, anchor, wrong, rivals[-1])
+    return None
+
+
+def _was_told(ledger: Ledger, one: str, other: str, step: int) -> bool:
+    """Whether the write catches up with a pairing from a few steps before."""
+    recent = ledger.mentions(one, step - 6, step - 1)
+    return ledger.words.is_thing(other) and any(other in event.terms and not event.failed for event in recent)
+
+
+def _follows_by_arithmetic(change: Change, sources: list[Event]) -> bool:
+    new, old = change.fact.value, change.old.value if change.old else 0
+    if isinstance(new, str) or isinstance(old, str):
+        return False
+    numbers = [float(term) for event in sources for term in event.terms if is_number(term)][:8]
+    pairs = list(permutations(numbers, 2))
+    amounts = [
+        1,
+        *numbers,
+        sum(set(numbers)),
+        *(a * b for a, b in pairs),
+        *(a + b for a, b in pairs),
+        *(a - b for a, b in pairs),
+    ]
+    return any(
+        isclose(abs(result), abs(amount), abs_tol=0.006) for amount in amounts for result in (new, new - old)
+    )
+
+
+def _correction(ledger: Ledger, change: Change, mismatch: _Mismatch) -> Quote | None:
+    """Where the right pairing is written or acted on."""
+    for later in ledger.touching(mismatch.anchor, change.step + 1):
+        if later.new and ledger.link(mismatch.anchor, mismatch.right, later.step):
+            return quote_change(ledger.run, later)
+    if not ledger.words.is_thing(mismatch.right):
+        return None
+    actions = (
+        event
+        for event in ledger.mentions(mismatch.anchor, change.step + 1)
+        if event.call and not event.failed
+    )
+    return next((action.quote(ledger.run) for action in actions if mismatch.right in action.terms), None)
+
+
+def _replacement(ledger: Ledger, step: int, new: Fact, mismatch: _Mismatch) -> Quote | None:
+    """Where the wrong value goes. A total that is worked out from a wrong one is still wrong."""
+    end = ledger.end_of(new, step)
+    if end is None:
+        return None
+    sources = ledger.sources(end.step, [mismatch.anchor])
+    carried = is_number(mismatch.wrong) and end.new and _follows_by_arithmetic(end, sources)
+    stated = end.new and any(normal(end.new.value) in event.terms for event in sources)
+    return None if carried and not stated else quote_change(ledger.run, end)
+
+
+def _wrong_patch(ledger: Ledger, change: Change, new: Fact, mismatch: _Mismatch, rare: bool) -> Suspicion:
+    event, anchor, wrong, right = mismatch
+    actions = (later for later in ledger.mentions(anchor, change.step + 1) if later.call)
+    use = next((action for action in actions if wrong in action.terms), None)
+    source = "its own action" if event.call else "the observation"
+    return Suspicion(
+        detector="state.wrong_patch",
+        step=change.step,
+        kind="intra_step" if event.call and event.step == change.step else "history",
+        object=f"{new.value} in {path_text(new.path)}",
+        commitment=quote_change(ledger.run, change),
+        reference=event.quote(ledger.run),
+        explanation=f"The patch writes {describe(new)}, but {source} says {said(event.spelling(right))}: "
+        f"{describe_event(event)}.",
+        advice=f"Copy what goes into {key_of(new)} exactly from {source}.",
+        strength=CERTAIN if rare else LIKELY,
+        stakes=ledger.words.things((anchor, wrong, right)),
+        repair=_correction(ledger, change, mismatch),
+        end=_replacement(ledger, change.step, new, mismatch),
+        use=use.quote(ledger.run) if use else None,
+        needs_proof=not rare and is_number(wrong),
+    )
+
+
+def detect_actions(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
+    for action in ledger.events:
+        if not action.call or not action.is_statement:
+            continue
+        for (first, anchor), (second, wrong) in permutations(enumerate(action.terms), 2):
+            habit = habits.of(action, "linked", *sorted((first, second)))
+            expected = habit.usual or (action.failed and not habit.rare and not is_number(wrong))
+            if not expected or not ledger.words.is_thing(anchor) or habits.just_told(action, anchor, wrong):
+                continue
+            rival = ledger.rival(anchor, wrong, action.step - 1)
+            if rival and rival[1] not in action.terms and not _is_mended(ledger, action, anchor, wrong):
+                yield _wrong_action(ledger, action, anchor, wrong, rival, habit.usual)
+                break
+
+
+def _is_mended(ledger: Ledger, action: Event, anchor: str, term: str) -> bool:
+    """Whether it is the state that is behind: the action works, and an earlier event bears it out."""
+    return not action.failed and _was_told(ledger, anchor, term, action.step)
+
+
+def _wrong_action(
+    ledger: Ledger, action: Event, anchor: str, wrong: str, rival: tuple[Fact, str], usual: bool
+) -> Suspicion:
+    assert action.call is not None
+    fact, right = rival
+    name = action.call.name
+    later = (
+        event for event in ledger.mentions(anchor, action.step + 1) if event.call and event.call.name == name
+    )
+    retry = next(
+        (event for event in later if not event.failed and (action.failed or right in event.terms)), None
+    )
+    return Suspicion(
+        detector="state.wrong_action",
+        step=action.step,
+        object=f"{name} of {action.spelling(anchor)}",
+        commitment=action.quote(ledger.run),
+        reference=quote_origin(ledger, fact, action.step),
+        explanation=f"The action {describe_event(action)} uses {said(action.spelling(wrong))}, "
+        f"but the state has {describe(fact)}.",
+        advice=f"Take the arguments of {said(name)} from {said(fact.path[0])} in the state.",
+        strength=CERTAIN if usual else LIKELY,
+        stakes=ledger.words.things((anchor, wrong, right)),
+        repair=retry.quote(ledger.run) if retry else None,
+        use=None if action.failed else action.quote(ledger.run),
+    )

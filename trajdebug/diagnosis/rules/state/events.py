@@ -1,0 +1,136 @@
+"""What happened around the state: each sentence that the agent was shown, and each action that it took."""
+
+import re
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import dataclass
+
+from trajdebug.diagnosis.quoting import quote_call, quote_span
+from trajdebug.diagnosis.records import Quote
+from trajdebug.graph import argument_leaves, parse_json
+from trajdebug.ingest import Call, Run, Step
+from trajdebug.state.terms import SLOT, Scan, Vocabulary, normal
+
+_BREAK = re.compile(r"\n|(?<=[.!?;]) ++| \| |(?<=[。！？；])")
+_LONGEST_PATTERN = 30
+_MOST_TERMS = 12
+
+
+@dataclass(slots=True, eq=False)
+class Event:
+    step: int
+    due: int | None
+    """The last step that can write it into the state in time; None if the run ended first."""
+    field: str
+    source: str
+    start: int
+    end: int
+    scan: Scan
+    call: Call | None = None
+    """The call, where the event is an action."""
+    failed: bool = False
+    """Whether it is an action that failed, or the error that says so."""
+
+    @property
+    def terms(self) -> tuple[str, ...]:
+        return self.scan.terms
+
+    @property
+    def text(self) -> str:
+        return self.source[self.start : self.end]
+
+    @property
+    def is_statement(self) -> bool:
+        """Whether it is short enough for its terms to be about each other. A listing is not."""
+        return 0 < len(self.terms) <= _MOST_TERMS
+
+    def spelling(self, term: str) -> str:
+        start, end = self.scan.spans[self.terms.index(term)]
+        return self.text[start:end]
+
+    def quote(self, run: Run) -> Quote:
+        if self.call:
+            return quote_call(run.step(self.step), int(self.field.split(".")[1]))
+        return quote_span(self.step, self.field, self.source, self.start, self.end)
+
+
+def read_events(run: Run, vocabulary: Vocabulary) -> list[Event]:
+    events: list[Event] = []
+    for step, next_turn in zip(run.steps, _next_turns(run), strict=True):
+        due = step.step if step.role == "agent" else next_turn
+        events += _sentences(step, due, "observation", step.observation, vocabulary)
+        if step.role != "agent":
+            events += _sentences(step, due, "text", step.text, vocabulary)
+        for index, call in enumerate(step.calls):
+            events.append(_action(step, next_turn, index, vocabulary))
+            result = list(_sentences(step, next_turn, f"calls.{index}.result", call.result or "", vocabulary))
+            for event in result:
+                # An observation that follows the error on a line of its own is no part of it.
+                event.failed = call.error and "\n" not in event.source[result[0].start : event.start][:2000]
+            events += result
+    _find_unknown_names(events)
+    return events
+
+
+def _next_turns(run: Run) -> list[int | None]:
+    """For each step, the next in which the agent decides. A graph's node that only writes state is none."""
+    turns: list[int | None] = []
+    upcoming = None
+    for step in reversed(run.steps):
+        turns.append(upcoming)
+        if step.role == "agent" and (
+            step.calls or step.thought or step.text or step.observation or not upcoming
+        ):
+            upcoming = step.step
+    return turns[::-1]
+
+
+def _sentences(step: Step, due: int | None, field: str, text: str, vocabulary: Vocabulary) -> Iterator[Event]:
+    start = 0
+    for end, following in (*(match.span() for match in _BREAK.finditer(text)), (len(text), 0)):
+        if text[start:end].strip():
+            yield Event(step.step, due, field, text, start, end, vocabulary.scan(text[start:end]))
+        start = following
+
+
+def _action(step: Step, due: int | None, index: int, vocabulary: Vocabulary) -> Event:
+    call = step.calls[index]
+    parsed = parse_json(call.arguments)
+    words = call.arguments if parsed is None else " ; ".join(str(leaf) for _, leaf in argument_leaves(parsed))
+    scan = vocabulary.scan(words)
+    scan = scan._replace(pattern=(f"{call.name}()", *scan.pattern))
+    return Event(step.step, due, f"calls.{index}.arguments", words, 0, len(words), scan, call, call.error)
+
+
+def _find_unknown_names(events: list[Event]) -> None:
+    """A name that never reached the state is not in the vocabulary, but its place in a pattern shows it."""
+    counts = Counter(event.scan.pattern for event in events)
+    known = {
+        pattern for pattern, count in counts.items() if count > 1 and len(pattern) > pattern.count(SLOT) + 1
+    }
+    lengths = {len(pattern) for pattern in known if SLOT in pattern and len(pattern) <= _LONGEST_PATTERN}
+    for event in events:
+        pattern = event.scan.pattern
+        if counts[pattern] > 1 or event.call:
+            continue
+        for width in (width for width in (1, 2, 3) if len(pattern) - width + 1 in lengths):
+            if any(_name_words(event, at, width, known) for at in range(len(pattern) - width + 1)):
+                break
+
+
+def _name_words(event: Event, at: int, width: int, known: set[tuple[str, ...]]) -> bool:
+    terms, pattern, spans = event.scan
+    words = pattern[at : at + width]
+    wider = (*pattern[:at], SLOT, *pattern[at + width :])
+    if wider not in known or SLOT in words:
+        return False
+    position = pattern[:at].count(SLOT)
+    spelled = re.compile(r"[\W_]*".join(map(re.escape, " ".join(words).split())), re.IGNORECASE)
+    if not (match := spelled.search(event.text, spans[position - 1][1] if position else 0)):
+        return False
+    event.scan = Scan(
+        (*terms[:position], normal(match[0]), *terms[position:]),
+        wider,
+        (*spans[:position], match.span(), *spans[position:]),
+    )
+    return True

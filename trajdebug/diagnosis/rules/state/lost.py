@@ -1,0 +1,130 @@
+"""A key overwritten or deleted, though nothing that happened called for it."""
+
+from collections.abc import Iterator
+
+from trajdebug.diagnosis.records import Quote
+from trajdebug.diagnosis.rules.state.habits import Habits, Tally
+from trajdebug.diagnosis.rules.state.ledger import Ledger
+from trajdebug.diagnosis.rules.state.suspicion import (
+    CERTAIN,
+    LIKELY,
+    POSSIBLE,
+    Suspicion,
+    describe,
+    key_of,
+    quote_change,
+    quote_origin,
+    said,
+)
+from trajdebug.state.facts import Change, Fact, path_text
+
+
+def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
+    removals = [(change, change.old) for change in ledger.changes if change.old]
+    uncalled = [(change, old) for change, old in removals if not _is_called_for(ledger, habits, change, old)]
+    # A queue that is trimmed, or a total that is worked out again, changes unprompted as a matter of course.
+    routine = Tally()
+    for traits, changes in (((), removals), (("uncalled",), uncalled)):
+        for change, old in changes:
+            routine.add(ledger.words.slot(old.path), change.step, traits)
+    for change, old in uncalled:
+        habit = routine.among_others(ledger.words.slot(old.path), change.step, "uncalled")
+        if (
+            habit.held < 2
+            or habit.held <= 0.35 * habit.cases
+            or not (change.new or old.listed or habit.usual)
+        ):
+            yield _suspicion(ledger, change, old, CERTAIN if habit.rare else LIKELY, habit.known)
+
+
+def _is_called_for(ledger: Ledger, habits: Habits, change: Change, old: Fact) -> bool:
+    words = ledger.words
+    slot = words.slot(old.path)
+    things = words.things(words.values(old))
+    if things and all(_is_rewritten(ledger, change.step, thing) for thing in things):
+        return True  # moved to another key, or kept in the new value
+    terms = set(words.things(words.terms(old)))
+    if change.new and not any(map(str.isdigit, "".join(old.path))):
+        terms |= set(words.values(change.new))  # a setting is replaced by naming the new value
+    writer = ledger.writer(old, change.step)
+    for event in ledger.sources(change.step, terms):
+        if writer and event.step <= writer.step and set(words.terms(old)) <= set(event.terms):
+            continue  # it is where the fact came from
+        habit = habits.of_removing(event, slot, overwriting=change.new is not None)
+        if event.failed or habit.cases < 3 or habit.held > 0.1 * habit.cases:
+            return True
+        if change.new and set(words.values(change.new)) <= set(event.terms) and not things:
+            return True
+    return False
+
+
+def _is_rewritten(ledger: Ledger, step: int, thing: str) -> bool:
+    changes = ledger.touching(thing, step, step)
+    return any(change.new and thing in ledger.words.terms(change.new) for change in changes)
+
+
+def _restoration(ledger: Ledger, step: int, old: Fact) -> Quote | None:
+    """Where the fact comes back, or an action shows that the agent knew it all the same."""
+    words = ledger.words
+    things = words.things(words.terms(old))
+    values = words.things(words.values(old))
+    anchor = ledger.rarest(values or things)
+    if anchor is None:
+        back = next((change for change in ledger.changes_to(old.path, step + 1) if change.new == old), None)
+        return quote_change(ledger.run, back) if back else None
+    for change in ledger.touching(anchor, step + 1):
+        new = change.new
+        if new and (
+            new == old or (words.slot(new.path) == words.slot(old.path) and _renews(ledger, change, old))
+        ):
+            return quote_change(ledger.run, change)
+    used = (event for event in ledger.mentions(anchor, step + 1) if event.call and not event.failed)
+    action = next((event for event in used if set(words.terms(old)) <= set(event.terms)), None)
+    return action.quote(ledger.run) if action else None
+
+
+def _renews(ledger: Ledger, change: Change, old: Fact) -> bool:
+    """Whether a write gives the lost value a new key, or the lost key a value that an event states."""
+    values = set(ledger.words.values(change.fact))
+    if things := ledger.words.things(ledger.words.values(old)):
+        return things <= values
+    stated = any(
+        values <= set(event.terms) for event in ledger.sources(change.step, ledger.words.subjects(old))
+    )
+    return change.fact.path == old.path and stated and not change.old
+
+
+def _suspicion(ledger: Ledger, change: Change, old: Fact, strength: float, habit_known: bool) -> Suspicion:
+    words = ledger.words
+    stakes = words.things(words.terms(old))
+    anchor = ledger.rarest(words.things(words.values(old)) or stakes)
+    need = next((event for event in ledger.mentions(anchor or "", change.step + 1)), None)
+    writer = ledger.writer(old, change.step)
+    origin = f"step {writer.step} had written" if writer and writer.step else "was there from the start"
+    if change.new:
+        what = f"overwrites {describe(old)}, which {origin}, with {said(change.new.value)}"
+        advice = f"Read {key_of(old)} before writing to it, and never replace a value that is still needed."
+    elif old.listed:
+        what = f"drops {said(old.value)}, which {origin}, from the list {key_of(old)}"
+        advice = (
+            f"A list is replaced whole: when writing {key_of(old)}, repeat every item that is still needed."
+        )
+    else:
+        what = f"deletes {describe(old)}, which {origin}"
+        advice = f"Delete {key_of(old)} only when an action or an observation shows that it no longer holds."
+    reference = quote_origin(ledger, old, change.step)
+    return Suspicion(
+        detector="state.overwritten" if change.new else "state.deleted",
+        step=change.step,
+        object=f"{old.value} in {path_text(old.path)}",
+        commitment=quote_change(ledger.run, change),
+        reference=need.quote(ledger.run) if need and reference.step == change.step else reference,
+        explanation=f"The patch {what}, though nothing at this step called for that"
+        + (f"; it comes up again at step {need.step}." if need else "."),
+        advice=advice,
+        strength=strength if stakes else POSSIBLE,
+        stakes=stakes,
+        repair=_restoration(ledger, change.step, old),
+        use=need.quote(ledger.run) if need else None,
+        needs_proof=not habit_known and change.new is not None and not words.things(words.values(old)),
+    )

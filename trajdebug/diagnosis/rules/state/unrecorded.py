@@ -1,0 +1,214 @@
+"""News that never reached the state: an observation that was missed, or a belief that it made stale."""
+
+import re
+from collections.abc import Iterator
+from typing import NamedTuple
+
+from trajdebug.diagnosis.records import Quote
+from trajdebug.diagnosis.rules.state.events import Event
+from trajdebug.diagnosis.rules.state.habits import Habit, Habits
+from trajdebug.diagnosis.rules.state.ledger import Ledger
+from trajdebug.diagnosis.rules.state.suspicion import (
+    CERTAIN,
+    LIKELY,
+    POSSIBLE,
+    Suspicion,
+    describe,
+    describe_event,
+    key_of,
+    quote_change,
+    quote_turn,
+    said,
+)
+from trajdebug.state.facts import Fact, path_text
+from trajdebug.state.terms import NUMBER
+from trajdebug.text import count
+
+CHANGE = re.compile(
+    r"(?i)\b(?:now|no longer|instead|actually|correction|alert|changed?|moved|relocated|updated?|transferred"
+    r"|re(?:assign|schedul|rout|plac|nam|vis)ed|switched|raised|lowered|dropped)\b"
+    r"|改为|改到|变为|变更|更新|移到|移至|现在|调整"
+)
+_ENDING = re.compile(
+    r"(?i)\b(?:cancell?ed|withdrawn|withdrew|revoked|expired|removed|deleted|closed|no longer|unavailable"
+    r"|offline|out of (?:service|stock|order))\b|取消|撤回|过期|不再|停用"
+)
+_DENIAL = re.compile(r"(?i)\W*(?:(?:is|was|are|does|has) ?n[o']t|no longer|not)(?: \w+){0,3}\W*|\s*不在\s*")
+
+
+class _Gap(NamedTuple):
+    """What the state lacks after an event."""
+
+    missing: tuple[str, ...]
+    belief: Fact | None
+    strength: float
+    habit: Habit | None = None
+
+
+def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
+    for event in ledger.events:
+        if event.due is None or not event.is_statement or (event.call and event.failed):
+            continue
+        if (
+            gap := _broken_habit(ledger, habits, event)
+            or _conflict(ledger, habits, event)
+            or _novelty(ledger, habits, event)
+        ):
+            step = habits.writing_step(event)
+            if not _is_shown_again(ledger, event, step):
+                yield _suspicion(ledger, event, step, gap)
+
+
+def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
+    """The agent records other events of this pattern, but not this one."""
+    after = ledger.window(event)[-1]
+    skipped = {
+        term: habit
+        for position, term in enumerate(event.terms)
+        if (habit := habits.of(event, "taken up", position)).usual
+        and not habits.is_taken_up(event, term)
+        and (ledger.facts_about(term, after) or not (event.call and habits.of(event, "held", position).rare))
+    }
+    if not ledger.words.things(skipped) or event.failed:
+        return None
+    if habits.of(event, "settles").held and habits.is_settled(event, after):
+        return None
+    belief = _outdated(ledger, event, after)
+    if not belief and not habits.of(event, "settles").held:
+        belief = _held(ledger, tuple(skipped), after, event)
+    return _Gap(tuple(skipped), belief, CERTAIN, max(skipped.values()))
+
+
+def _held(ledger: Ledger, terms: tuple[str, ...], after: int, event: Event) -> Fact | None:
+    """What the state says of the first thing that an event names, if it says anything."""
+    subject = next((term for term in event.terms if ledger.words.is_thing(term)), None)
+    facts = ledger.facts_about(subject, after) if subject in terms else ()
+    return max(facts, key=lambda fact: len(set(ledger.words.terms(fact)) & set(event.terms)), default=None)
+
+
+def _outdated(ledger: Ledger, event: Event, after: int) -> Fact | None:
+    """A fact that gives one of the event's things another partner than the event does."""
+    found = (
+        ledger.rival(anchor, term, after)
+        for anchor in event.terms
+        if ledger.words.is_thing(anchor)
+        for term in _newest(ledger, event)
+    )
+    return next((rival[0] for rival in found if rival), None)
+
+
+def _newest(ledger: Ledger, event: Event) -> list[str]:
+    """The last term of each kind: in "from A to B" it is B that holds now."""
+    return list({ledger.words.kind(term): term for term in event.terms}.values())
+
+
+def _conflict(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
+    """With no habit to go by, the words must say that something changed."""
+    after = ledger.window(event)[-1]
+    untouched = tuple(term for term in event.terms if not habits.is_taken_up(event, term))
+    if event.call or not ledger.words.things(untouched):
+        return None
+    if denied := _denied(ledger, event, after):
+        return _Gap(untouched, denied, LIKELY)
+    ignored = habits.is_ignored(event)
+    if event.failed and not CHANGE.search(event.text):
+        return None
+    belief = _outdated(ledger, event, after)
+    if belief and ledger.words.things(ledger.words.terms(belief)) & set(untouched):
+        if CHANGE.search(event.text):
+            return _Gap(untouched, belief, POSSIBLE if ignored else LIKELY)
+        if not ignored and any(ledger.words.kind(term) != NUMBER for term in _newest(ledger, event)[1:]):
+            return _Gap(untouched, belief, POSSIBLE)
+    if _ENDING.search(event.text) and not ignored and (held := _held(ledger, untouched, after, event)):
+        return _Gap(untouched, held, LIKELY)
+    return None
+
+
+def _denied(ledger: Ledger, event: Event, after: int) -> Fact | None:
+    """The fact that "A is not on B" denies, if the state still has it."""
+    spans = event.scan.spans
+    for at in range(len(spans) - 1):
+        if _DENIAL.fullmatch(event.text, spans[at][1], spans[at + 1][0]):
+            return ledger.link(event.terms[at], event.terms[at + 1], after)
+    return None
+
+
+def _novelty(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
+    """A first mention of a thing of a kind that the state keeps."""
+    if event.call or event.failed:
+        return None
+    words, after = ledger.words, ledger.window(event)[-1]
+    missing = tuple(
+        term
+        for position, term in enumerate(event.terms)
+        if words.is_thing(term)
+        and words.kind(term) in words.tracked_kinds
+        and next(ledger.mentions(term)) is event
+        and not (habits.is_taken_up(event, term) or ledger.facts_about(term, after))
+        and not habits.of(event, "taken up", position).rare
+    )
+    return _Gap(missing, None, LIKELY) if missing else None
+
+
+def _is_shown_again(ledger: Ledger, event: Event, step: int) -> bool:
+    """Whether the runtime rolled the step back and gave the agent another go at the same event."""
+    change = ledger.run.step(step).state
+    if not (change and change.rejected) or event.call:
+        return False
+    later = ledger.mentions(event.terms[0], step, step + 1)
+    return any(other.due != event.due and other.scan[:2] == event.scan[:2] for other in later)
+
+
+def _catching_up(ledger: Ledger, step: int, gap: _Gap) -> Quote | None:
+    """Where the state learns what it missed, or the agent acts on it all the same."""
+    wanted = ledger.words.things(gap.missing)
+    anchor = ledger.rarest(wanted & set(ledger.words.terms(gap.belief)) if gap.belief else wanted)
+    anchor = anchor or ledger.rarest(wanted) or ""
+    for change in ledger.touching(anchor, step + 1):
+        if gap.belief and gap.belief in ledger.facts_about(anchor, change.step):
+            continue
+        if all(ledger.touches(change.step, term) for term in gap.missing):
+            return quote_change(ledger.run, change)
+    actions = (event for event in ledger.mentions(anchor, step + 1) if event.call and not event.failed)
+    action = next((event for event in actions if wanted <= set(event.terms)), None)
+    return action.quote(ledger.run) if action and not gap.belief else None
+
+
+def _suspicion(ledger: Ledger, event: Event, step: int, gap: _Gap) -> Suspicion:
+    run = ledger.run
+    repair = _catching_up(ledger, step, gap)
+    dropped = ledger.end_of(gap.belief, step) if gap.belief else None
+    end = quote_change(run, dropped) if dropped else None
+    named = event.spelling(ledger.rarest(gap.missing) or gap.missing[0])
+    news = describe_event(event)
+    if gap.belief and not event.call:
+        lag = f"it recovers after {count(repair.step - step, 'step')}" if repair else "it is never corrected"
+        explanation = f"The state keeps {describe(gap.belief)} after the agent was told {news}; {lag}."
+        advice = (
+            f"When an observation such as {news} contradicts the state, correct {key_of(gap.belief)} at once."
+        )
+        detector, subject = "state.stale", f"belief in {gap.belief.value} at {path_text(gap.belief.path)}"
+    else:
+        usually = f", as it does in {gap.habit.held} of {gap.habit.cases} like cases" if gap.habit else ""
+        explanation = (
+            f"The agent {'does' if event.call else 'is told'} {news} but does not write {said(named)} "
+            f"into its state{usually}."
+        )
+        what = "the effect of an action" if event.call else "news"
+        advice = f"Write {what} such as {news} into the state at once: later prompts will not show it."
+        detector, subject = "state.missed", f"record of {named}"
+    stakes = ledger.words.things(gap.missing)
+    return Suspicion(
+        detector=detector,
+        step=step,
+        object=subject,
+        commitment=quote_turn(run, step),
+        reference=event.quote(run),
+        explanation=explanation,
+        advice=advice,
+        strength=gap.strength,
+        stakes=stakes,
+        repair=repair,
+        end=end,
+        needs_proof=gap.habit is None and not (gap.belief and repair and gap.strength == LIKELY),
+    )

@@ -1,0 +1,58 @@
+"""Checks one edit against the state's JSON Schema, at a cost that does not grow with the state."""
+
+from collections.abc import Iterator
+from typing import TYPE_CHECKING, Any, NamedTuple, cast
+
+from trajdebug.ingest import StateEdit, TrajdebugError
+
+if TYPE_CHECKING:
+    from jsonschema import ValidationError
+
+
+class Breach(NamedTuple):
+    path: tuple[str | int, ...]
+    value: Any
+    message: str
+
+
+class SchemaCheck:
+    """Validates a state that holds nothing but the edit, and keeps the errors that are about the edit."""
+
+    def __init__(self, schema: dict[str, Any]) -> None:
+        from jsonschema import Draft202012Validator, SchemaError, validators
+        from referencing import Registry
+
+        kind = validators.validator_for(schema, default=Draft202012Validator)
+        try:
+            kind.check_schema(schema)
+        except SchemaError as error:
+            raise TrajdebugError(f"the state's schema is not a valid JSON Schema: {error.message}") from error
+        # With an empty registry, a $ref in a log is never fetched.
+        self._validator = kind(schema, registry=Registry())
+
+    def breaches(self, edit: StateEdit) -> Iterator[Breach]:
+        *parents, key = edit.path
+        document: dict[str, Any] = {} if edit.delete else {key: edit.value}
+        for parent in reversed(parents):
+            document = {parent: document}
+        for error in self._validator.iter_errors(document):
+            if breach := _about(error, edit):
+                yield breach
+
+
+def _about(error: "ValidationError", edit: StateEdit) -> Breach | None:
+    at, path = tuple(error.absolute_path), tuple(edit.path)
+    if at[: len(path)] == path:
+        return None if edit.extend and at == path else Breach(at, error.instance, error.message)
+    if error.validator in ("anyOf", "oneOf") and error.context:
+        # An optional object fails its null branch as a matter of course; the one that is left decides.
+        branches = [branch for branch in cast(list[Any], error.validator_value) if branch != {"type": "null"}]
+        inner = error.context if len(branches) == 1 else []
+        return next(filter(None, (_about(found, edit) for found in inner)), None)
+    if edit.delete:
+        needed = (
+            error.validator == "required" and at == path[:-1] and error.message.startswith(repr(path[-1]))
+        )
+        return Breach(path, None, error.message) if needed else None
+    about_keys = error.validator == "additionalProperties" or "propertyNames" in error.absolute_schema_path
+    return Breach(path, edit.value, error.message) if about_keys else None
