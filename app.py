@@ -1,17 +1,30 @@
 """The app's pages, in the order of the menu. Each is a module in ``pages/`` with a ``render()``."""
 
-from trajdebug.ui import navigate
+import streamlit as st
+from starlette.middleware import Middleware
 
-navigate(
-    {
-        "runs": "Runs",
-        "timeline": "Timeline",
-        "lifecycle": "Lifecycle graph",
-        "state": "State",
-        "repair": "Repair",
-        "compare": "Compare",
-        "memory": "Memory",
-        "patterns": "Patterns",
-        "model": "Model",
-    }
-)
+from trajdebug.ui import navigate
+from trajdebug.ui.gatekeeper import Gatekeeper
+
+PAGES = {
+    "runs": "Runs",
+    "timeline": "Timeline",
+    "lifecycle": "Lifecycle graph",
+    "state": "State",
+    "repair": "Repair",
+    "compare": "Compare",
+    "memory": "Memory",
+    "patterns": "Patterns",
+    "model": "Model",
+}
+
+
+def main() -> None:
+    navigate(PAGES)
+
+
+if __name__ == "__main__":
+    main()
+else:
+    # `streamlit run app.py` finds this object and serves it.
+    app = st.App(main, middleware=[Middleware(Gatekeeper)])

@@ -1,13 +1,14 @@
 """Add logs, and list the stored runs."""
 
 from trajdebug import ui
+from trajdebug.ui.runs.adding import add_logs
+from trajdebug.ui.runs.listing import list_runs
 
 
 def render() -> None:
-    ui.page_title("Runs")
-    for row in ui.get_store().runs():
-        ui.page_link("timeline", ui.run_label(row), row.run)
-
-
-if __name__ == "__main__":
-    ui.start_app()
+    store = ui.get_store()
+    first_start = not store.runs(limit=1)
+    ui.page_title("Runs", "Add the log of an agent run, and see the step that made it fail.")
+    add_logs(first_start=first_start)
+    if not first_start:
+        list_runs(store)

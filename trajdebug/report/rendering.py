@@ -1,0 +1,34 @@
+"""Chooses a report's form, and sees to it that every form is masked alike."""
+
+import json
+from pathlib import PureWindowsPath
+from typing import Literal
+
+from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.ingest import Run, TrajdebugError, step_records
+from trajdebug.report.markdown import render_markdown
+from trajdebug.report.masking import Masker
+
+ReportFormat = Literal["html", "md", "json"]
+REPORT_FORMATS: tuple[ReportFormat, ...] = ("html", "md", "json")
+
+
+def render_report(run: Run, diagnosis: Diagnosis, *, format: ReportFormat = "html", mask: bool = True) -> str:
+    """A report's text. Secrets and e-mail addresses are masked unless ``mask`` is False."""
+    if format not in REPORT_FORMATS:
+        raise TrajdebugError(f"{format}: not a report format; use one of {', '.join(REPORT_FORMATS)}")
+    masked = 0
+    if mask:
+        masker = Masker(run, diagnosis)
+        run, diagnosis, masked = masker.run, masker.diagnosis, len(masker.values)
+    # The folders tell of the sender's machine, not of the run. This path type splits at either slash.
+    name = {"file": PureWindowsPath(run.file).name}
+    run, diagnosis = run.model_copy(update=name), diagnosis.model_copy(update=name)
+    if format == "md":
+        return render_markdown(run, diagnosis, masked)
+    if format == "json":
+        record = {**diagnosis.to_dict(), "task": run.task, "transcript": step_records(run, "high")["steps"]}
+        return json.dumps(record) + "\n"
+    from trajdebug.report.html import render_html
+
+    return render_html(run, diagnosis, masked)

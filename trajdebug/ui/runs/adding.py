@@ -1,0 +1,102 @@
+"""Getting logs in: upload, paste, or open a sample."""
+
+import json
+from collections.abc import Sequence
+
+import streamlit as st
+
+from trajdebug.batch import Batch
+from trajdebug.ingest import LogFile, format_names
+from trajdebug.locations import APP_ROOT
+from trajdebug.text import count
+from trajdebug.ui.links import open_page
+from trajdebug.ui.selection import get_store
+from trajdebug.ui.text import NoticeKind, notice, show_text
+
+_SAMPLES = APP_ROOT / "samples"
+_DETECT = "Detect the format"
+# An uploader is emptied by giving it a new key.
+_UPLOADS = "uploads-taken"
+_OUTCOME = "import-outcome"
+_ERRORS_SHOWN = 10
+_RUNS_A_PROGRESS_UPDATE = 25
+
+
+def add_logs(*, first_start: bool) -> None:
+    upload, paste, samples = st.tabs(["Upload", "Paste", "Samples"])
+    with upload:
+        _upload()
+    with paste:
+        _paste()
+    with samples:
+        _samples("tab")
+    for text, kind in st.session_state.pop(_OUTCOME, []):
+        notice(text, kind)
+    if first_start:
+        st.subheader("No log at hand? Open a sample")
+        _samples("welcome")
+
+
+def _upload() -> None:
+    taken = st.session_state.get(_UPLOADS, 0)
+    drop_zone, options = st.columns([4, 1], vertical_alignment="center")
+    format = options.selectbox("Format", [_DETECT, *format_names()], label_visibility="collapsed")
+    files = drop_zone.file_uploader(
+        "Agent logs", accept_multiple_files=True, key=f"upload-{taken}", label_visibility="collapsed"
+    )
+    show_text(
+        "Drop agent logs here: chat messages, ReAct text, SKILL.state, traces, or an archive of them. "
+        "They are diagnosed at once, with no model, and are sent nowhere else.",
+        "muted",
+    )
+    if files:
+        logs = [LogFile.from_bytes(file.name, file.getvalue()) for file in files]
+        _take_in(logs, None if format == _DETECT else format)
+
+
+def _paste() -> None:
+    with st.form("paste", border=False):
+        text = st.text_area(
+            "Log text", height=140, placeholder="Paste a log: JSON, JSONL or ReAct text", label_visibility="collapsed"
+        )
+        if st.form_submit_button("Diagnose", type="primary"):
+            _take_in([LogFile.from_bytes("pasted text", text.encode("utf-8", "replace"))])
+
+
+def _samples(place: str) -> None:
+    samples = json.loads((_SAMPLES / "index.json").read_text(encoding="utf-8"))
+    chosen = None
+    with st.container(horizontal=True, key=f"samples-{place}"):
+        for sample in samples:
+            if st.button(f"**{sample['title']}**  \n{sample['description']}", key=f"{place}-{sample['file']}"):
+                chosen = _SAMPLES / sample["file"]
+    show_text("The samples are made up, each with a planted mistake or none.", "muted")
+    if chosen:
+        _take_in([LogFile.from_bytes(chosen.name, chosen.read_bytes())])
+
+
+def _take_in(logs: Sequence[LogFile], format: str | None = None) -> None:
+    """Diagnose and store. A lone run opens on its answer; otherwise the page says what happened."""
+    batch = Batch(logs, store=get_store(), format=format)
+    with st.spinner("Diagnosing…"):
+        progress = st.empty()
+        for done, _ in enumerate(batch, 1):
+            if done % _RUNS_A_PROGRESS_UPDATE == 0:
+                progress.text(f"{count(done, 'run')} so far")
+    st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
+    if len(batch.run_ids) == 1 and not batch.summary.errors:
+        open_page("timeline", batch.run_ids[0])
+    st.session_state[_OUTCOME] = _outcome_of(batch)
+    st.rerun()
+
+
+def _outcome_of(batch: Batch) -> list[tuple[str, NoticeKind]]:
+    errors = [str(error) for error in batch.summary.errors]
+    if len(errors) > _ERRORS_SHOWN:
+        errors[_ERRORS_SHOWN:] = [f"… and {len(errors) - _ERRORS_SHOWN} more"]
+    outcome: list[tuple[str, NoticeKind]] = [
+        (batch.headline() if batch.run_ids or not errors else "", "success" if batch.run_ids else "warning"),
+        ("\n".join(errors), "error"),
+        ("\n".join(batch.summary.notes()), "warning"),
+    ]
+    return [(text, kind) for text, kind in outcome if text]
