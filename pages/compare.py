@@ -16,7 +16,3 @@ def render() -> None:
     comparison = sections.compare(run, references)
     sections.show_verdict(comparison)
     sections.show_side_by_side(comparison)
-
-
-if __name__ == "__main__":
-    ui.start_app()

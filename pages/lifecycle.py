@@ -1,13 +1,8 @@
 """References, triggers, instances and the chain to the failure, as a graph."""
 
-from trajdebug import ui
 from trajdebug.ui.run_bar import run_bar
 from trajdebug.ui.viewer import show_viewer
 
 
 def render() -> None:
     show_viewer("lifecycle", run_bar())
-
-
-if __name__ == "__main__":
-    ui.start_app()

@@ -17,7 +17,3 @@ def render() -> None:
         ui.notice("No runs yet. Each failed run that you upload leaves a snippet here.")
         ui.page_link("runs", "Go to Runs →")
     show_lessons(memory)
-
-
-if __name__ == "__main__":
-    ui.start_app()

@@ -19,7 +19,3 @@ def render() -> None:
         model.diagnose_with_model(run)
         model.show_progress(run)
         model.compare_engines(run)
-
-
-if __name__ == "__main__":
-    ui.start_app()

@@ -8,7 +8,3 @@ def render() -> None:
 
     ui.page_title("Patterns", "The few mistakes behind most failures, and what a change fixed or broke.")
     show_patterns(ui.get_store())
-
-
-if __name__ == "__main__":
-    ui.start_app()

@@ -35,7 +35,3 @@ def render() -> None:
     with retry:
         sections.show_retry_tools(selection, repair)
         sections.show_retries(run.id)
-
-
-if __name__ == "__main__":
-    ui.start_app()

@@ -1,13 +1,8 @@
 """The critical step, the life of each error, and the transcript."""
 
-from trajdebug import ui
 from trajdebug.ui.run_bar import run_bar
 from trajdebug.ui.viewer import show_viewer
 
 
 def render() -> None:
     show_viewer("timeline", run_bar())
-
-
-if __name__ == "__main__":
-    ui.start_app()

@@ -108,8 +108,11 @@ def browser_context():
         # No name resolves, so a request that should not be made is seen but goes nowhere.
         no_network = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
         browser = playwright.chromium.launch(executable_path=executable, args=[no_network])
+        # The server's content policy is a second line of defence, which would hide a gap in the first.
         context = browser.new_context(
-            viewport={"width": 1366, "height": 768}, permissions=["clipboard-read", "clipboard-write"]
+            bypass_csp=True,
+            viewport={"width": 1366, "height": 768},
+            permissions=["clipboard-read", "clipboard-write"],
         )
         context.set_default_timeout(TIMEOUT_MS)
         yield context

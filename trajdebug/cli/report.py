@@ -17,10 +17,18 @@ _LISTED = 10
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("run", metavar="RUN", help="a stored run's id, or a file with one run")
-    add("-o", "--output", type=Path, metavar="FILE", help="a .html, .md or .json file (default: print Markdown)")
+    add(
+        "-o",
+        "--output",
+        type=Path,
+        metavar="FILE",
+        help="a .html, .md or .json file (default: print Markdown)",
+    )
     masking = parser.add_mutually_exclusive_group()
     masking.add_argument("--no-mask", action="store_true", help="leave secrets and e-mail addresses in")
-    masking.add_argument("--preview", action="store_true", help="list what would be masked, and write nothing")
+    masking.add_argument(
+        "--preview", action="store_true", help="list what would be masked, and write nothing"
+    )
 
 
 def run(args: argparse.Namespace) -> int:

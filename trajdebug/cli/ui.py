@@ -22,12 +22,18 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("paths", nargs="*", metavar="PATH", help="logs to diagnose and open")
     add("--port", type=int, metavar="N", help="default: the first free one from 8501")
     add("--no-browser", action="store_true", help="do not open a browser")
-    add("--host", default="127.0.0.1", help=f"address to listen on; any but loopback needs ${PASSWORD_VARIABLE}")
+    add(
+        "--host",
+        default="127.0.0.1",
+        help=f"address to listen on; any but loopback needs ${PASSWORD_VARIABLE}",
+    )
 
 
 def run(args: argparse.Namespace) -> int:
     if not is_loopback(args.host) and not os.environ.get(PASSWORD_VARIABLE):
-        args.usage_error(f"--host {args.host} lets other machines in, so set a password in ${PASSWORD_VARIABLE}")
+        args.usage_error(
+            f"--host {args.host} lets other machines in, so set a password in ${PASSWORD_VARIABLE}"
+        )
     if args.port is not None and not 0 < args.port < 2**16:
         args.usage_error("--port must be from 1 to 65535")
     port = _free_port(args.host, args.port)
@@ -81,7 +87,7 @@ def _is_listening(address: str, port: int) -> bool:
 
 
 def _serve(host: str, port: int) -> None:
-    """Flags outrank the user's own Streamlit settings and variables, so what guards privacy is repeated here."""
+    """Flags outrank the user's own Streamlit variables, so what guards privacy is repeated here."""
     from streamlit.web.cli import main
 
     options = {

@@ -1,12 +1,10 @@
-"""A diagnosis as Markdown for a bug report. Whatever came from the log stands in code, where it stays text."""
+"""A diagnosis as Markdown for a bug report. What came from the log stands in code, so it stays text."""
 
 import re
 
-from trajdebug.diagnosis.accuracy import measured_accuracy
 from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis, Quote
 from trajdebug.ingest import Run, render_step
 from trajdebug.text import clip, count, fence, one_line, terminal_safe
-from trajdebug.viewer.lifecycle_order import by_importance
 
 _LONGEST_TASK = 2000
 _RUNNERS_UP = 3
@@ -15,7 +13,12 @@ _MOST_ERRORS = 30
 
 def render_markdown(run: Run, diagnosis: Diagnosis, masked: int) -> str:
     critical = diagnosis.critical
-    facts = [count(len(run.steps), "step"), f"outcome {run.outcome}", _code(run.format), f"run {_code(run.id)}"]
+    facts = [
+        count(len(run.steps), "step"),
+        f"outcome {run.outcome}",
+        _code(run.format),
+        f"run {_code(run.id)}",
+    ]
     blocks = [
         f"# {_headline(diagnosis)}",
         " · ".join([_code(run.file), *facts]),
@@ -93,7 +96,7 @@ def _runner_up(candidate: Candidate) -> str:
 
 def _errors(diagnosis: Diagnosis) -> list[str]:
     lines = []
-    for instance in by_importance(diagnosis, diagnosis.instances)[:_MOST_ERRORS]:
+    for instance in sorted(diagnosis.instances, key=lambda instance: not instance.survives)[:_MOST_ERRORS]:
         fixed = f", fixed at step {instance.resolution.step}" if instance.resolution else ""
         state = f"**{instance.state}** ({STATE_MEANINGS[instance.state]})"
         what = _code(instance.triggers[0].explanation or instance.object)
@@ -105,7 +108,7 @@ def _errors(diagnosis: Diagnosis) -> list[str]:
 
 def _footer(diagnosis: Diagnosis, masked: int) -> str:
     if diagnosis.engine == "rules":
-        engine = f"Diagnosed by trajdebug's rules, with no model. {measured_accuracy()}"
+        engine = "Diagnosed by trajdebug's rules, with no model."
     else:
         engine = f"Diagnosed by trajdebug with {_code(diagnosis.model or 'a model')}."
     return engine + (f" Masked: {count(masked, 'value')}." if masked else "")

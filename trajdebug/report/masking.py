@@ -10,6 +10,7 @@ from trajdebug.text import Secret, find_secrets
 
 # A shorter value would be found inside ordinary words.
 _SHORTEST_TRACED = 6
+_PLACES_NAMED = 3
 _FRAGMENT = re.compile(r"[A-Za-z0-9_.+@/!#%^*-]{5,}[A-Za-z0-9]")
 _OUR_OWN_WORDS = {"basis", "engine", "field", "kind", "outcome", "role", "run", "state", "time"}
 _UNREPORTED: dict[str, Any] = {
@@ -31,6 +32,11 @@ class MaskedValue:
     """Enough of it for its owner to know it."""
     steps: list[int] = field(default_factory=list)
     """0 is the task. Empty when it occurs only outside the steps, as in a note."""
+
+    def describe(self) -> str:
+        places = [f"step {step}" if step else "the task" for step in self.steps[:_PLACES_NAMED]]
+        more = f" and {len(self.steps) - len(places)} more" if len(self.steps) > len(places) else ""
+        return f"{self.hint} → {self.label}" + (f", in {', '.join(places)}{more}" if places else "")
 
 
 def find_masked(run: Run, diagnosis: Diagnosis) -> list[MaskedValue]:
@@ -59,7 +65,9 @@ class Masker:
         for _, text in fields:
             for secret in self._secrets_in(text):
                 self._value_of(text, secret)
-        traced = [v for v, found in self.values.items() if len(v) >= _SHORTEST_TRACED and found.kind != "e-mail"]
+        traced = [
+            v for v, found in self.values.items() if len(v) >= _SHORTEST_TRACED and found.kind != "e-mail"
+        ]
         if traced:
             self._traced = re.compile("|".join(map(re.escape, sorted(traced, key=len, reverse=True))))
         for number, text in fields:
@@ -101,7 +109,9 @@ class Masker:
         if item.keys() == Quote.model_fields.keys():
             return self._mask_quote(Quote(**item))
         return {
-            key: part if key in _OUR_OWN_WORDS and isinstance(part, str) else self._walk(part, in_prose=in_prose)
+            key: part
+            if key in _OUR_OWN_WORDS and isinstance(part, str)
+            else self._walk(part, in_prose=in_prose)
             for key, part in item.items()
         }
 

@@ -3,7 +3,7 @@
 from trajdebug.ui.access import is_shared
 from trajdebug.ui.guard import guarded
 from trajdebug.ui.links import open_page, page_link, step_link, step_url
-from trajdebug.ui.navigation import navigate, start_app
+from trajdebug.ui.navigation import navigate
 from trajdebug.ui.selection import Selection, current_run_id, get_store, run_label, select_run
 from trajdebug.ui.text import empty_state, literal, notice, page_title, show_quote, show_text
 
@@ -24,7 +24,6 @@ __all__ = [
     "select_run",
     "show_quote",
     "show_text",
-    "start_app",
     "step_link",
     "step_url",
 ]

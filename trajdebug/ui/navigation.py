@@ -1,6 +1,5 @@
 """The frame around every page: the password, the menu, the style and the guard."""
 
-import runpy
 from functools import partial
 from importlib import import_module
 from pathlib import Path
@@ -36,11 +35,3 @@ def navigate(titles: dict[str, str]) -> None:
 
 def _render(name: str) -> None:
     import_module(f"pages.{name}").render()
-
-
-def start_app() -> None:
-    """Hand over to ``app.py``.
-
-    Until its menu has been built once, a fresh server runs the page file that the URL names as a script.
-    """
-    runpy.run_path(str(APP_ROOT / "app.py"))

@@ -9,7 +9,7 @@ import streamlit as st
 from trajdebug.report import ReportFormat, find_masked, render_report
 from trajdebug.text import count
 from trajdebug.ui.guard import guarded
-from trajdebug.ui.model import diagnose_with_model
+from trajdebug.ui.model import diagnose_with_model, show_progress
 from trajdebug.ui.selection import Selection, get_store, pick_run
 from trajdebug.ui.text import notice, show_text
 
@@ -27,10 +27,10 @@ def run_bar() -> Selection:
     selection = pick_run(bar)
     with bar:
         selection = _choose_engine(selection)
-        with st.popover("Diagnose with a model"), st.container(width=460):
-            diagnose_with_model(selection.run)
+        diagnose_with_model(selection.run)
         if st.button("Share"):
             _share(selection)
+    show_progress(selection.run)
     return selection
 
 

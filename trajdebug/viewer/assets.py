@@ -8,7 +8,7 @@ from pathlib import Path
 _HERE = Path(__file__).parent
 _IMPORT = re.compile(r'^import \{[^}]*\} from "\./([\w.-]+)";\n', re.MULTILINE)
 _NAMED_EXPORT = re.compile(r"^export (?!default)", re.MULTILINE)
-_STYLES = ("base.css", "answer.css", "strip.css", "transcript.css", "graph.css")
+_STYLES = ("base.css", "answer.css", "strip.css", "transcript.css", "graph.css", "run-list.css")
 
 
 @cache

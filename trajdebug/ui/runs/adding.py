@@ -57,7 +57,10 @@ def _upload() -> None:
 def _paste() -> None:
     with st.form("paste", border=False):
         text = st.text_area(
-            "Log text", height=140, placeholder="Paste a log: JSON, JSONL or ReAct text", label_visibility="collapsed"
+            "Log text",
+            height=140,
+            placeholder="Paste a log: JSON, JSONL or ReAct text",
+            label_visibility="collapsed",
         )
         if st.form_submit_button("Diagnose", type="primary"):
             _take_in([LogFile.from_bytes("pasted text", text.encode("utf-8", "replace"))])
@@ -68,7 +71,9 @@ def _samples(place: str) -> None:
     chosen = None
     with st.container(horizontal=True, key=f"samples-{place}"):
         for sample in samples:
-            if st.button(f"**{sample['title']}**  \n{sample['description']}", key=f"{place}-{sample['file']}"):
+            if st.button(
+                f"**{sample['title']}**  \n{sample['description']}", key=f"{place}-{sample['file']}"
+            ):
                 chosen = _SAMPLES / sample["file"]
     show_text("The samples are made up, each with a planted mistake or none.", "muted")
     if chosen:

@@ -25,7 +25,11 @@ def list_runs(store: Store) -> None:
     if not run_ids:
         empty_state("No run matches", "Search looks at every word of every step. Try fewer words or filters.")
         return
-    bar, table, pager = st.container(horizontal=True, vertical_alignment="center"), st.container(), st.container()
+    bar, table, pager = (
+        st.container(horizontal=True, vertical_alignment="center"),
+        st.container(),
+        st.container(),
+    )
     pages = -(-len(run_ids) // _RUNS_A_PAGE)
     page = pager.pagination(pages, key=f"page-{where}-{pages}") if pages > 1 else 1
     with table:
@@ -62,7 +66,8 @@ def _menu(store: Store, field: Literal["outcome", "format", "tag"]) -> str | Non
 def _table(store: Store, run_ids: list[str], key: str) -> list[str]:
     """Show the rows, and return the ids of the ticked ones."""
     rows = [
-        row.model_dump() | {"file": PureWindowsPath(row.file).name} for row in store.runs(RunFilter(ids=run_ids))
+        row.model_dump() | {"file": PureWindowsPath(row.file).name}
+        for row in store.runs(RunFilter(ids=run_ids))
     ]
     table = st.components.v2.component("trajdebug_runs", js=assets.script("run-list.js"), css=assets.styles())
     result = table(
@@ -78,25 +83,26 @@ def _table(store: Store, run_ids: list[str], key: str) -> list[str]:
 
 def _actions(store: Store, matching: list[str], ticked: list[str]) -> None:
     show_text(count(len(matching), "run") + (f", {len(ticked)} ticked" if ticked else ""), "muted")
-    if ticked:
-        if st.button("Tag…"):
-            _tag(store, ticked, matching)
-        if st.button("Delete…"):
-            _delete(store, ticked, matching)
+    if st.button("Tag…", disabled=not ticked):
+        _tag(store, ticked, matching)
+    if st.button("Delete…", disabled=not ticked):
+        _delete(store, ticked, matching)
     if corrected := store.corrected_ids():
         st.download_button(
             f"Export {count(len(corrected), 'correction')}",
             partial(labelled_archive, store),
             file_name="corrections.zip",
             mime="application/zip",
-            help="The corrected runs and their labels.jsonl, unmasked. `trajdebug eval` reads the unzipped folder.",
+            help="The corrected runs, unmasked, as a zipped folder for `trajdebug eval`.",
             on_click="ignore",
         )
 
 
 def _scope(ticked: list[str], matching: list[str]) -> list[str]:
     """Ticks reach only one page, so offer all that the search found."""
-    if len(matching) > _RUNS_A_PAGE and st.checkbox(f"All {len(matching):,} listed runs, not just the ticked"):
+    if len(matching) > _RUNS_A_PAGE and st.checkbox(
+        f"All {len(matching):,} listed runs, not just the ticked"
+    ):
         return matching
     return ticked
 
@@ -123,7 +129,9 @@ def _tag(store: Store, ticked: list[str], matching: list[str]) -> None:
 @st.dialog("Delete runs")
 @guarded()
 def _delete(store: Store, ticked: list[str], matching: list[str]) -> None:
-    show_text("Their text, diagnoses, corrections and lessons go too, for good. Your own log files are not touched.")
+    show_text(
+        "Their text, diagnoses, corrections and lessons go too, for good. Your own log files are not touched."
+    )
     run_ids = _scope(ticked, matching)
     if st.button(f"Delete {count(len(run_ids), 'run')}", type="primary"):
         store.delete(*run_ids)

@@ -43,13 +43,21 @@ function renderSignals({ signals }) {
 }
 
 function basisTag({ basis }) {
-  if (basis === "evidence") return h("span.tag", { title: "Both quotes were checked against the log" }, "quoted evidence");
-  return h("span.tag.unproven", { title: "No conflict could be quoted, but the outcome rests on it" }, "suspect, unproven");
+  if (basis === "evidence")
+    return h("span.tag", { title: "Both quotes were checked against the log" }, "quoted evidence");
+  return h(
+    "span.tag.unproven",
+    { title: "No conflict could be quoted, but the outcome rests on it" },
+    "suspect, unproven",
+  );
 }
 
 function renderEngine(viewer) {
   const { engine, model } = viewer.diagnosis;
-  return h("p.engine", engine === "rules" ? `Found by rules, with no model. ${viewer.accuracy}` : `Judged by ${model}.`);
+  return h(
+    "p.engine",
+    engine === "rules" ? `Found by rules, with no model. ${viewer.accuracy}` : `Judged by ${model}.`,
+  );
 }
 
 function renderCritical(viewer) {
@@ -62,9 +70,14 @@ function renderCritical(viewer) {
     h(
       ".eyebrow",
       h("b", "Critical step"),
-      isChosen ? h("span.tag", "chosen by hand") : [h("span", `${percent(critical.confidence)} confidence`), basisTag(critical)],
+      isChosen
+        ? h("span.tag", "chosen by hand")
+        : [h("span", `${percent(critical.confidence)} confidence`), basisTag(critical)],
     ),
-    h("h2", button(title, () => viewer.goTo(critical.step), { kind: "plain", title: "Show in the transcript (c)" })),
+    h(
+      "h2",
+      button(title, () => viewer.goTo(critical.step), { kind: "plain", title: "Show in the transcript (c)" }),
+    ),
     h("p.why", { title: critical.summary }, critical.summary),
     renderEvidence(viewer, critical),
     critical.advice && h("p.advice", h("b", "Next time: "), critical.advice),
@@ -79,7 +92,10 @@ function renderNoVerdict(viewer) {
   const errors = viewer.diagnosis.instances.length;
   const [title, explanation] =
     viewer.diagnosis.outcome === "passed"
-      ? ["This run passed", `The log says so, and no step is blamed. ${errors ? `It met ${count(errors, "error")} on the way.` : ""}`]
+      ? [
+          "This run passed",
+          `The log says so, and no step is blamed. ${errors ? `It met ${count(errors, "error")} on the way.` : ""}`,
+        ]
       : ["No step to blame was found", "That does not mean the run passed. Read it, and mark the step if you see it."];
   return h("section.verdict.calm", h("h2", title), h("p.why", explanation), renderCorrection(viewer));
 }
@@ -110,7 +126,11 @@ function renderErrors(viewer) {
     );
   const groups = Object.keys(STATES).map((state) => {
     const own = viewer.instances.filter((instance) => instance.state === state);
-    const heading = h("p", h("b", stateSign(state), `${figure(own.length)} ${state}`), h("span.quiet", `: ${viewer.meanings[state]}`));
+    const heading = h(
+      "p",
+      h("b", stateSign(state), `${figure(own.length)} ${state}`),
+      h("span.quiet", `: ${viewer.meanings[state]}`),
+    );
     return own.length > 0 && h(".error-group", heading, someOf(own, 6, renderError));
   });
   const none = viewer.hideHarmless ? "None that did harm." : "No error could be backed with quotes.";
@@ -119,7 +139,17 @@ function renderErrors(viewer) {
 
 function renderWarnings({ warnings }) {
   const summary = h("summary", `! ${count(warnings.length, "thing")} skipped, guessed or not checked`);
-  return warnings.length > 0 && h("details.warnings", summary, h("ul", someOf(warnings, 20, (text) => h("li", text))));
+  return (
+    warnings.length > 0 &&
+    h(
+      "details.warnings",
+      summary,
+      h(
+        "ul",
+        someOf(warnings, 20, (text) => h("li", text)),
+      ),
+    )
+  );
 }
 
 export function renderAnswer(viewer) {
@@ -131,7 +161,12 @@ export function renderAnswer(viewer) {
       renderTask(viewer),
       viewer.critical ? renderCritical(viewer) : renderNoVerdict(viewer),
       renderWarnings(viewer.diagnosis),
-      others.length > 0 && h("section", h("h3", "Runners-up"), someOf(others, 3, (other) => renderRunnerUp(viewer, other))),
+      others.length > 0 &&
+        h(
+          "section",
+          h("h3", "Runners-up"),
+          someOf(others, 3, (other) => renderRunnerUp(viewer, other)),
+        ),
       renderErrors(viewer),
     );
   };

@@ -28,12 +28,17 @@ function renderCall(viewer, step, call, index) {
   return h(
     ".call",
     row("Call", [h(".tool", name), call.arguments && field("arguments", "code")], "request"),
-    row(call.error ? "✕ Failed" : "Result", call.result ? field("result", "output") : noResult, call.error ? "failed" : "result"),
+    row(
+      call.error ? "✕ Failed" : "Result",
+      call.result ? field("result", "output") : noResult,
+      call.error ? "failed" : "result",
+    ),
   );
 }
 
 function renderBody(viewer, step) {
-  const part = (label, field, text, kind, style) => text && row(label, renderField(viewer, step, field, text, kind), style);
+  const part = (label, field, text, kind, style) =>
+    text && row(label, renderField(viewer, step, field, text, kind), style);
   const rows = [
     part("Task", "task", step.task, "prose"),
     part("Instructions", "instructions", step.instructions, "prose"),
@@ -56,7 +61,8 @@ function renderFindings(viewer, number) {
       h("b", stateSign(instance.state), `${instance.id} ${instance.state}`),
       h("span.quiet", ` (${STATES[instance.state].gloss}) `),
       trigger.explanation || instance.object,
-      trigger.reference.step !== number && link(`Conflicts with ${stepName(trigger.reference.step)}`, trigger.reference),
+      trigger.reference.step !== number &&
+        link(`Conflicts with ${stepName(trigger.reference.step)}`, trigger.reference),
       instance.resolution && link(`Fixed at ${stepName(instance.resolution.step)}`, instance.resolution),
       originOf(instance) === number
         ? dismissButton(viewer, number)

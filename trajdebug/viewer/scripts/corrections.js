@@ -35,7 +35,11 @@ function noteEditor(viewer) {
   const editor = h(
     "details.note-editor",
     { open: viewer.noteDraft !== undefined },
-    h("summary", { onclick: () => setTimeout(() => input.focus()) }, viewer.correction.note ? "Edit the note" : "Add a note"),
+    h(
+      "summary",
+      { onclick: () => setTimeout(() => input.focus()) },
+      viewer.correction.note ? "Edit the note" : "Add a note",
+    ),
     input,
     button("Save note", save, { kind: "primary" }),
   );
@@ -51,7 +55,9 @@ export function renderCorrection(viewer) {
     ".correction",
     critical && said(`Step ${critical} is marked as the critical step.`, () => ({ critical: null })),
     dismissed.map((step) =>
-      said(`Step ${step} is marked as not an error.`, () => ({ dismissed: without(viewer.correction.dismissed, step) })),
+      said(`Step ${step} is marked as not an error.`, () => ({
+        dismissed: without(viewer.correction.dismissed, step),
+      })),
     ),
     note && note !== viewer.critical?.summary && h("p.user-note", h("b", "Note: "), note),
     viewer.host.live && noteEditor(viewer),

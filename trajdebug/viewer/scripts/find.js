@@ -40,7 +40,10 @@ export class Finder {
       button("↑", () => this.move(-1), { "aria-label": "Previous match", title: "Previous match (Shift+Enter)" }),
       button("↓", () => this.move(1), { "aria-label": "Next match", title: "Next match (Enter)" }),
     );
-    this.input.addEventListener("input", debounce(() => this.#isStale() && this.search(), 120));
+    this.input.addEventListener(
+      "input",
+      debounce(() => this.#isStale() && this.search(), 120),
+    );
     this.input.addEventListener("keydown", (event) => {
       // Enter also ends the composition of a Chinese word, which is no request to move on.
       if (event.key === "Enter" && !event.isComposing) this.move(event.shiftKey ? -1 : 1);

@@ -66,7 +66,11 @@ export function styledNode(node, palette) {
       Object.assign(ctx, { strokeStyle: palette[tone], globalAlpha: 1, lineWidth: state.selected ? 2.5 : 1 });
       ctx.setLineDash(node.group === "dormant" ? [4, 3] : []);
       ctx.stroke();
-      Object.assign(ctx, { textAlign: "left", font: `600 13px ${FONT}`, fillStyle: solid ? palette.paper : palette[tone] });
+      Object.assign(ctx, {
+        textAlign: "left",
+        font: `600 13px ${FONT}`,
+        fillStyle: solid ? palette.paper : palette[tone],
+      });
       heading ??= linesOf(ctx, `${sign} ${node.label}`, 1)[0];
       ctx.fillText(heading, left + PADDING, top + 16);
       Object.assign(ctx, { font: `12.5px ${FONT}`, fillStyle: solid ? palette.paper : palette.ink });
@@ -81,12 +85,22 @@ export function styledNode(node, palette) {
 export function styledEdge(edge, palette) {
   const { tone, width, dashes = false } = EDGES[edge.kind];
   const font = { color: palette.quiet, size: 12, face: FONT, strokeWidth: 4, strokeColor: palette.paper };
-  return { ...edge, width, dashes, font, color: palette[tone], chosen: false, arrows: { to: { enabled: true, scaleFactor: 0.55 } } };
+  return {
+    ...edge,
+    width,
+    dashes,
+    font,
+    color: palette[tone],
+    chosen: false,
+    arrows: { to: { enabled: true, scaleFactor: 0.55 } },
+  };
 }
 
 export function evidenceLegend() {
   const item = (sign, tone, name, gloss) =>
     h("span.legend-item", h("span.sign", { style: `--tone: var(--${tone})` }, sign), h("b", name), " ", gloss);
-  const kinds = ["reference", "trigger"].map((name) => item(GROUPS[name].sign, GROUPS[name].tone, name, GROUPS[name].gloss));
+  const kinds = ["reference", "trigger"].map((name) =>
+    item(GROUPS[name].sign, GROUPS[name].tone, name, GROUPS[name].gloss),
+  );
   return [kinds, item("→", "active", "chain", "to the end")];
 }

@@ -16,7 +16,10 @@ const OPTIONS = {
 };
 
 export class LifecycleGraph {
-  #canvas = h(".graph-canvas", { role: "img", "aria-label": "Lifecycle graph. The n and p keys go through its errors." });
+  #canvas = h(".graph-canvas", {
+    role: "img",
+    "aria-label": "Lifecycle graph. The n and p keys go through its errors.",
+  });
   #scopes = h("");
   #scope = "chain";
   /** The instance whose evidence is shown. */
@@ -27,7 +30,12 @@ export class LifecycleGraph {
     this.drawings = drawings;
     if (!viewer.critical) this.#scope = "all";
     this.#owner = viewer.critical?.instance ?? viewer.instances[0]?.id;
-    this.element = h("section.graph", this.#renderBar(), this.#canvas, h(".legend", evidenceLegend(), stateLegend(viewer)));
+    this.element = h(
+      "section.graph",
+      this.#renderBar(),
+      this.#canvas,
+      h(".legend", evidenceLegend(), stateLegend(viewer)),
+    );
     viewer.on("diagnosis", async () => {
       if (viewer.host.live) this.drawings = (await viewer.ask("graph")) ?? this.drawings;
       this.#draw();
@@ -45,9 +53,14 @@ export class LifecycleGraph {
 
   #renderBar() {
     const zoom = (factor) => this.network.moveTo({ scale: this.network.getScale() * factor });
-    const value = h("input", { type: "search", placeholder: "Where did this value come from?", "aria-label": "Value to follow back" });
+    const value = h("input", {
+      type: "search",
+      placeholder: "Where did this value come from?",
+      "aria-label": "Value to follow back",
+    });
     value.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && !event.isComposing && value.value.trim()) showOrigin(this.viewer, value.value.trim());
+      if (event.key === "Enter" && !event.isComposing && value.value.trim())
+        showOrigin(this.viewer, value.value.trim());
     });
     return h(
       ".toolbar",
@@ -65,12 +78,24 @@ export class LifecycleGraph {
 
   #drawScopes() {
     const [shown, total] = [this.drawings.all.instances, this.viewer.diagnosis.instances.length];
-    const all = shown < total ? `The ${shown} gravest of ${figure(total)} errors` : `Whole run: ${count(total, "error")}`;
+    const all =
+      shown < total ? `The ${shown} gravest of ${figure(total)} errors` : `Whole run: ${count(total, "error")}`;
     const choose = (scope) => {
       this.#scope = scope;
       this.#draw();
     };
-    fill(this.#scopes, switcher("Scope", [["chain", "Critical chain"], ["all", all]], this.#scope, choose));
+    fill(
+      this.#scopes,
+      switcher(
+        "Scope",
+        [
+          ["chain", "Critical chain"],
+          ["all", all],
+        ],
+        this.#scope,
+        choose,
+      ),
+    );
   }
 
   #draw() {
@@ -115,10 +140,15 @@ export class LifecycleGraph {
     };
     const [[left, right], [top, bottom]] = [extent("x", NODE.width), extent("y", NODE.height)];
     const { clientWidth, clientHeight } = this.#canvas;
-    const scale = Math.min(LARGEST_SCALE, clientHeight / (bottom - top), Math.max(LEGIBLE_SCALE, clientWidth / (right - left)));
+    const scale = Math.min(
+      LARGEST_SCALE,
+      clientHeight / (bottom - top),
+      Math.max(LEGIBLE_SCALE, clientWidth / (right - left)),
+    );
     const half = clientWidth / scale / 2;
     const focus = nodes.find((node) => node.id === this.#owner || node.id === `step ${this.viewer.critical?.step}`);
-    const x = right - left <= 2 * half ? (left + right) / 2 : Math.min(right - half, Math.max(left + half, focus?.x ?? 0));
+    const x =
+      right - left <= 2 * half ? (left + right) / 2 : Math.min(right - half, Math.max(left + half, focus?.x ?? 0));
     this.network.moveTo({ position: { x, y: (top + bottom) / 2 }, scale });
   }
 

@@ -19,7 +19,10 @@ const KEYS = [
 
 export function showKeys(viewer) {
   viewer.emit("panel", "Keys", [
-    h("dl.keys", KEYS.map(([key, purpose]) => [h("dt", h("kbd", key)), h("dd", purpose)])),
+    h(
+      "dl.keys",
+      KEYS.map(([key, purpose]) => [h("dt", h("kbd", key)), h("dd", purpose)]),
+    ),
     h("p.quiet", "Select any value in the transcript to ask where it came from."),
   ]);
 }

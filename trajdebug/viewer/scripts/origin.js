@@ -37,7 +37,11 @@ function renderMention(viewer, mention) {
   const text = new Map(fieldsOf(step)).get(mention.field);
   const end = mention.start + mention.text.length;
   const piece = (from, to) => unescapeJson(text.slice(Math.max(0, from), to)).replace(/\s+/g, " ");
-  const excerpt = [piece(mention.start - CONTEXT, mention.start), h("mark.hit", piece(mention.start, end)), piece(end, end + CONTEXT)];
+  const excerpt = [
+    piece(mention.start - CONTEXT, mention.start),
+    h("mark.hit", piece(mention.start, end)),
+    piece(end, end + CONTEXT),
+  ];
   const caption = h("span.caption", h("b", stepName(mention.step)), ` · ${whoGave(step, mention.field)}`);
   return button([caption, h("span.words", excerpt)], () => viewer.goToQuote(mention), { kind: "quote" });
 }
@@ -49,7 +53,9 @@ function renderLink(viewer, target, [source, kind, via], showsUser) {
     h("p", showsUser ? `Step ${target} ${LINK_WORDS[kind]} ` : `It ${LINK_WORDS[kind]} `, h("code", clip(via, 80))),
     mention
       ? renderMention(viewer, mention)
-      : button(`${kind === "resource" ? "Changed" : "From"} at ${stepName(source)}`, () => viewer.goTo(source), { kind: "link" }),
+      : button(`${kind === "resource" ? "Changed" : "From"} at ${stepName(source)}`, () => viewer.goTo(source), {
+          kind: "link",
+        }),
   );
 }
 
@@ -65,7 +71,7 @@ export async function showOrigin(viewer, value) {
   viewer.emit("panel", ["Where ", h("code", clip(value, 60)), " came from"], trail);
   const dependencies = await dependenciesOf(viewer);
   // Of what a step rests on, the latest is what led to it most directly.
-  for (let step = mention.step; dependencies[step] && trail.children.length < LONGEST_TRAIL; ) {
+  for (let step = mention.step; dependencies[step] && trail.children.length < LONGEST_TRAIL;) {
     const [latest] = dependencies[step];
     trail.append(renderLink(viewer, step, latest, true));
     [step] = latest;
@@ -75,7 +81,10 @@ export async function showOrigin(viewer, value) {
 export async function showSources(viewer, step) {
   const links = (await dependenciesOf(viewer))[step] ?? [];
   viewer.emit("panel", `What step ${step} rests on`, [
-    h("ol.trail", someOf(links, 20, (link) => renderLink(viewer, step, link, false))),
+    h(
+      "ol.trail",
+      someOf(links, 20, (link) => renderLink(viewer, step, link, false)),
+    ),
     !links.length && h("p", "It uses no value from an earlier step."),
     h("p.quiet", "Select any value in the transcript to follow it back."),
   ]);
@@ -84,10 +93,16 @@ export async function showSources(viewer, step) {
 /** A button that appears beside words selected in the transcript. */
 export function originButton(viewer, transcript) {
   let value = "";
-  const element = button("Where did this come from?", () => showOrigin(viewer, value), { kind: "ask-origin", hidden: true });
+  const element = button("Where did this come from?", () => showOrigin(viewer, value), {
+    kind: "ask-origin",
+    hidden: true,
+  });
   const offer = (event) => {
     const selection = transcript.getRootNode().getSelection?.() ?? document.getSelection();
-    value = selection.toString().trim().replace(/^["'`(]+|["'`),.;:]+$/g, "");
+    value = selection
+      .toString()
+      .trim()
+      .replace(/^["'`(]+|["'`),.;:]+$/g, "");
     element.hidden = !value || value.length > LONGEST_VALUE;
     element.style.left = `${Math.min(event.clientX, innerWidth - 220)}px`;
     element.style.top = `${event.clientY - 46}px`;

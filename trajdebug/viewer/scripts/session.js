@@ -80,7 +80,8 @@ export class Session {
     const note = (quote, role) => quote && addTo(this.evidenceAt, quote.step, { ...quote, role });
     for (const instance of this.instances) {
       for (const trigger of instance.triggers) {
-        addTo(this.triggersAt, trigger.step, { instance, trigger });
+        const isRepeat = this.triggersAt.get(trigger.step)?.at(-1).instance === instance;
+        if (!isRepeat) addTo(this.triggersAt, trigger.step, { instance, trigger });
         note(trigger.commitment, isHarmless(instance) ? "harmless" : "commitment");
         note(trigger.reference, isHarmless(instance) ? "harmless" : "reference");
       }

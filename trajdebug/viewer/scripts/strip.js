@@ -40,7 +40,10 @@ function renderActors(viewer) {
   }
   const width = Math.max(1, viewer.last / RESOLUTION);
   const turn = (step) => h("i.turn", { style: spanning(viewer, step - 1, Math.min(viewer.last, step - 1 + width)) });
-  return h(".actors", rows.map(([actor, steps]) => lane(actor, thinned(viewer, steps).map(turn), { title: actor })));
+  return h(
+    ".actors",
+    rows.map(([actor, steps]) => lane(actor, thinned(viewer, steps).map(turn), { title: actor })),
+  );
 }
 
 function renderErrorLane(viewer, instance) {
@@ -48,14 +51,19 @@ function renderErrorLane(viewer, instance) {
   const [origin, end] = [originOf(instance), resolution ? resolution.step - 0.5 : viewer.last];
   const pin = (sign, step, title, kind) =>
     h(`i.pin.${kind}`, { style: placeAt(viewer, step), title, "data-step": step }, sign);
-  const steps = thinned(viewer, triggers.map((trigger) => trigger.step));
+  const steps = thinned(
+    viewer,
+    triggers.map((trigger) => trigger.step),
+  );
   const label = [stateSign(state), h("b", id), ` ${clip(object, 80)}`];
   const title = `${id} ${state}: ${viewer.meanings[state]}\n${clip(object, 300)}`;
   const element = lane(
     button(label, () => viewer.goToQuote(triggers[0].commitment), { kind: "plain", title }),
     [
       h("i.life", { style: spanning(viewer, origin - 0.5, end) }),
-      steps.map((step) => pin(resolution && state === "repaired" ? "•" : STATES[state].sign, step, `${id} at step ${step}`, "trigger")),
+      steps.map((step) =>
+        pin(resolution && state === "repaired" ? "•" : STATES[state].sign, step, `${id} at step ${step}`, "trigger"),
+      ),
       resolution && pin("✓", resolution.step, `${id} fixed at step ${resolution.step}`, "repair"),
     ],
     { "data-instance": id },
@@ -66,7 +74,10 @@ function renderErrorLane(viewer, instance) {
 
 /** Where lanes are scrolled out of view, one row still shows where all the errors are. */
 function renderOverview(viewer) {
-  const steps = thinned(viewer, [...viewer.triggersAt.keys()].sort((a, b) => a - b));
+  const steps = thinned(
+    viewer,
+    [...viewer.triggersAt.keys()].sort((a, b) => a - b),
+  );
   const notch = (step) => h("i.notch", { style: placeAt(viewer, step), "data-step": step });
   return lane(`${figure(viewer.instances.length)} errors, a lane each ↓`, steps.map(notch));
 }
@@ -93,7 +104,10 @@ export function renderStrip(viewer) {
     const weight = (instance) => (instance.id === viewer.critical?.instance ? 0 : 1 + isHarmless(instance));
     const ordered = viewer.instances.toSorted((a, b) => weight(a) - weight(b) || originOf(a) - originOf(b));
     fill(head, renderAxis(viewer), actors, ordered.length > LANES_IN_VIEW && renderOverview(viewer));
-    fill(lanes, ordered.map((instance) => renderErrorLane(viewer, instance)));
+    fill(
+      lanes,
+      ordered.map((instance) => renderErrorLane(viewer, instance)),
+    );
     fill(overlay, band, viewer.critical && h("i.critical-line", { style: placeAt(viewer, viewer.critical.step) }));
     scroller.style.maxHeight = `calc(${head.querySelectorAll(".lane").length} * 14px + ${LANES_IN_VIEW + 0.6} * 17px)`;
   };
@@ -114,5 +128,10 @@ export function renderStrip(viewer) {
   viewer.on("jump", showLane);
   viewer.on("position", (first, last) => band.setAttribute("style", spanning(viewer, Math.max(0, first - 1), last)));
   draw();
-  return h("section.strip", { "aria-label": "The whole run" }, scroller, h(".legend", stateLegend(viewer), hideSwitch(viewer)));
+  return h(
+    "section.strip",
+    { "aria-label": "The whole run" },
+    scroller,
+    h(".legend", stateLegend(viewer), hideSwitch(viewer)),
+  );
 }

@@ -17,7 +17,8 @@ const GRAMMARS = {
   diff: /^(?:(?<hunk>(?:@@|diff --git |--- |\+\+\+ |\*\*\* ).*)|(?<added>\+.*)|(?<removed>-.*))/gm,
 };
 const LOOKS_LIKE_DIFF = /^(?:diff --git |@@ -\d|\*\*\* (?:Update|Add) File|--- .*\n\+\+\+ )/m;
-const LOOKS_LIKE_CODE = /^[ \t\d:→]{0,40}(?:(?:def|class|function|func) \w+ ?[(:{]|import \w|from [\w.]+ import |const \w+ =)/m;
+const LOOKS_LIKE_CODE =
+  /^[ \t\d:→]{0,40}(?:(?:def|class|function|func) \w+ ?[(:{]|import \w|from [\w.]+ import |const \w+ =)/m;
 const FENCED = /^ {0,8}(`{3,8})[^`\n]*\n[^]*?(?:^ {0,8}\1|(?![^]))/gm;
 
 /** The coloured ranges of a text, in order. `kind` is "code", or "output" if it may be anything. */

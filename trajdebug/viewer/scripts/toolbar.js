@@ -65,7 +65,11 @@ function stepBox(viewer) {
 export function renderToolbar(viewer, finder) {
   const [filterOpener, filters] = renderFilters(viewer, finder);
   const detail = h("");
-  const drawDetail = () => fill(detail, switcher("Detail", DETAILS, viewer.detail, (to) => viewer.setDetail(to)));
+  const drawDetail = () =>
+    fill(
+      detail,
+      switcher("Detail", DETAILS, viewer.detail, (to) => viewer.setDetail(to)),
+    );
   viewer.on("steps", drawDetail);
   const errors = h(
     ".switcher",

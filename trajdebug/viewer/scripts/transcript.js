@@ -28,7 +28,8 @@ export class Transcript {
   /** List the steps that pass the filters, and one more that the user asked for by name. */
   #layOut(extra) {
     const steps = this.viewer.listed();
-    if (extra !== undefined && !steps.includes(extra)) steps.splice(steps.findLastIndex((n) => n < extra) + 1, 0, extra);
+    if (extra !== undefined && !steps.includes(extra))
+      steps.splice(steps.findLastIndex((n) => n < extra) + 1, 0, extra);
     this.#chunks = [];
     this.#chunkOf.clear();
     this.#drawn.clear();
@@ -39,12 +40,23 @@ export class Transcript {
       this.#chunks.push(chunk);
       for (const step of own) this.#chunkOf.set(step, chunk);
     }
-    const ending = steps.length ? (steps.at(-1) === this.viewer.last ? "End of the run" : "") : "No step passes these filters.";
-    fill(this.element, this.#chunks.map((chunk) => chunk.element), h(".ending", ending));
+    const ending = steps.length
+      ? steps.at(-1) === this.viewer.last
+        ? "End of the run"
+        : ""
+      : "No step passes these filters.";
+    fill(
+      this.element,
+      this.#chunks.map((chunk) => chunk.element),
+      h(".ending", ending),
+    );
   }
 
   #draw(chunk) {
-    fill(chunk.element, chunk.steps.map((step) => renderCard(this.viewer, step)));
+    fill(
+      chunk.element,
+      chunk.steps.map((step) => renderCard(this.viewer, step)),
+    );
     chunk.element.style.height = "";
     this.#drawn.add(chunk);
   }
@@ -111,7 +123,7 @@ export class Transcript {
     const before = this.#topOf(anchor);
     const isWithin = ({ element }, margin) =>
       this.#topOf(element) < height + margin && this.#topOf(element) + element.offsetHeight > -margin;
-    for (let next; height && (next = this.#nearbyChunks(height).find((chunk) => !this.#drawn.has(chunk))); ) {
+    for (let next; height && (next = this.#nearbyChunks(height).find((chunk) => !this.#drawn.has(chunk)));) {
       this.#draw(next);
       const shift = this.#topOf(anchor) - before;
       if (shift) this.element.scrollTop += shift;

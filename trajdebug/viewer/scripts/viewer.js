@@ -45,7 +45,11 @@ export function mountViewer(parent, data, host, step, overview) {
   parent.append(root);
   listenToKeys(viewer, root, finder, mounted.signal);
   viewer.goTo(Number.isInteger(step) && step <= viewer.last ? step : viewer.step);
-  viewer.on("position", debounce(() => mounted.signal.aborted || host.moved(viewer.step), 150));
+  let stepInUrl = viewer.step;
+  const updateUrl = () => {
+    if (!mounted.signal.aborted && stepInUrl !== viewer.step) host.moved((stepInUrl = viewer.step));
+  };
+  viewer.on("position", debounce(updateUrl, 150));
   const unmount = () => {
     mounted.abort();
     viewer.emit("unmount");
