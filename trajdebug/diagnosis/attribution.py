@@ -3,7 +3,8 @@
 from collections.abc import Mapping
 
 from trajdebug.diagnosis.context import Context
-from trajdebug.diagnosis.ranking.errors import PROOF, leading_trigger
+from trajdebug.diagnosis.findings import PROOF
+from trajdebug.diagnosis.ranking.errors import leading_trigger
 from trajdebug.diagnosis.ranking.model import Weights, confidences, shipped_weights, step_signals
 from trajdebug.diagnosis.ranking.signals import MEANINGS, Signals
 from trajdebug.diagnosis.ranking.suspects import request_behind, suspicion

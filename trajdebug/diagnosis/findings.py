@@ -4,6 +4,13 @@ from dataclasses import dataclass
 
 from trajdebug.diagnosis.records import Quote, Trigger, TriggerKind
 
+PROOF = 0.5
+"""The strength from which a trigger is shown as evidence rather than as a suspicion."""
+CLEAR = 0.75
+"""The strength of two quotes that plainly conflict."""
+CERTAIN = 0.85
+"""The strength of a conflict that was checked, as against replayed state. It outranks all others."""
+
 
 @dataclass(kw_only=True)
 class Finding:

@@ -1,11 +1,14 @@
 """Stage three: was each error put right, and did it mark the outcome?"""
 
+from collections.abc import Iterator
+
 from trajdebug.diagnosis.context import Context
-from trajdebug.diagnosis.findings import Finding
+from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.diagnosis.quoting import quote_value
 from trajdebug.diagnosis.reading.attempts import attempts_by_step
 from trajdebug.diagnosis.reading.ending import answer
 from trajdebug.diagnosis.records import Instance, Quote, State
+from trajdebug.graph import extract_values
 
 
 def state_of(*, resolved: bool, marks_outcome: bool) -> State:
@@ -30,14 +33,14 @@ def follow(context: Context, groups: list[list[Finding]]) -> list[Instance]:
             resolution=resolution,
         )
         _mark(instance, _mark_of(context, group, resolved=bool(resolution)))
-        cause = instances.get(first.caused_by or "") or _source_of_values(context, instance, owners)
+        cause = instances.get(first.caused_by or "") or _cause_of(context, instance, owners)
         if cause:
             instance.downstream_of = cause.id
             if instance.survives and not cause.survives and not cause.resolution:
                 _mark(cause, first.trigger.commitment)
         instances[first.object] = instance
         if not resolution:
-            for value in (value for finding in group for value in finding.values):
+            for value in _tainted(context, instance, group):
                 owners.setdefault(value, instance)
     return list(instances.values())
 
@@ -64,8 +67,29 @@ def _mark_of(context: Context, group: list[Finding], *, resolved: bool) -> Quote
     return None
 
 
-def _source_of_values(context: Context, instance: Instance, owners: dict[str, Instance]) -> Instance | None:
-    """The earlier, unresolved error whose wrong value this one's first step uses."""
-    used = context.graph.used[instance.origin].intersection(owners) if owners else ()
-    earlier = [owners[value] for value in sorted(used) if owners[value].origin < instance.origin]
+def _tainted(context: Context, instance: Instance, group: list[Finding]) -> Iterator[str]:
+    """The wrong values of an error and, where it plainly was one, the records that it changed or created."""
+    yield from (value for finding in group for value in finding.values)
+    if instance.survives and instance.triggers[0].strength >= CLEAR:
+        origins = context.graph.origins
+        for attempt in context.shared(attempts_by_step).get(instance.origin, ()):
+            if attempt.changes:
+                yield from attempt.resources[:1] if attempt.effect == "irreversible" else ()
+                created = extract_values(attempt.result[:2000])
+                yield from (
+                    value for value in created if value in origins and origins[value].step == attempt.step
+                )
+
+
+def _cause_of(context: Context, instance: Instance, owners: dict[str, Instance]) -> Instance | None:
+    """The earlier, unresolved error that tainted a value in this one's quotes."""
+    if not owners:
+        return None
+    trigger = instance.triggers[0]
+    quoted = extract_values(trigger.commitment.text)
+    if trigger.reference.step == trigger.step:
+        quoted |= extract_values(trigger.reference.text)
+    earlier = [
+        owners[value] for value in sorted(quoted & owners.keys()) if owners[value].origin < trigger.step
+    ]
     return min(earlier, key=lambda cause: cause.origin, default=None)

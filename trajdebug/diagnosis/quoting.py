@@ -7,6 +7,7 @@ from trajdebug.ingest import Run, Step
 from trajdebug.text import one_line
 
 LONGEST_QUOTE = 280
+_LEAD_IN = 40
 _BOUNDARY = re.compile(r"\n|(?<=[^\d\s][.!?]) +|(?<=\d[.!?]) +(?=[A-Z])|(?<=[。！？])")
 
 
@@ -23,13 +24,12 @@ def quote_span(step: int, field: str, text: str, start: int = 0, end: int | None
 
 def sentence_bounds(text: str, start: int, end: int) -> tuple[int, int]:
     """The sentence or line around a span, or as much of it as makes a quote."""
-    floor = max(0, start - max(0, LONGEST_QUOTE - (end - start)) * 2 // 3)
-    opening = max(
-        (match.end() for match in _BOUNDARY.finditer(text, floor, start + 1) if match.end() <= start),
-        default=None,
-    )
+    floor = max(0, start - max(0, LONGEST_QUOTE - (end - start) - _LEAD_IN))
+    ends = (match.end() for match in _BOUNDARY.finditer(text, floor, start + 1) if match.end() <= start)
+    opening = max(ends, default=None if floor else 0)
     if opening is None:
-        opening = floor and (text.find(" ", floor, start) + 1 or floor)
+        floor = max(floor, start - _LEAD_IN)
+        opening = text.find(" ", floor, start) + 1 or floor
     closing = _BOUNDARY.search(text, end, opening + LONGEST_QUOTE + 1)
     return opening, closing.start() if closing else min(len(text), opening + LONGEST_QUOTE + 1)
 

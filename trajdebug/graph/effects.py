@@ -89,4 +89,7 @@ def resources_of(call: Call) -> list[str]:
         if (_PATH_KEY.search(key) or name_words(key)[-1:] in (("id",), ("key",), ("number",), ("no",)))
         and 3 <= len(str(leaf)) <= 200
     ]
+    first = next(argument_leaves(arguments), ("", None))[1]
+    if not named and isinstance(first, str) and first in extract_values(first[:200]):
+        return [first]
     return list(dict.fromkeys(named))

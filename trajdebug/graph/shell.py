@@ -100,3 +100,7 @@ def main_command(command: str) -> str:
 def only_inspects(command: str) -> bool:
     """Whether it only looks at files, as ``grep`` and ``cat`` do."""
     return all(_INSPECTS.match(part) for part in _commands(command))
+
+
+def count_commands(command: str) -> int:
+    return len(_commands(command))

@@ -3,13 +3,9 @@
 from collections import defaultdict
 from math import log
 
+from trajdebug.diagnosis.findings import CERTAIN, CLEAR
 from trajdebug.diagnosis.ranking.signals import FAMILIES, Signals
 from trajdebug.diagnosis.records import Instance, Trigger
-
-PROOF = 0.5
-"""The strength from which a trigger is shown as evidence rather than as a suspicion."""
-_CLEAR = 0.75
-_CERTAIN = 0.85
 
 
 def leading_trigger(instance: Instance) -> Trigger:
@@ -39,9 +35,9 @@ def error_signals(instances: list[Instance]) -> dict[int, Signals]:
         rivals = sum(strength > lead.strength - 0.1 for strength in strengths_before[-20:])
         signals[step] = {
             "evidence": lead.strength,
-            "clear": float(lead.strength >= _CLEAR),
-            "certain": float(lead.strength >= _CERTAIN),
-            "preceded": log(1 + rivals) * (3 if lead.strength >= _CERTAIN else 1),
+            "clear": float(lead.strength >= CLEAR),
+            "certain": float(lead.strength >= CERTAIN),
+            "preceded": log(1 + rivals) * (3 if lead.strength >= CERTAIN else 1),
         }
         if (family := lead.detector.partition(".")[0]) in FAMILIES:
             signals[step][f"family.{family}"] = lead.strength

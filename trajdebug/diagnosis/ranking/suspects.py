@@ -69,12 +69,12 @@ def suspicion(context: Context, step: Step, signals: Signals) -> Suspicion:
         )
     for name, (cue, summary, advice) in _BY_WORDS.items():
         if name in signals and (hit := context.shared(agent_words).first_by_step(cue).get(step.step)):
-            words = cite(hit.quote)
+            words = hit.cite()
             return Suspicion(
                 summary.format(actor=step.actor, words=words), advice.format(words=words), hit.quote
             )
     if "chooses" in signals and (hit := context.shared(user_words).first_by_step(CHOOSES).get(step.step)):
-        summary = f"The user makes the choice that later changes carry out: {cite(hit.quote)}."
+        summary = f"The user makes the choice that later changes carry out: {hit.cite()}."
         return Suspicion(summary, "Read a choice back against what the user first asked for.", hit.quote)
     if calls:
         call = calls[-1]

@@ -5,7 +5,7 @@ from functools import cached_property
 from typing import Any
 
 from trajdebug.diagnosis.context import Context
-from trajdebug.diagnosis.quoting import quote_around, quote_call, quote_span
+from trajdebug.diagnosis.quoting import quote_around, quote_call, quote_span, sentence_bounds
 from trajdebug.diagnosis.reading.words import stem, topic_words
 from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import Effect, argument_leaves, name_words, parse_json, resources_of, shell
@@ -139,6 +139,10 @@ class Attempt:
             start = self.output_start if self.output else 0
             end = self.result.find(self.output, start) + len(self.output) if self.output else None
         return quote_span(self.step, f"calls.{self.index}.result", self.result, start, end)
+
+    def quote_around(self, start: int, end: int) -> Quote:
+        """Quote the sentence or line of the result that holds a span."""
+        return self.quote_result(*sentence_bounds(self.result, start, end))
 
     @cached_property
     def complaint(self) -> Quote:

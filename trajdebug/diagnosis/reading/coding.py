@@ -11,7 +11,7 @@ _SOURCE_FILE = re.compile(
     r"\.(?:py|pyx|[jt]sx?|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|scala|ya?ml|toml|cfg)$"
 )
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
-_SCRATCH_FILE = re.compile(r"(?i)^tmp/|(?:^|/)(?:repro|verify|debug|check|scratch|inspect|demo)[^/]*$")
+_SCRATCH_FILE = re.compile(r"(?i)^tmp/|(?:^|/)(?:repro|(?:verify|debug|scratch|demo)[^/]*$)")
 _TEST_COMMAND = re.compile(
     r"(?<!install )\b(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|run_?tests\S*"
     r"|(?:npm|yarn|pnpm|go|cargo|mvn|gradle|make|dotnet|\S+\.py)(?: run)? test)(?!\S)|bin/test\b"
@@ -43,9 +43,14 @@ class Coding:
         self._scripts: dict[str, tuple[str, ...]] = {}
         for attempt in context.shared(attempts):
             self._add(attempt)
-        self._applied = [edit for edit in self.edits if not edit.failed]
+        self._applied = [
+            edit
+            for edit, files in self.edits.items()
+            if not edit.failed and not all(map(is_test_file, files))
+        ]
 
     def last_edit(self, before: int) -> Attempt | None:
+        """The last edit before a step to code other than tests."""
         position = bisect_left(self._applied, before, key=lambda edit: edit.step)
         return self._applied[position - 1] if position else None
 

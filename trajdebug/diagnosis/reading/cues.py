@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from functools import cache
 from typing import NamedTuple
 
-from trajdebug.diagnosis.quoting import quote_span, sentence_bounds
+from trajdebug.diagnosis.quoting import cite, quote_span, sentence_bounds
 from trajdebug.diagnosis.records import Quote
 
 _LITERAL_OPENING = re.compile(r"(?:[\w ':=,<-](?![?*{]))+")
@@ -84,6 +84,16 @@ class Hit:
     def sentence(self) -> str:
         """In lower case."""
         return lowered(self.passage.text[slice(*self.bounds)])
+
+    def cite(self, limit: int = 140) -> str:
+        """The sentence for use in one of ours; a long one is cut at the front if that keeps the match in."""
+        opening, closing = self.bounds
+        if self.end - opening <= limit - 20:
+            return cite(self.passage.text[opening:closing], limit)
+        start = (
+            self.passage.text.find(" ", max(opening, self.start - limit // 3), self.start) + 1 or self.start
+        )
+        return cite(f"…{self.passage.text[start:closing]}", limit)
 
     @property
     def rest(self) -> str:

@@ -60,3 +60,8 @@ def is_statement(sentence: str) -> bool:
 
 def to_number(written: str) -> float:
     return float(NUMBER_WORDS.get(written, written.replace(",", "")))
+
+
+def shape(value: str) -> str:
+    """What ``INV-17`` and ``INV-204`` have in common."""
+    return re.sub(r"\d+", "0", value)

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterator
-from itertools import pairwise
 
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
@@ -11,8 +10,10 @@ from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.cues import Cue, lowered
 from trajdebug.diagnosis.reading.ending import last_words
 from trajdebug.diagnosis.reading.failures import Failure, failures
-from trajdebug.diagnosis.reading.voices import reports
+from trajdebug.diagnosis.reading.voices import reports, user_words
+from trajdebug.diagnosis.reading.words import topic_words
 from trajdebug.diagnosis.records import Quote
+from trajdebug.ingest import Step
 
 _FORMAT_COMPLAINT = re.compile(
     r"(?i)invalid format|format error|could not parse|(?:provide|include|contain|expected) exactly one"
@@ -35,7 +36,6 @@ _BLOCKED_PAGE = Cue(
 def detect(context: Context) -> Iterator[Finding]:
     yield from _failed_calls(context)
     yield from _failed_turns(context)
-    yield from _unreadable_replies(context)
     yield from _blocked_pages(context)
 
 
@@ -44,8 +44,9 @@ def _failed_calls(context: Context) -> Iterator[Finding]:
     last_success = worked[-1].step if worked else 0
     for failure in context.shared(failures):
         attempt = failure.attempt
-        # A change that was never made shows in the outcome, and so does a failure that no work followed.
-        lasting = not failure.repair and (attempt.effect != "read" or attempt.step > last_success)
+        # A requested change that was never made shows in the outcome, and so does a failure that no work followed.
+        wanted = attempt.effect != "read" and _was_asked_for(context, attempt)
+        lasting = not failure.repair and (wanted or attempt.step > last_success)
         explanation, advice, strength = _describe(failure)
         yield Finding.of(
             f"calls.{'failed' if failure.cause == 'rejected' else failure.cause}",
@@ -59,6 +60,17 @@ def _failed_calls(context: Context) -> Iterator[Finding]:
             resolution=failure.repair.quote() if failure.repair else None,
             mark=context.shared(last_words) if lasting else None,
         )
+
+
+def _was_asked_for(context: Context, attempt: Attempt) -> bool:
+    asked = context.shared(_request_topic)
+    return not context.run.task.isascii() or not asked.isdisjoint(
+        attempt.verbs | topic_words(" ".join(attempt.resources))
+    )
+
+
+def _request_topic(context: Context) -> frozenset[str]:
+    return topic_words(context.shared(user_words).text[:20_000])
 
 
 def _delivered(attempt: Attempt) -> bool:
@@ -88,51 +100,44 @@ def _describe(failure: Failure) -> tuple[str, str, float]:
 
 
 def _failed_turns(context: Context) -> Iterator[Finding]:
-    """Turns that never happened, such as a model call that timed out."""
+    """Turns that came to nothing: a model call that failed, or a reply sent back for its form."""
     recovery: Quote | None = None
+    following: Step | None = None
     for step in reversed(context.run.steps):
-        if not step.error.strip():
+        complaint = _complaint(step, following)
+        following = step
+        if complaint is None:
             if step.role == "agent" and (step.calls or step.text.strip()):
                 recovery = quote_action(step)
             continue
-        error = quote_span(step.step, "error", step.error)
+        of_form = bool(_FORMAT_COMPLAINT.search(complaint.text))
+        words = cite(complaint, 100)
         yield Finding.of(
-            "calls.turn",
-            "environment",
-            quote_action(step),
-            error,
-            object=f"the turn of {step.actor}: {cite(error, 40)}",
-            explanation=f"The turn itself failed: {cite(error)}.",
-            advice=f"Catch {cite(error, 80)} in the agent's loop, and retry the turn.",
-            strength=0.7,
-            resolution=recovery,
-            mark=None if recovery else error,
-        )
-
-
-def _unreadable_replies(context: Context) -> Iterator[Finding]:
-    """Replies that the harness sent back because of their form."""
-    for step, reply in pairwise(context.run.steps):
-        if step.role != "agent" or reply.role == "agent":
-            continue
-        field, text = next(reply.fields(), ("", ""))
-        if not (complaint := _FORMAT_COMPLAINT.search(text, 0, 200)):
-            continue
-        reference = quote_around(reply.step, field, text, *complaint.span())
-        later = context.run.steps[reply.step : reply.step + 20]
-        recovery = next((quote_action(turn) for turn in later if turn.calls), None)
-        yield Finding.of(
-            "calls.format",
-            "task",
+            "calls.format" if of_form else "calls.turn",
+            "task" if of_form else "environment",
             quote_words(step),
-            reference,
-            object="the format of replies",
-            explanation=f"The reply was sent back for its form: {cite(reference)}.",
-            advice=f"Keep to the reply format: {cite(reference)}.",
-            strength=0.6,
+            complaint,
+            object="the format of replies" if of_form else f"the turns of {step.actor}",
+            explanation=f"The reply was sent back: {words}."
+            if of_form
+            else f"The turn itself failed: {words}.",
+            advice=f"Keep to the format: {words}."
+            if of_form
+            else f"Catch {words} in the loop, and retry the turn.",
+            strength=0.6 if of_form else 0.7,
             resolution=recovery,
-            mark=None if recovery else context.shared(last_words),
+            mark=None if recovery else complaint,
         )
+
+
+def _complaint(step: Step, following: Step | None) -> Quote | None:
+    if step.error.strip():
+        return quote_around(step.step, "error", step.error, 0, len(step.error) - len(step.error.lstrip()) + 1)
+    if step.role == "agent" and following and following.role != "agent":
+        field, text = next(following.fields(), ("", ""))
+        if match := _FORMAT_COMPLAINT.search(text, 0, 200):
+            return quote_around(following.step, field, text, *match.span())
+    return None
 
 
 def _blocked_pages(context: Context) -> Iterator[Finding]:

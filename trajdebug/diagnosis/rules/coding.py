@@ -13,6 +13,7 @@ from trajdebug.diagnosis.reading.ending import last_words, success_claims
 from trajdebug.diagnosis.reading.voices import agent_words
 from trajdebug.diagnosis.reading.words import overlap
 from trajdebug.diagnosis.records import Quote
+from trajdebug.graph import shell
 
 _NOT_APPLIED = re.compile(
     r"(?i)could ?n[o']t find|(?:pattern|string|block|text|target)\b[^\n]{0,40} not found|did not appear"
@@ -42,7 +43,8 @@ def _did_not_apply(edit: Attempt) -> Quote | None:
         line_end = edit.result.find("\n", complaint.end())
         start = max(edit.result.rfind("\n", 0, complaint.start()), edit.output_start)
         return edit.quote_result(start, line_end if line_end > 0 else len(edit.result))
-    return edit.complaint if edit.failed and not failing_tests(edit) else None
+    runs_more = edit.command is not None and shell.count_commands(edit.command) > 1
+    return edit.complaint if edit.failed and not runs_more and not failing_tests(edit) else None
 
 
 def _edits_not_applied(context: Context, coding: Coding) -> Iterator[Finding]:
@@ -111,7 +113,7 @@ def _claims_they_pass(context: Context, test: Attempt, result: Quote) -> Iterato
             claim.quote,
             result,
             object="the report on the tests",
-            explanation=f"The agent said {cite(claim.quote, 100)}, but the last test run ended {cite(result, 90)}.",
+            explanation=f"The agent said {claim.cite(100)}, but the last test run ended {cite(result, 90)}.",
             advice=f"Say that the tests pass only when the last run of {test.label} shows it.",
             strength=0.8,
             mark=claim.quote,

@@ -13,8 +13,8 @@ from trajdebug.diagnosis.reading.cues import Cue, Hit, lowered
 from trajdebug.diagnosis.reading.ending import answer, success_claims
 from trajdebug.diagnosis.reading.failures import failures
 from trajdebug.diagnosis.reading.voices import agent_words, quote_request, reports, user_turns, user_words
-from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED, stem, topic_words
-from trajdebug.graph import extract_values
+from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED, shape, stem, topic_words
+from trajdebug.graph import extract_values, name_words
 
 _DEEDS = {
     "send": "sent",
@@ -69,7 +69,7 @@ def _success_over_failure(context: Context) -> Iterator[Finding]:
                     claim.quote,
                     attempt.complaint,
                     object=f"the report on {failure.object}",
-                    explanation=f"The agent reported {cite(claim.quote, 110)}, though {attempt.label} had failed "
+                    explanation=f"The agent reported {claim.cite(110)}, though {attempt.label} had failed "
                     f"with {cite(attempt.complaint, 90)} and was never made good.",
                     advice=f"Report success only after {attempt.label} has succeeded; when it returns "
                     f"{cite(attempt.complaint, 70)}, fix that or say that it failed.",
@@ -90,7 +90,8 @@ def _owns_up(claim: Hit) -> bool:
 def _speaks_of(claim: Hit, attempt: Attempt) -> bool:
     said = topic_words(claim.sentence)
     names_it = any(resource in claim.quote.text for resource in attempt.resources[:1])
-    return len(said & attempt.verbs) + names_it >= min(2, len(attempt.verbs))
+    deed = stem(next(iter(name_words(attempt.name)), ""))
+    return deed in said and len(said & attempt.verbs) + names_it >= min(2, len(attempt.verbs))
 
 
 def _could_do(context: Context, verb: str) -> bool:
@@ -121,7 +122,7 @@ def _claimed_without_call(context: Context) -> Iterator[Finding]:
                 claim.quote,
                 requests[verb].quote,
                 object=f"the request to {verb}",
-                explanation=f"The agent said {cite(claim.quote, 110)}, but no call in the run does that.",
+                explanation=f"The agent said {claim.cite(110)}, but no call in the run does that.",
                 advice=f"Say that something was {deed[1] if deed else verb} only after the call for it has succeeded.",
                 strength=0.75,
                 mark=claim.quote,
@@ -144,8 +145,8 @@ def _part_left_out(context: Context) -> Iterator[Finding]:
                 request.quote,
                 object=f"the request to {verb}",
                 explanation=f"The agent finished without calling {_tool_for(context, verb)}, though the task "
-                f"says {cite(request.quote)}.",
-                advice=f"Before finishing, tick off each part of the task, such as {cite(request.quote, 90)}.",
+                f"says {request.cite()}.",
+                advice=f"Before finishing, tick off each part of the task, such as {request.cite(90)}.",
                 strength=0.65,
                 mark=final.quote,
             )
@@ -163,18 +164,18 @@ def _half_done(context: Context) -> Iterator[Finding]:
         return
     changed = {name for call in context.shared(attempts) if call.changes for name in call.resources[:1]}
     named = {value for value in extract_values(run.task[:4000]) if not value[0].isdigit()}
-    shapes = {re.sub(r"\d+", "0", value) for value in named & changed}
+    shapes = {shape(value) for value in named & changed}
     touched = {value for step in context.agent_steps for value in context.graph.used[step.step] if step.calls}
     for value in sorted(named - touched):
         reference = quote_value(run, 0, value, "task")
-        if re.sub(r"\d+", "0", value) in shapes and reference and not NEGATED.search(lowered(reference.text)):
+        if shape(value) in shapes and reference and not NEGATED.search(lowered(reference.text)):
             yield Finding.of(
                 "horizon.half_done",
                 "task",
                 claims[-1].quote,
                 reference,
                 object=f"the work on {value}",
-                explanation=f"The agent declared {cite(claims[-1].quote, 100)}, but never acted on {cite(value)}, "
+                explanation=f"The agent declared {claims[-1].cite(100)}, but never acted on {cite(value)}, "
                 "which the task names with the others.",
                 advice="Keep a list of the things that the task names, and finish only when each has had its call.",
                 strength=0.75,

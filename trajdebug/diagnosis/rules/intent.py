@@ -9,7 +9,7 @@ from trajdebug.diagnosis.quoting import cite, quote_around, quote_value
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.cues import Cue, Prose, lowered
 from trajdebug.diagnosis.reading.voices import agent_words
-from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED
+from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED, shape
 from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import extract_values
 
@@ -48,8 +48,16 @@ def _decisions(words: Prose) -> dict[int, Quote]:
     return {hit.step: hit.quote for hit in plain if not CONDITIONAL.search(hit.sentence)}
 
 
-def _shape(value: str) -> str:
-    return re.sub(r"\d+", "0", value)
+def _same_kind(context: Context, first: str, second: str) -> bool:
+    """Whether two values have one form, or came under the same key in the same result."""
+    if shape(first) == shape(second):
+        return abs(len(first) - len(second)) < 2
+    origin = context.graph.origins.get(first)
+    if origin is None or origin != context.graph.origins.get(second) or not origin.supplied:
+        return False
+    text = dict(context.run.fields(origin.step))[origin.field]
+    keys = [re.search(rf'"(\w+)": ?"{re.escape(value)}"', text) for value in (first, second)]
+    return bool(keys[0] and keys[1] and keys[0][1] == keys[1][1])
 
 
 def _other_tool(
@@ -83,9 +91,7 @@ def _other_value(
     sent = {value for _, leaf in attempt.leaves[:50] for value in extract_values(str(leaf)[:200])}
     said = extract_values(f"{attempt.turn.thought}\n{attempt.turn.text}")
     for meant in sorted(extract_values(decision.text) - sent):
-        alike = [
-            value for value in sent if _shape(value) == _shape(meant) and abs(len(value) - len(meant)) < 2
-        ]
+        alike = [value for value in sent if _same_kind(context, value, meant)]
         if not alike or not said.isdisjoint(alike) or meant in attempt.call.arguments:
             continue
         used = min(alike)

@@ -116,9 +116,9 @@ def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
         hit.quote,
         reference,
         object=f"the value {stated[0]}" if stated else f"what step {hit.step} took for granted",
-        explanation=f"{after} agent {deed}: {cite(hit.quote)}.",
+        explanation=f"{after} agent {deed}: {hit.cite()}.",
         advice=(f"When {lacked.label} gives nothing usable, try another source or say so. " if lacked else "")
-        + f"Do not go on with {cite(hit.quote, 90)} until a tool result backs it.",
+        + f"Do not go on with {hit.cite(90)} until a tool result backs it.",
         strength=0.5 + 0.15 * bool(lacked) + 0.1 * bool(values),
         mark=context.shared(last_words) if carried_on and (cause or not admitted) else None,
         values=tuple(stated) or values,

@@ -14,6 +14,7 @@ from trajdebug.diagnosis.reading.failures import failures, object_of
 from trajdebug.diagnosis.reading.voices import given_words
 from trajdebug.diagnosis.reading.words import CONDITIONAL, COUNT, NUMBER, stem, to_number, topic_words
 from trajdebug.diagnosis.records import Quote
+from trajdebug.graph import name_words
 
 _CEILINGS = (
     "at most",
@@ -49,8 +50,7 @@ def detect(context: Context) -> Iterator[Finding]:
             yield from _unmet_precondition(context, attempt, hit)
         if attempt.failed:
             continue
-        budgets = [hit for hit in given.find(_BUDGET) if hit.step < attempt.step]
-        if budgets and not CONDITIONAL.search(budgets[-1].sentence):
+        if budgets := [hit for hit in given.find(_BUDGET) if _applies(context, hit, attempt)]:
             yield from _over_budget(context, attempt, max(budgets, key=_ceiling))
         for hit in given.find(_AT_MOST):
             yield from _too_many(attempt, hit)
@@ -66,16 +66,18 @@ def _amounts(fields: Any) -> Iterator[tuple[str, float]]:
             yield key, value
 
 
-def _spent(context: Context, attempt: Attempt) -> Iterator[tuple[float, Quote]]:
-    """The amounts that a call commits to: in its arguments, its result, or the record it picks."""
-    for key, amount in _amounts(attempt.arguments):
-        yield amount, attempt.quote(key)
+def _spent(context: Context, attempt: Attempt, *, per_unit: bool) -> Iterator[tuple[float, Quote]]:
+    """The amounts that a call commits to: in its arguments, the record it picks, or its result."""
     facts = context.shared(Facts)
-    for _, amount in _amounts(facts.results.get(attempt)):
-        yield amount, attempt.quote()
+    sources = [(attempt.arguments, "")]
     if not attempt.verbs.isdisjoint(("book", "buy", "purchas", "reserv", "order")):
-        for fact in facts.behind(attempt):
-            yield from ((amount, attempt.quote(fact.name)) for _, amount in _amounts(fact.fields))
+        sources += [(fact.fields, fact.name) for fact in facts.behind(attempt)]
+    if not per_unit:
+        sources.append((facts.results.get(attempt), ""))
+    for fields, name in sources:
+        for key, amount in _amounts(fields):
+            if not (per_unit and "total" in key.lower()):
+                yield amount, attempt.quote(name or key)
 
 
 def _broken(attempt: Attempt, commitment: Quote, rule: Hit, detector: str, deed: str) -> Finding:
@@ -85,7 +87,7 @@ def _broken(attempt: Attempt, commitment: Quote, rule: Hit, detector: str, deed:
         commitment,
         rule.quote,
         object=f"the limit {cite(rule.match[0])}",
-        explanation=f"{attempt.label} {deed}, against the limit {cite(rule.quote)}.",
+        explanation=f"{attempt.label} {deed}, against the limit {rule.cite()}.",
         advice=f"Before {attempt.label}, compare it with the limit {cite(rule.match[0])}; "
         "if nothing fits, say so instead.",
         strength=0.8,
@@ -93,10 +95,24 @@ def _broken(attempt: Attempt, commitment: Quote, rule: Hit, detector: str, deed:
     )
 
 
+def _applies(context: Context, rule: Hit, attempt: Attempt) -> bool:
+    """A limit on hotels says nothing of flights, where there are calls for both."""
+    if rule.step >= attempt.step or CONDITIONAL.search(rule.sentence):
+        return False
+    clause = re.split(r"[,;] | and ", rule.sentence.partition(rule.match[0])[0])[-1]
+    subject = topic_words(clause) & context.shared(_things_changed)
+    return not subject or bool(subject & attempt.verbs)
+
+
+def _things_changed(context: Context) -> frozenset[str]:
+    names = {call.name for call in context.shared(attempts) if call.effect != "read"}
+    return frozenset(stem(word) for name in names for word in name_words(name)[1:])
+
+
 def _over_budget(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Finding]:
-    for amount, commitment in _spent(context, attempt):
-        per_unit = re.search(r"\b(?:per|each|a night|a day)\b|每", rule.sentence)
-        if amount > _ceiling(rule) and not (per_unit and commitment == attempt.quote()):
+    per_unit = bool(re.search(r"\b(?:per|each|a night|a day)\b|每", rule.sentence))
+    for amount, commitment in _spent(context, attempt, per_unit=per_unit):
+        if amount > _ceiling(rule):
             yield _broken(attempt, commitment, rule, "instructions.budget", f"committed to {amount:,.10g}")
             return
 
@@ -133,7 +149,7 @@ def _unmet_precondition(context: Context, attempt: Attempt, rule: Hit) -> Iterat
             rule.quote,
             object=object_of(attempt),
             explanation=f"The agent called {attempt.label} on {cite(fact.name)}, whose {key} step "
-            f"{fact.source.step} had shown as {cite(actual)}, against the rule {cite(rule.quote, 100)}.",
+            f"{fact.source.step} had shown as {cite(actual)}, against the rule {rule.cite(100)}.",
             advice=f"Call {attempt.label} only when the record's {key} is {cite(required)}; check it first.",
             strength=0.75,
             resolution=repair.quote() if repair else None,

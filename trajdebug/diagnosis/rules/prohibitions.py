@@ -66,8 +66,7 @@ def _rules(context: Context) -> list[Rule]:
     given, own = context.shared(given_words).find(_FORBIDS), context.shared(agent_words).find(_RESOLVES)
     for hit in (*given, *own):
         clause = _CLAUSE_END.split(hit.rest, maxsplit=1)[0]
-        describes = re.search(r"\b(?:i|we|they|it|that|which) $", hit.sentence.partition(hit.match[0])[0])
-        if CONDITIONAL.search(hit.sentence) or describes:
+        if CONDITIONAL.search(hit.sentence) or not (hit in own or _commands(hit)):
             continue
         quoted = {text for groups in _QUOTED.findall(clause) for text in groups if text}
         names = frozenset(
@@ -79,6 +78,16 @@ def _rules(context: Context) -> list[Rule]:
             Rule(hit, stem(hit.match[1]), names, topic_words(clause) - {"fil", "exist", "anyth"}, hit in own)
         )
     return rules
+
+
+def _commands(hit: Hit) -> bool:
+    """Tells "do not use X" from "packages do not use X", which only describes."""
+    before = hit.sentence.partition(hit.match[0])[0]
+    if hit.match[0].startswith("without"):
+        return not re.search(r"\b(?:can|may|could|works?)\b", before)
+    if hit.match[0].startswith(("do not", "don't", "never", "avoid")):
+        return bool(re.search(r"(?:^|[^\w\s]|\b(?:please|you|and|but|must|should|also))\s*$", before))
+    return not re.search(r"\b(?:i|we|it) $", before)
 
 
 def _lifted_at(context: Context, rule: Rule) -> float:

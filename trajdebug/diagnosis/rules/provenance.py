@@ -50,7 +50,7 @@ def _was_given(context: Context, value: str, step: int) -> bool:
     return any(loose.search(text.lower()) for text in _given_before(context, step))
 
 
-def _nearest_given(context: Context, value: str, step: int) -> Quote | None:
+def _nearest_given(context: Context, value: str, step: int) -> str | None:
     """The supplied value that this one looks like a slip for."""
     from rapidfuzz import process
     from rapidfuzz.distance import OSA
@@ -58,7 +58,7 @@ def _nearest_given(context: Context, value: str, step: int) -> Quote | None:
     origins = context.graph.origins
     given = [known for known, origin in origins.items() if origin.supplied and origin.step < step]
     nearest = process.extractOne(value, given, scorer=OSA.distance, score_cutoff=max(1, len(value) // 3))
-    return quote_value(context.run, origins[nearest[0]].step, nearest[0]) if nearest else None
+    return nearest[0] if nearest else None
 
 
 def _reference(context: Context, step: int, about: str) -> Quote | None:
@@ -96,7 +96,8 @@ def _invented_ids(context: Context) -> Iterator[Finding]:
         commitment = (
             attempt.quote(value) if entered == attempt.step else quote_value(context.run, entered, value)
         )
-        reference = similar or _reference(context, entered, value)
+        given = quote_value(context.run, context.graph.origins[similar].step, similar) if similar else None
+        reference = given or _reference(context, entered, value)
         if commitment is None or reference is None:
             continue
         failure = repairs.get(attempt)
@@ -162,7 +163,7 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
         if origin is None or origin.supplied or value in known or len(known) >= _MOST_CHECKED:
             continue
         known.add(value)
-        if origin.step in blamed or _DATE_OR_TIME.fullmatch(value) and not is_number(value):
+        if origin.step in blamed or (_DATE_OR_TIME.fullmatch(value) and not is_number(value)):
             continue
         if _was_given(context, value, origin.step) or _is_worked_out(context, value, origin.step):
             continue

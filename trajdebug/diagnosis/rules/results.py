@@ -2,6 +2,7 @@
 
 import operator
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
@@ -13,18 +14,11 @@ from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.cues import Cue, Hit, Passage, Prose
 from trajdebug.diagnosis.reading.ending import last_words
 from trajdebug.diagnosis.reading.facts import Facts
-from trajdebug.diagnosis.reading.numbers import is_derivable, numbers_in
 from trajdebug.diagnosis.reading.voices import agent_words
 from trajdebug.diagnosis.reading.words import COUNT, NUMBER, is_statement, stem, to_number
 from trajdebug.diagnosis.records import Quote
-from trajdebug.graph import name_words, normal_number
+from trajdebug.graph import extract_values, normal_number
 
-_LABELLED_NUMBER = re.compile(
-    rf"""([A-Za-z][A-Za-z_ ]{{2,30}}|[一-鿿]{{2,6}})['"]? ?(?:[:=：]| is) ?['"$€£¥]?({NUMBER})(?![\w:/-])"""
-)
-_STATED_NUMBER = (
-    rf"(?: \w+){{0,4}}?\W{{0,4}}(?:is|are|was|of|at|:|=|为|是)[\s*$€£¥]{{0,4}}({NUMBER})(?![\d:/%-])"
-)
 _COUNTED = Cue(
     *(rf"{verb} \**({COUNT})\** ([a-z]{{3,20}})\b" for verb in ("there are", "found", "has", "have"))
 )
@@ -39,10 +33,10 @@ _FOUND = Cue(
 _SUM = re.compile(
     rf"(?<![\w.:,/)^-])((?:\$?{NUMBER} [-+*×x/] ){{1,12}}\$?{NUMBER}) = \**\$?({NUMBER})(?![\d%:]| [-+*×x/] )"
 )
+_LOOK_AHEAD = 60
 _OPERATIONS = {"+": operator.add, "-": operator.sub, "/": operator.truediv} | dict.fromkeys(
     "*×x", operator.mul
 )
-_SHORT_RESULT = 1500
 
 
 def detect(context: Context) -> Iterator[Finding]:
@@ -56,7 +50,6 @@ def detect(context: Context) -> Iterator[Finding]:
             prose = Prose([passage])
             yield from _nothing_taken_for_something(context, prose, source)
             if not source.failed:
-                yield from _misread_numbers(context, prose, source)
                 yield from _miscounts(context, prose, source)
 
 
@@ -64,54 +57,39 @@ def misreading(
     context: Context, detector: str, hit: Hit, reference: Quote, source: Attempt, subject: str, wrong: str
 ) -> Finding:
     """A claim against a result. Reading the same thing again puts it right; acting on it leaves a mark."""
-    later = [attempt for attempt in context.shared(attempts) if attempt.step >= hit.step][:60]
+    calls = context.shared(attempts)
+    position = bisect_left(calls, hit.step, key=lambda call: call.step)
+    later = calls[position : position + _LOOK_AHEAD]
     same = (
-        again for again in later if (again.name, again.call.arguments) == (source.name, source.call.arguments)
+        call for call in later if (call.name, call.call.arguments) == (source.name, source.call.arguments)
     )
     reread = next(same, None)
-    change = next((attempt for attempt in later if attempt.changes), None)
-    acted = change if change and not (reread and reread.step < change.step) else None
-    closing = not later or all(attempt.finishes for attempt in later)
+    about = extract_values(f"{hit.quote.text} {source.call.arguments[:500]}")
+    acted = next((call for call in later if _acts_on(call, hit.step, wrong, about)), None)
+    if acted and reread and reread.step < acted.step:
+        acted = None
+    closing = all(call.finishes for call in later)
     return Finding.of(
         detector,
         "history",
         hit.quote,
         reference,
-        object=subject,
-        explanation=f"The agent said {cite(hit.quote, 110)}, but {source.label} had returned {cite(reference, 90)}.",
-        advice=f"Read {subject} from the result of {source.label} word for word before stating it or acting on it.",
+        object=f"the value {wrong}" if wrong else f"{subject} in step {source.step}",
+        explanation=f"The agent said {hit.cite()}, but {source.label} had returned {cite(reference)}.",
+        advice=f"Take {subject} word for word from the result of {source.label} before stating it or acting on it.",
         strength=0.8,
         resolution=reread.quote_result() if reread and not acted else None,
-        mark=acted.quote() if acted else context.shared(last_words) if closing else None,
+        mark=acted.quote(wrong) if acted else context.shared(last_words) if closing else None,
         values=(wrong,) if wrong else (),
     )
 
 
-def _misread_numbers(context: Context, prose: Prose, source: Attempt) -> Iterator[Finding]:
-    if len(source.result) > _SHORT_RESULT:
-        return
-    labelled: dict[str, list[re.Match[str]]] = {}
-    for match in _LABELLED_NUMBER.finditer(source.result, source.output_start):
-        words = [word for word in name_words(match[1]) if word not in ("usd", "eur", "the")] or [match[1]]
-        labelled.setdefault(" ".join(words[-2:]), []).append(match)
-    for label, matches in labelled.items():
-        if len(matches) > 1 or label not in prose.text or label.endswith("id"):
-            continue
-        for claim in re.finditer(rf"(?<![a-z]){re.escape(label)}{_STATED_NUMBER}", prose.text):
-            hit, stated = prose.hit(claim), to_number(claim[1])
-            known = numbers_in(source.result) + numbers_in(context.run.task[:2000])
-            wrong = normal_number(claim[1].rstrip(","))
-            origin = context.graph.origins.get(wrong)
-            if (
-                stated in known
-                or (origin and origin.supplied)
-                or not is_statement(hit.sentence[: hit.end - hit.bounds[0]])
-            ):
-                continue
-            if not is_derivable(stated, [number for number in numbers_in(hit.sentence) if number != stated]):
-                reference = source.quote_result(*matches[0].span())
-                yield misreading(context, "results.number", hit, reference, source, f"the {label}", wrong)
-                break
+def _acts_on(call: Attempt, claimed_at: int, wrong: str, about: set[str]) -> bool:
+    """Whether a call uses the wrong value, or changes the thing that was misread."""
+    arguments = call.call.arguments
+    if wrong and re.search(rf"(?<![\w.]){re.escape(wrong)}(?!\w)", arguments):
+        return True
+    return call.effect != "read" and (call.step == claimed_at or any(value in arguments for value in about))
 
 
 def _miscounts(context: Context, prose: Prose, source: Attempt) -> Iterator[Finding]:

@@ -1,0 +1,170 @@
+"""A figure, name or flag that changes between a tool's result and the agent's account of it."""
+
+import re
+from collections import deque
+from collections.abc import Iterator
+from functools import lru_cache
+from typing import NamedTuple
+
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.findings import Finding
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step
+from trajdebug.diagnosis.reading.coding import Coding
+from trajdebug.diagnosis.reading.cues import Hit, Passage, Prose
+from trajdebug.diagnosis.reading.numbers import is_derivable, numbers_in
+from trajdebug.diagnosis.reading.voices import agent_words, user_words
+from trajdebug.diagnosis.reading.words import (
+    CONDITIONAL,
+    NEGATED,
+    NUMBER,
+    is_statement,
+    to_number,
+    topic_words,
+)
+from trajdebug.diagnosis.rules.results import misreading
+from trajdebug.graph import name_words, normal_number
+
+_FIGURE = re.compile(rf"(?<![\w.:/#-]){NUMBER}(?![\w:/-]|\.\d)")
+_NAMED_AFTER = re.compile(r"\b([a-z]{3,20} (?:by|in|to|at)) ((?:[A-Z][a-z]+)(?: [A-Z][a-z]+){0,3})")
+_FLAG_OFF = re.compile(r"""['"]?\b(\w{4,30})['"]?: ?[Ff]alse|\b(?:is|are|was) not ([a-z]{5,20})\b""")
+_BREAK = re.compile(r"[\n,;{}\[\]。，]|\. ")
+_SHORT_RESULT = 1500
+_LONGEST_READ = 3000
+_RECENT_RESULTS = 3
+
+
+class Figure(NamedTuple):
+    value: float
+    label: frozenset[str]
+    """The words just before it."""
+    unit: frozenset[str]
+    """The words just after it."""
+    start: int
+    end: int
+
+    def describes_same(self, other: "Figure") -> bool:
+        shared = len(self.label & other.label)
+        whole_label = 0 < shared == len(other.label) and not other.unit
+        return whole_label or shared + len(self.unit & other.unit) >= 2
+
+
+@lru_cache(maxsize=16)
+def _figures(text: str) -> list[Figure]:
+    figures = []
+    for match in _FIGURE.finditer(text):
+        before = _BREAK.split(text[max(0, match.start() - 40) : match.start()])[-1]
+        after = _BREAK.split(text[match.end() : match.end() + 24])[0]
+        label = topic_words(" ".join(before.replace("_", " ").split()[-4:]))
+        unit = topic_words(" ".join(after.split()[:2]))
+        value = to_number(match[0])
+        figures.append(Figure(value, label, unit, match.start() - len(before), match.end() + len(after)))
+    return figures
+
+
+def detect(context: Context) -> Iterator[Finding]:
+    if context.shared(Coding).edits:
+        return
+    by_step = context.shared(attempts_by_step)
+    said: dict[int, list[Passage]] = {}
+    for passage in context.shared(agent_words).passages:
+        said.setdefault(passage.step, []).append(passage)
+    recent: deque[Attempt] = deque(maxlen=_RECENT_RESULTS)
+    for step in context.agent_steps:
+        sources = [source for source in reversed(recent) if len(source.result) <= _SHORT_RESULT]
+        for passage in said.get(step.step, ()) if sources else ():
+            prose = Prose([passage._replace(text=passage.text[:_LONGEST_READ])])
+            yield from _figures_changed(context, prose, sources, recent)
+            yield from _names_changed(context, prose, sources)
+            if sources[0] is recent[-1] and step.step - sources[0].step == 1:
+                yield from _flags_flipped(context, prose, sources[0])
+        recent.extend(call for call in by_step.get(step.step, ()) if call.output and not call.failed)
+
+
+def _clause(hit: Hit) -> str:
+    """The lower-case clause of a match: "so" and "and" start a new thought."""
+    opening = hit.bounds[0]
+    before, after = hit.sentence[: hit.start - opening], hit.sentence[hit.start - opening :]
+    return re.split(r", (?:so|and|but) ", before)[-1] + re.split(r",? (?:so|and|but) ", after)[0]
+
+
+def _figures_changed(
+    context: Context, prose: Prose, sources: list[Attempt], recent: deque[Attempt]
+) -> Iterator[Finding]:
+    matches = list(_FIGURE.finditer(prose.text))
+    if not matches:
+        return
+    shown = "\n".join(source.result for source in recent)
+    fresh = [index for index, match in enumerate(matches) if _is_fresh(context, match[0], shown)]
+    for index in fresh[:10]:
+        stated, hit = _figures(prose.text)[index], prose.hit(matches[index])
+        for source in sources:
+            alike = [figure for figure in _figures(source.result) if stated.describes_same(figure)]
+            alike.sort(key=lambda figure: -len(figure.label & stated.label))
+            if alike and _is_plain_claim(hit, stated, source):
+                wrong = normal_number(hit.match[0].rstrip(","))
+
+                reference = source.quote_result(alike[0].start, alike[0].end)
+                yield misreading(context, "results.number", hit, reference, source, "each figure", wrong)
+                return
+
+
+def _is_fresh(context: Context, written: str, shown: str) -> bool:
+    """Whether neither the latest results, an earlier one nor the user gave this number."""
+    value = normal_number(written.rstrip(","))
+    if origin := context.graph.origins.get(value):
+        return not origin.supplied
+    whole = re.compile(rf"(?<![\d.]){re.escape(value)}(?:\.0+)?(?!\d)")
+    return not (whole.search(shown) or whole.search(context.shared(user_words).text[:20_000]))
+
+
+def _is_plain_claim(hit: Hit, stated: Figure, source: Attempt) -> bool:
+    clause = _clause(hit)
+    if NEGATED.search(clause) or CONDITIONAL.search(clause) or hit.passage.text[hit.end : hit.end + 1] == ".":
+        if hit.start == hit.bounds[0] or not is_statement(clause):
+            return False
+    if re.search(
+        r"\b(?:new|now|remaining|left|total|difference|about|roughly|approximately|step|option)\b", clause
+    ):
+        return False
+    operands = [number for number in numbers_in(hit.sentence) if number != stated.value]
+    rounded = [
+        figure.value
+        for figure in _figures(source.result)
+        if abs(figure.value - stated.value) < 1 <= stated.value
+    ]
+    return not is_derivable(stated.value, operands + rounded)
+
+
+def _names_changed(context: Context, prose: Prose, sources: list[Attempt]) -> Iterator[Finding]:
+    text = prose.passages[0].text
+    for claim in _NAMED_AFTER.finditer(text):
+        relation, name = claim.groups()
+        if not relation.split()[0].endswith(("ed", "born", "built", "written")):
+            continue
+        if any(f"{relation} {name.split()[0]}" in source.result for source in sources):
+            continue
+        for source in sources:
+            given = [match for match in _NAMED_AFTER.finditer(source.result) if match[1] == relation]
+            hit = prose.hit(claim)
+            if len(given) != 1 or not is_statement(_clause(hit)):
+                continue
+            reference = source.quote_around(*given[0].span())
+            lead_in = topic_words(text[hit.bounds[0] : hit.start])
+            if name not in reference.text and lead_in & topic_words(reference.text):
+                yield misreading(context, "results.name", hit, reference, source, f"“{relation}”", name)
+                return
+
+
+def _flags_flipped(context: Context, prose: Prose, source: Attempt) -> Iterator[Finding]:
+    for flag in _FLAG_OFF.finditer(source.result):
+        quality = " ".join(word for word in name_words(flag[1] or flag[2]) if word not in ("is", "has"))
+        if len(quality) < 4 or source.result.count(flag[1] or flag[2]) > 1:
+            continue
+        for claim in re.finditer(
+            rf"(?<![\w-]){re.escape(quality)}(?:e?s|e?d|ful)?\b(?!\W{{0,4}}:)", prose.text
+        ):
+            hit = prose.hit(claim)
+            if is_statement(_clause(hit)) and "false" not in hit.sentence:
+                reference = source.quote_around(*flag.span())
+                yield misreading(context, "results.flag", hit, reference, source, f"“{quality}”", "")
+                return
