@@ -9,7 +9,8 @@ from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.gate import admit
 from trajdebug.diagnosis.lifecycle import follow
-from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.diagnosis.ranking.model import Weights
+from trajdebug.diagnosis.records import Diagnosis, Instance
 from trajdebug.diagnosis.rules import DETECTORS, installed_detectors
 from trajdebug.ingest import Run
 from trajdebug.text import count
@@ -25,10 +26,23 @@ def diagnose(run: Run, *, config: Config | None = None, hints: Mapping[int, str]
     context = Context(run, config)
     findings, failures = detect(context)
     findings, rejected = admit(run, findings)
-    instances = follow(context, cluster(findings))
-    ranking = [] if run.outcome == "passed" else attribute(context, instances, hints or {})
+    diagnosis = conclude(context, follow(context, cluster(findings)), hints=hints)
+    diagnosis.warnings += failures
     if rejected:
-        failures.append(f"Dropped {count(rejected, 'trigger')} whose quotes were not in the log.")
+        diagnosis.rejected_quotes = rejected
+        diagnosis.warnings.append(f"Dropped {count(rejected, 'trigger')} whose quotes were not in the log.")
+    return diagnosis
+
+
+def conclude(
+    context: Context,
+    instances: list[Instance],
+    *,
+    hints: Mapping[int, str] | None = None,
+    weights: Weights | None = None,
+) -> Diagnosis:
+    run = context.run
+    ranking = [] if run.outcome == "passed" else attribute(context, instances, hints or {}, weights)
     return Diagnosis(
         run=run.id,
         file=run.file,
@@ -37,8 +51,7 @@ def diagnose(run: Run, *, config: Config | None = None, hints: Mapping[int, str]
         ranking=ranking,
         instances=instances,
         chain=chain_from(context, ranking[0].step) if ranking else [],
-        warnings=[*run.warnings, *failures],
-        rejected_quotes=rejected,
+        warnings=list(run.warnings),
         version=RULES_VERSION,
     )
 

@@ -32,12 +32,14 @@ def _streaks(context: Context) -> list[list[Attempt]]:
             continue
         key = (attempt.name, "".join(attempt.call.arguments.split()), attempt.result)
         seen_at, streak = open_streaks.get(key, (position, []))
-        if position - seen_at > _LONGEST_CYCLE:
+        # An agent that idles while the world sends news is not looping.
+        news = streak and not attempt.failed and attempt.turn.observation != streak[-1].turn.observation
+        if news or position - seen_at > _LONGEST_CYCLE:
             streak = []
         streak.append(attempt)
         if len(streak) == 2:
             streaks.append(streak)
-        if attempt.changes or attempt in edits:
+        if attempt.changes or attempt in edits or (attempt.turn.state and attempt.turn.state.edits):
             open_streaks.clear()
         open_streaks[key] = (position, streak)
     return streaks

@@ -1,0 +1,1 @@
+"""Scores an engine on labelled runs, and fits the ranker of the ``rules`` engine."""

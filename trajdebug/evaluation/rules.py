@@ -1,0 +1,63 @@
+"""Scores the ``rules`` engine, with the shipped weights or with weights that never saw the run."""
+
+from collections.abc import Callable, Hashable
+
+from trajdebug.config import Config
+from trajdebug.diagnosis.clustering import cluster
+from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.gate import admit
+from trajdebug.diagnosis.lifecycle import follow
+from trajdebug.diagnosis.pipeline import conclude, detect
+from trajdebug.diagnosis.ranking.model import Weights, step_signals
+from trajdebug.evaluation.labels import Example, Label
+from trajdebug.evaluation.scores import Verdict, judge
+
+
+class Trial:
+    """A labelled run taken through the first three stages, ready to be ranked with any weights."""
+
+    def __init__(
+        self, example: Example, config: Config | None = None, *, without: tuple[str, ...] = ()
+    ) -> None:
+        self.example, self.context = example, Context(example.run, config)
+        findings, self.failures = detect(self.context)
+        kept = [finding for finding in findings if finding.trigger.detector.partition(".")[0] not in without]
+        self.instances = follow(self.context, cluster(admit(example.run, kept)[0]))
+
+    def verdict(self, weights: Weights | None = None) -> Verdict:
+        diagnosis = conclude(self.context, self.instances, weights=weights)
+        survivors = {
+            "triggers": {trigger.step for error in self.instances for trigger in error.triggers},
+            "lifecycle": {t.step for error in self.instances if error.survives for t in error.triggers},
+            "ranking": {candidate.step for candidate in diagnosis.ranking},
+        }
+        return judge(self.example, diagnosis, survivors)
+
+
+def fit_on(trials: list[Trial]) -> Weights:
+    from trajdebug.evaluation.fitting import fit
+
+    return fit(
+        (step_signals(trial.context, trial.instances), target.step)
+        for trial in trials
+        if (target := trial.example.target)
+    )
+
+
+def held_out(trials: list[Trial], group_of: Callable[[Label], Hashable]) -> list[Verdict]:
+    """Rank each group's runs with weights fitted on all the other groups."""
+    groups = [group_of(trial.example.label) for trial in trials]
+    weights = {
+        group: fit_on([trial for trial, own in zip(trials, groups, strict=True) if own != group])
+        for group in set(groups)
+    }
+    return [trial.verdict(weights[group]) for trial, group in zip(trials, groups, strict=True)]
+
+
+def by_task(folds: int) -> Callable[[Label], int]:
+    # The hash's remainder by three already sets the reserved part aside.
+    return lambda label: label.task_hash // 3 % folds
+
+
+def by_source(label: Label) -> str:
+    return label.source
