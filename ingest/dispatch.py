@@ -74,7 +74,7 @@ class _Attempt:
     def failure(self, chosen: Format | None) -> LogError:
         if self._broken:
             return self.source.error(self._broken.cause, self._broken.place)
-        expected = f"not a {chosen.name} log" if chosen else "not a known log format"
+        expected = f"not in the {chosen.name} format" if chosen else "not a known log format"
         if self._unknown:
             return self.source.error(
                 f"{expected}: {_describe(self._unknown.value)}", self._unknown.place or "line 1"

@@ -12,6 +12,9 @@ VERSION = 1
 def dump_run(run: Run) -> str:
     """One line of JSON that reads back as the same run."""
     fields = run.model_dump(mode="json", exclude_defaults=True, exclude={"id", "file", "index"})
+    for step in fields.get("steps", []):
+        for call in step.get("calls", []):
+            call.setdefault("error", False)  # left out, it would be inferred from the result
     return json.dumps({"trajdebug": VERSION, **fields, "steps": fields.get("steps", [])}, ensure_ascii=False)
 
 

@@ -19,12 +19,12 @@ Found = Iterator[LogFile | LogError]
 OnSkip = Callable[[str], object]
 
 _NEVER_LOGS = re.compile(
-    r"(?:^|/)(?:readme|licen[cs]e|changelog|notice)(?:\.\w+)?$|(?:^|/)(?:thumbs\.db|desktop\.ini)$"
+    r"(?:^|/)(?:readme|labels|licen[cs]e|changelog|notice)(?:\.\w+)?$|(?:^|/)(?:thumbs\.db|desktop\.ini)$"
     r"|\.(?:png|jpe?g|gif|svg|webp|ico|pdf|mp4|webm|py|pyc|sh|js|ts|css|ipynb|toml|lock|ini|cfg|patch|diff)$",
     re.IGNORECASE,
 )
 _SELDOM_LOGS = re.compile(
-    r"(?:^|/)(?:labels|manifest|index|config|metadata|meta|base_state|preds|results?|report|reward|requirements)"
+    r"(?:^|/)(?:manifest|index|config|metadata|meta|base_state|preds|results?|report|reward|requirements)"
     r"\.\w+$|\.(?:md|rst|html?|ya?ml|pred|meta\.json)$",
     re.IGNORECASE,
 )

@@ -1,15 +1,16 @@
 """Sorts the rows of several runs, which may be interleaved, into a list for each run."""
 
-from collections import OrderedDict
+from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from .skipping import row_type, skipped_rows
 from .source import Source
-from .values import Row, as_object, as_text, first
+from .values import Object, Row, as_object, as_text, first
 
 Item = TypeVar("Item")
 
-RUN_KEYS = ("run", "run_id", "trajectory_id", "conversation_id", "session_id", "thread_id", "trace_id")
+RUN_KEYS = ("run", "trajectory_id", "conversation_id", "session_id", "thread_id", "run_id", "trace_id")
 RUN_KEYS += ("episode", "episode_id")
 # A run that has been silent for this many rows is over. Without the bound a large file would be held whole.
 _SILENCE = 20_000
@@ -45,6 +46,18 @@ def _release(name: str, groups: dict[str, list[Item]], finished: set[str], sourc
         )
     finished.add(name)
     return groups.pop(name)
+
+
+def known_rows(rows: Iterable[Row], is_row: Callable[[Object], bool], source: Source) -> Iterator[Row]:
+    """The rows that a format knows. The others are counted in a warning."""
+    unknown: Counter[str] = Counter()
+    for row in rows:
+        if is_row(as_object(row.value)):
+            yield row
+        else:
+            unknown[row_type(row.value)] += 1
+    if unknown:
+        source.warnings.append(skipped_rows(unknown, "of an unknown type"))
 
 
 def run_key(row: Row) -> str:

@@ -31,6 +31,7 @@ _ERROR_OPENING = re.compile(
             |permission\ denied|code\ execution\ failed|(?:command|request)\ (?:failed|timed\ out)
             |your\ proposed\ edit\ has\ introduced)
       | (?:HTTP(?:/[\d.]{1,3})?\ [45]\d\d\b|[45]\d\d\ (?:Client|Server)\ Error)
+      | (?:[\w-]{1,30}\ )(?:[Ee]rror|failed):(?!\s*+[-\d])
       | \S{1,80}\ is\ not\ a\ valid\ tool
       | (?:/bin/)?(?:ba|z)?sh:\ [^\n]{0,200}(?:not\ found|No\ such\ file|denied|syntax\ error)
       | The\ last\ command\ <command>

@@ -7,6 +7,7 @@ from .message import Message, Result
 from .textcalls import answer_together, looks_like_result, resolve_text_calls, split_prose
 from .tools import parse_call, parse_calls, parse_tools
 from .transcript import Transcript
+from .written import written_actions
 
 __all__ = [
     "ROLES",
@@ -27,4 +28,5 @@ __all__ = [
     "read_messages",
     "resolve_text_calls",
     "split_prose",
+    "written_actions",
 ]

@@ -98,6 +98,8 @@ def _result(kind: str, block: Object) -> Result:
     wrapper = as_word(wrapped.get("type"))
     if wrapped.keys() == {"type", "value"}:
         content = wrapped["value"]
+    elif len(wrapped) == 1 and "response" in block:  # Gemini wants an object around every result
+        content = first(wrapped, "result", "output", "content") or content
     failed = kind == "retry-prompt" or block.get("status") == "error" or "error" in wrapper
     return Result(
         content_text(content),

@@ -49,7 +49,8 @@ def is_message(raw: Json) -> bool:
     if raw.get("kind") in ("request", "response"):
         return "parts" in raw
     named = any(isinstance(raw.get(key), str) for key in _ROLE_KEYS[1:-1])
-    return (named and any(key in raw for key in _CONTENT_KEYS)) or ("name" in raw and "content" in raw)
+    says = any(isinstance(raw.get(key), str | list) for key in _CONTENT_KEYS)
+    return (named and (says or "tool_calls" in raw)) or ("name" in raw and "content" in raw)
 
 
 def parse_message(raw: Json) -> Message | None:
@@ -86,7 +87,9 @@ def _parse(raw: Object) -> Message:
         _read_tool_message(raw, content, message)
     else:
         read_content(content, message)
+        extra = as_object(raw.get("additional_kwargs")) if not raw.get("invalid_tool_calls") else {}
         _add_calls(message, parse_calls(first(raw, *_CALL_KEYS) or raw.get("function_call")))
+        message.calls = message.calls or parse_calls(first(extra, *_CALL_KEYS))
         message.text = message.text or as_word(raw.get("refusal"))
     if not raw.keys() <= _PLAIN_KEYS:
         _read_details(raw, message)
@@ -177,8 +180,6 @@ def _parse_langchain(fields: Object) -> Message:
         call.error = True
         message.error = message.error or as_text(raw.get("error"))
         _add_calls(message, [call])
-    if not message.calls:
-        message.calls = parse_calls(first(extra, *_CALL_KEYS))
     message.usage = message.usage or parse_usage(first(metadata, "token_usage", "usage"))
     message.model = as_word(first(metadata, "model_name", "model"))
     return message

@@ -100,9 +100,16 @@ def answer_together(calls: list[Call], text: str) -> None:
     calls[-1].result, calls[-1].error = text, result_failed(text)
 
 
-def split_prose(message: Message) -> None:
-    """For a message whose calls are known: keep the prose before them as its thought."""
-    _split_prose(message, written_actions(message.text), loop=True)
+def split_prose(message: Message, tool: str = "") -> None:
+    """For a message whose calls are known: keep the prose before them as its thought.
+
+    With ``tool``, code that only calls that tool, and is not the call itself, stays as the text.
+    """
+    actions = written_actions(message.text)
+    code = message.text[actions[0].start :] if actions and tool not in ("", actions[0].call.name) else ""
+    _split_prose(message, actions, loop=True)
+    if code and message.thought:
+        message.text = code
 
 
 def _is_action_loop(

@@ -6,8 +6,9 @@ from dataclasses import dataclass
 
 from ..outcomes import result_failed
 from ..records import Call, Role, Run, Step
+from ..skipping import row_type, skipped_rows
 from ..source import Source
-from ..values import Json, as_object, as_word, first, joined
+from ..values import Json, joined
 from .message import Message, Result
 
 _INJECTED = re.compile(
@@ -36,7 +37,8 @@ class Transcript:
         self.parent: int | None = None
         self.last: Step | None = None
         """The latest step of this branch."""
-        self.skipped: Counter[tuple[str, str]] = Counter()
+        self.skipped: defaultdict[str, Counter[str]] = defaultdict(Counter)
+        """Rows that gave no step, by the reason and then by type. Results without a call have no reason."""
         self._is_branch = False
         self._acted = False
         self._by_id: defaultdict[str, deque[_Open]] = defaultdict(deque)
@@ -53,11 +55,11 @@ class Transcript:
         return branch
 
     def skip(self, kind: str, why: str) -> None:
-        self.skipped[why, kind[:60]] += 1
+        self.skipped[why][kind] += 1
 
     def skip_row(self, raw: Json, bookkeeping: str = "") -> None:
         """Count a row that gives no step. ``bookkeeping`` lists the types that are known to hold none."""
-        kind = as_word(first(as_object(raw), "type", "kind", "event", "role")) or "untyped"
+        kind = row_type(raw)
         self.skip(kind, "of bookkeeping" if kind in bookkeeping.split() else "of an unknown type")
 
     def fail(self, error: str, place: str) -> None:
@@ -187,18 +189,9 @@ class Transcript:
         return found
 
     def finish(self) -> Run:
-        reasons: defaultdict[str, Counter[str]] = defaultdict(Counter)
-        for (why, kind), count in self.skipped.items():
-            reasons[why][kind] = count
-        for why, kinds in reasons.items():
-            total = kinds.total()
-            listed = ", ".join(f"{kind} ×{count}" for kind, count in kinds.most_common(8))
-            listed += ", …" if len(kinds) > 8 else ""
-            self.run.warnings.append(
-                f"skipped {total} row{'s' * (total > 1)} {why}: {listed}"
-                if why
-                else f"{total} result{'s' * (total > 1)} without a call, shown as steps of the environment"
-            )
+        self.run.warnings += [skipped_rows(kinds, why) for why, kinds in self.skipped.items() if why]
+        if orphans := self.skipped.get("", Counter()).total():
+            self.run.warnings.append(f"results without a call, shown as steps of the environment: {orphans}")
         return self.run
 
 

@@ -68,7 +68,7 @@ def _fences(text: str) -> list[Written]:
         if close < 0:
             break
         position = text.index(marks, close) + len(marks)
-        name = "bash" if "bash" in language else language or "command"
+        name = "bash" if "bash" in language else "python" if language == "py" else language or "command"
         call = _call(name, text[opening.end() : close].strip("\r\n"))
         blocks.append(
             (language if call.name == name else "action", Written(call, opening.start(), position, False))

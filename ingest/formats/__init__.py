@@ -53,12 +53,14 @@ FORMATS = (
     Format("langfuse", ".langfuse", "observations traceId trace_id"),
     Format("openai-agents", ".agents_sdk", "span_data"),
     Format("otel", ".otel", _SPAN_KEYS, nests=True),
+    Format("langgraph-stream", ".langgraph_stream"),
     Format("openai-chat", ".chat"),
     Format("openai-responses", ".chat"),
     Format("anthropic-messages", ".chat"),
     Format("langgraph", ".chat"),
     Format("step-records", ".step_records"),
     Format("table", ".table", text=True, magic=(b"PAR1",)),
+    Format("langchain-text", ".langchain_text", text=True),
     Format("react-text", ".react", text=True),
 )
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterable, Iterator
 
 from ..chat import parse_usage
-from ..grouping import grouped
+from ..grouping import grouped, known_rows
 from ..records import Run
 from ..source import Source
 from ..traces import Kind, Span, read_trace
-from ..values import Object, Row, as_object, as_text, as_time, as_word, dig, joined
+from ..values import Object, Row, as_text, as_time, as_word, dig, joined
 
 _KINDS: dict[str, Kind] = {"generation": "model", "response": "model", "function": "tool", "agent": "agent"}
 
@@ -17,7 +17,7 @@ def is_row(value: Object) -> bool:
 
 
 def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
-    spans = (row for row in rows if is_row(as_object(row.value)))
+    spans = known_rows((row for row in rows if dig(row.value, "object") != "trace"), is_row, source)
     for trace in grouped(spans, lambda row: as_text(row.value.get("trace_id")), source):
         yield read_trace([_span(row) for row in trace], source)
 

@@ -23,7 +23,16 @@ def is_row(value: Object) -> bool:
 
 
 def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
-    for messages in grouped(rows, run_key, source):
+    opened: set[str] = set()
+
+    def conversation(row: Row) -> str:
+        """Only a prompt opens a conversation: some tools give each reply a run id of its own."""
+        key = run_key(row)
+        if key and key not in opened and (message := parse_message(row.value)):
+            opened.update([key] if message.role in ("system", "user") or not opened else [])
+        return key if key in opened else ""
+
+    for messages in grouped(rows, conversation, source):
         last = {
             key: value
             for key, value in as_object(messages[-1].value).items()

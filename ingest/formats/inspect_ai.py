@@ -20,7 +20,7 @@ from ..errors import LogError
 from ..outcomes import verdict
 from ..records import Outcome, Run
 from ..source import Source
-from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, dig, objects
+from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, dig, first, objects
 
 _ATTACHMENT = "attachment://"
 
@@ -133,29 +133,22 @@ class _Sample:
 
 def _events_by_call(events: list[Object]) -> defaultdict[str, list[Object]]:
     """Model and tool events under the id of the call they ran inside; "" for the top level."""
-    call_of_span = {
-        as_word(event.get("span_id")): as_text(event.get("id"))
-        for event in events
-        if event.get("event") == "tool"
-    }
-    within: dict[str, str] = {}
-    around: dict[str, str] = {}
+    call_of_span: dict[str, str] = {}
+    unclaimed: list[str] = []
     found: defaultdict[str, list[Object]] = defaultdict(list)
     for event in events:
-        span = as_word(event.get("span_id"))
-        if event.get("event") == "span_begin":
-            span = as_word(event.get("id"))
-            around[span] = within.get(as_word(event.get("parent_id")), "")
-            within[span] = (
-                call_of_span.get(span, around[span])
-                if event.get("type") in ("tool", "handoff")
-                else around[span]
-            )
-        elif event.get("event") == "tool":
-            found[around.get(span, "")].append(event)
-            found[as_text(event.get("id"))] += objects(event.get("events"))
-        elif event.get("event") == "model":
-            found[within.get(span, "")].append(event)
+        kind, own_id = event.get("event"), as_text(event.get("id"))
+        outer = call_of_span.get(as_word(first(event, "parent_id", "span_id")), "")
+        if kind == "span_begin":
+            call_of_span[own_id] = outer
+            unclaimed += [own_id] if event.get("type") == "tool" else []
+        elif kind in ("model", "tool"):
+            found[outer].append(event)
+        if kind == "tool":
+            # A tool's event comes right after the opening of its span. Early logs nest the events instead.
+            if unclaimed:
+                call_of_span[unclaimed.pop()] = own_id
+            found[own_id] += objects(event.get("events"))
     return found
 
 

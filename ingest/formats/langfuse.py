@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ..chat import parse_usage
-from ..grouping import grouped
+from ..grouping import grouped, known_rows
 from ..outcomes import outcome_of
 from ..records import Run
 from ..source import Source
@@ -23,6 +23,7 @@ def is_document(value: Object) -> bool:
 
 
 def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
+    rows = known_rows(rows, is_row, source)
     for trace in grouped(
         rows, lambda row: as_text(first(as_object(row.value), "traceId", "trace_id")), source
     ):

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 
 from ..chat import parse_usage
-from ..grouping import grouped
+from ..grouping import grouped, known_rows
 from ..outcomes import outcome_of
 from ..records import Run
 from ..source import Source
@@ -18,7 +18,7 @@ def is_row(value: Object) -> bool:
 
 
 def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
-    flat = (run for row in rows for run in _flattened(row))
+    flat = (run for row in known_rows(rows, is_row, source) for run in _flattened(row))
     for trace in grouped(flat, lambda row: as_text(row.value.get("trace_id")), source):
         runs: dict[str, Row] = {}
         for row in trace:
@@ -43,6 +43,12 @@ def _flattened(row: Row, parent: Object | None = None) -> Iterator[Row]:
         yield from _flattened(child, fields)
 
 
+def _ordered_at(run: Object) -> str:
+    """The time in ``dotted_order``, which is right even where ``start_time`` was patched later."""
+    stamp = as_word(run.get("dotted_order")).rpartition(".")[2].partition("Z")[0]
+    return f"{stamp[:15]}.{stamp[15:]}"
+
+
 def _span(row: Row) -> Span:
     run, extra = row.value, as_object(row.value.get("extra"))
     return Span(
@@ -50,7 +56,7 @@ def _span(row: Row) -> Span:
         parent=as_text(run.get("parent_run_id")),
         kind=_KINDS.get(as_word(run.get("run_type")), "other"),
         name=as_word(run.get("name")),
-        start=as_time(run.get("start_time")),
+        start=as_time(_ordered_at(run)) or as_time(run.get("start_time")),
         end=as_time(run.get("end_time")),
         input=run.get("inputs"),
         output=run.get("outputs"),

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from ..export import VERSION
+from ..outcomes import result_failed
 from ..records import Run
 from ..source import Source
 from ..values import Object, Row, as_count, as_object, as_text, objects
@@ -33,6 +34,7 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
     for step, row in zip(run.steps, rows, strict=True):
         if step.parent is not None and not 1 <= step.parent < step.step:
             raise source.error("a parent must be the number of an earlier step", row.child("parent").place)
+        step.place = step.place or row.place
         source.keep(step, row.value)
     yield run
 
@@ -42,6 +44,7 @@ def _step(raw: Object, number: int) -> Object:
     calls = [{**call, "arguments": as_text(call.get("arguments"))} for call in objects(raw.get("calls"))]
     for call in calls:
         call["result"] = None if call.get("result") is None else as_text(call["result"])
+        call.setdefault("error", result_failed(call["result"] or ""))
     role = raw.get("role") or (raw["actor"] if raw.get("actor") in ("user", "environment") else "agent")
     return {
         "actor": "assistant" if role == "agent" else role,

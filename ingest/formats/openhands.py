@@ -60,7 +60,7 @@ class _Events:
             event = as_object(row.value)
             message = self._v1(event) if "kind" in event else self._v0(event)
             if message is None:
-                kind = first(event, "kind", "action", "observation")
+                kind = first(event, "kind", "action", "observation", "type")
                 self.main.skip_row({"type": kind}, _BOOKKEEPING)
                 continue
             message.index, message.place, message.rows = index, row.place, [event]

@@ -49,6 +49,7 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
     for row in entries:
         entry = as_object(row.value)
         message = _message(entry)
+        message.place, message.rows = row.place, [entry]
         index, reply = replies[position] if position < len(replies) else (None, {})
         if (
             reply
@@ -56,8 +57,8 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
             == as_word(entry.get("action")).strip()
         ):
             message.index, position = index, position + 1
+            message.rows.append(reply)
             _prefer_tool_call(message, reply)
-        message.place, message.rows = row.place, [entry]
         transcript.add(message)
     status = as_word(dig(document.value, "info", "exit_status"))
     if status and not status.startswith("submitted"):

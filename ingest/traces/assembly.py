@@ -1,5 +1,6 @@
 """Turns the spans of one trace into a run. Each model call repeats the history; only what is new is kept."""
 
+from collections import Counter
 from dataclasses import dataclass, field
 
 from ..chat import (
@@ -11,6 +12,8 @@ from ..chat import (
     parse_message,
     parse_tools,
     resolve_text_calls,
+    split_prose,
+    written_actions,
 )
 from ..outcomes import result_failed
 from ..records import Call, Run, Step
@@ -32,8 +35,9 @@ class _Agent:
     caller: Message | None = None
     """The turn that delegated to it."""
     last: Message | None = None
-    last_by_persona: dict[str, Message] = field(default_factory=dict)
+    persona: str = ""
     """Where spans do not tell agents apart, the openings of their system prompts do."""
+    helper: "_Agent | None" = None
     prompt: str = ""
     heard: set[tuple[int, str]] = field(default_factory=set)
     runs_text: bool = False
@@ -49,6 +53,8 @@ class _Assembly:
         self.transcript, self.run, self.spans = transcript, transcript.run, spans
         self.turns: list[tuple[_Agent, Message]] = []
         self.agents: dict[Span | None, _Agent] = {None: _Agent("assistant")}
+        self.personas = {span: _persona(span) for span, _ in spans if span.kind == "model"}
+        self.calls_left = Counter(self.personas.values())
         self.calls: dict[str, Call] = {}
         self.running: list[tuple[Span, Message]] = []
         """The latest tool spans, with the turn that each answers."""
@@ -58,11 +64,11 @@ class _Assembly:
         for span, owner in self.spans:
             agent = self.agents.get(owner, self.agents[None])
             if span.kind == "agent":
-                self.agents[span] = _Agent(span.name or agent.name, self._caller(span, agent))
+                self.agents[span] = _Agent(_readable(span.name) or agent.name, self._caller(span, agent))
             elif span.kind == "tool":
                 self.agents[span] = _Agent(span.name, self._add_tool(span, agent))
             elif span.kind == "model":
-                self._add_model(span, agent, is_opening=span is opening)
+                self._add_model(span, self._speaker(span, agent), is_opening=span is opening)
         if not self.turns:
             self._fall_back_on_the_root()
         return self._finish()
@@ -70,9 +76,7 @@ class _Assembly:
     def _take_opening(self) -> Span | None:
         """Read the task and the instructions. A planning call may come before the first real one."""
         models = [span for span, _ in self.spans if span.kind == "model"]
-        opening = next(
-            (span for span in models[:3] if span.tools or _persona(span, input_messages(span.input))), None
-        )
+        opening = next((span for span in models[:3] if span.tools or self.personas[span]), None)
         opening = opening or next(iter(models), None)
         outer = [span for span, _ in self.spans[:3] if span.kind in ("agent", "other")]
         asked = self.run.task or next(filter(None, (task_of(span.input) for span in outer)), "")
@@ -83,7 +87,8 @@ class _Assembly:
         prompts = [message.text for message in messages[:replied] if message.role == "user"]
         if prompts and (replied < len(messages) or not any(asked and asked in prompt for prompt in prompts)):
             asked = prompts[0]
-        system = [message.text for message in messages if message.role == "system"]
+        given = [message for span in outer for message in _parsed(input_messages(span.input)[:1])]
+        system = [message.text for message in (*given, *messages) if message.role == "system"]
         self.run.task = asked
         self.run.instructions = joined(
             *dict.fromkeys([opening.instructions if opening else "", *system]),
@@ -92,6 +97,19 @@ class _Assembly:
         self.agents[None].prompt = prompts[-1] if prompts else ""
         self.run.tools = parse_tools([tool for span in models for tool in _declared(span)])
         return opening
+
+    def _speaker(self, span: Span, agent: _Agent) -> _Agent:
+        """With model spans alone, a sub-agent shows as another system prompt while a call is open."""
+        persona = self.personas[span]
+        agent.persona = agent.persona or persona
+        waits = agent.last is not None and not any(call.result is not None for call in agent.last.calls)
+        self.calls_left[persona] -= 1
+        resumes = self.calls_left[agent.persona] > 0
+        if persona == agent.persona or not (agent.last and waits and resumes and _acts(agent.last)):
+            return agent
+        if agent.helper is None or agent.helper.caller is not agent.last:
+            agent.helper = _Agent("sub-agent", agent.last)
+        return agent.helper
 
     def _caller(self, span: Span, outer: _Agent) -> Message | None:
         """An agent used as a tool is not always recorded below the tool's span, but runs within its time."""
@@ -116,10 +134,9 @@ class _Assembly:
 
     def _add_model(self, span: Span, agent: _Agent, *, is_opening: bool) -> None:
         raws = input_messages(span.input)
-        persona = _persona(span, raws)
         if is_opening and not self.turns:
             self._add_earlier_turns(_parsed(raws), agent, span)
-        previous = agent.last_by_persona.get(persona) or agent.last
+        previous = agent.last
         news, continues = _since_last_reply(raws)
         reply = output_messages(span.output)
         for message in news:
@@ -137,8 +154,6 @@ class _Assembly:
         reply.usage, reply.model = span.usage or reply.usage, span.model or reply.model
         reply.error = span.error or reply.error
         self._add(agent, reply, span)
-        if persona:
-            agent.last_by_persona[persona] = reply
 
     def _add_earlier_turns(self, messages: list[Message], agent: _Agent, span: Span) -> None:
         """The first call of a trace may carry a conversation that began before it."""
@@ -185,13 +200,17 @@ class _Assembly:
         result, arguments = tool_result(span.output), tool_arguments(span.input)
         turn = agent.last or (self.turns[-1][1] if self.turns and not agent.caller else None)
         call = _matching_call(turn.calls if turn else [], span.call_id or result.id, span.name, arguments)
-        if call is None:
+        known = self.calls.get(span.call_id or result.id or "")
+        if known and known.name == span.name and (call is None or call.id != known.id):
+            call = known  # the clocks put this span after the next model call
+        if call is None or turn is None:
             call = Call(name=span.name, arguments=arguments, id=span.call_id or None)
             # Calls made from one reply's code belong to it; with no reply recorded, each is a step.
-            if turn is None or turn.role != "agent" or not turn.text or any(other.id for other in turn.calls):
+            if turn is None or turn.role != "agent" or not _wrote_its_calls(turn):
                 turn = self._add(agent, Message("agent"), span)
+            elif not turn.calls:
+                split_prose(turn, span.name)
             turn.calls.append(call)
-        assert turn is not None
         if span.error:
             result = Result(result.text or span.error, error=True)
         if span.output is not None or span.error:
@@ -229,12 +248,21 @@ class _Assembly:
         return self.transcript.finish()
 
 
+def _readable(name: str) -> str:
+    """An agent that was given no name is often named by a UUID."""
+    return "" if len(name) == 36 and name.count("-") == 4 else name
+
+
 def _parsed(raws: list[Json]) -> list[Message]:
     return [message for message in map(parse_message, raws) if message]
 
 
-def _persona(span: Span, raws: list[Json]) -> str:
-    system = [message.text for message in _parsed(raws[:1]) if message.role == "system"]
+def _acts(turn: Message) -> bool:
+    return bool(turn.calls or written_actions(turn.text))
+
+
+def _persona(span: Span) -> str:
+    system = [message.text for message in _parsed(input_messages(span.input)[:1]) if message.role == "system"]
     return (span.instructions or "".join(system))[:_PERSONA_LENGTH]
 
 
@@ -260,6 +288,10 @@ def _matching_call(calls: list[Call], call_id: str | None, name: str, arguments:
     same = [call for call in named if len(named) > 1 and decoded(call.arguments) == decoded(arguments)]
     by_id = [call for call in (*same, *named, *waiting) if call_id and call.id == call_id]
     return next(iter(by_id or same or named), None)
+
+
+def _wrote_its_calls(turn: Message) -> bool:
+    return bool(turn.text or turn.thought) and not any(call.id for call in turn.calls)
 
 
 def _settle(call: Call, result: Result) -> None:

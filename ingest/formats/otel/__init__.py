@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-from ...grouping import grouped
+from ...grouping import grouped, known_rows
 from ...records import Run
 from ...source import Source
 from ...traces import read_trace
@@ -23,7 +23,7 @@ def is_row(value: Object) -> bool:
 
 
 def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
-    found = (span for row in rows for span in _spans_in(row))
+    found = (span for row in known_rows(rows, is_row, source) for span in _spans_in(row))
     other = read = 0
     for trace in grouped(found, lambda row: _id(row.value, _TRACE_IDS), source):
         spans = [

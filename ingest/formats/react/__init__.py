@@ -1,5 +1,6 @@
 """ReAct text: Thought, Action and Observation lines, numbered or not, and LangChain's verbose output."""
 
+import io
 import re
 from collections.abc import Iterator
 
@@ -17,6 +18,8 @@ _CHAIN = re.compile(r"^.{0,200}> Entering new [^\n\\]{0,80}chain\.\.\.(?!.{12})"
 _INVOCATION = re.compile(r"Invoking: `([^`\n]{1,200})` with `")
 _INVOCATION_END = re.compile(r"`[ \t]*+(?:\n|$)")
 _THINKING_ALOUD = re.compile(r"think(?::|\[)\s*+", re.IGNORECASE)
+# The prompt ends with "Thought:", so the model's first thought follows the question with no label.
+_FIRST_THOUGHT = re.compile(r"\n(?: (?=\w)|(?=I |Let's |Let me |我))[^\n]*+\Z")
 _GRADED = re.compile(r"Answer is (CORRECT|INCORRECT)|Episode finished, reward = ([\d.]{1,12})")
 _RULE = re.compile(r"[-=#*_─━]{3,}+(?: [^\n]{0,80} [-=#*_─━]{3,}+)?|PAUSE")
 _BANNERS: dict[str, Outcome] = {"CORRECT": "passed", "INCORRECT": "failed", "HALTED": "failed"}
@@ -30,7 +33,7 @@ def is_text(head: str) -> bool:
     if head.lstrip()[:2] in ('{"', "[{"):
         return False
     prefix = line_prefix(head)
-    opened = (open_block(strip_colours(strip_prefix(line, prefix)), 0) for line in head.split("\n"))
+    opened = (open_block(strip_colours(strip_prefix(line, prefix)), 0) for line in io.StringIO(head))
     kinds = {block.kind for block in opened if block}
     spoken = kinds & {"task", "user", "input", "answer", "reply", *STEP_KINDS}
     acts = bool(kinds & {"thought", "action"}) or {"user", "reply"} <= kinds
@@ -153,6 +156,8 @@ class _Builder:
 
     def _act(self, block: Block, text: str) -> None:
         step, self.action = self._turn(block), text
+        if step.step == 1 and not step.thought and (unlabelled := _FIRST_THOUGHT.search(self.run.task)):
+            self.run.task, step.thought = self.run.task[: unlabelled.start()].strip(), unlabelled[0].strip()
         if aloud := _THINKING_ALOUD.match(text):
             step.thought = joined(step.thought, text[aloud.end() :].removesuffix("]"))
             return

@@ -24,7 +24,8 @@ _LABEL = re.compile(
     r"|assistant:|> running step \S{1,40}) )?"
     r"(?:[^\w\s\"'{|]{1,6}+ ?){0,2}(?P<word>"
     + "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())
-    + r")(?: ?#?(?P<number>\d{1,6}))?(?:[*_\]】]{0,2} ?[:：](?:\*\*|__)?|】)[ \t]?",
+    + r")(?: ?#?(?P<number>\d{1,6}))?(?:[*_\]】]{0,2} ?[:：](?:\*\*|__)?"
+    r"|(?P<bare>[\]】]|(?:\*\*)?(?=[ \t]*+\n)))[ \t]?",
     re.IGNORECASE,
 )
 _FRAME = re.compile(
@@ -47,6 +48,8 @@ class Block:
     number: int | None = None
     indent: int = 0
     lower_case: bool = False
+    bare: bool = False
+    """A heading or a word in brackets, with no colon."""
     parts: list[str] = field(default_factory=list)
 
     @property
@@ -60,11 +63,17 @@ class Block:
 
 def open_block(text: str, line: int) -> Block | None:
     """The block that this line opens, if it starts with a label."""
-    if found := _LABEL.match(text):
-        kind = next(kind for kind in _WORDS if found[kind])
-        number = int(found["number"]) if found["number"] else None
+    found = _LABEL.match(text)
+    if found and (found["bare"] is None or found.start("word") > found.end("indent")):
         return Block(
-            kind, line, found[0], number, len(found["indent"]), found["word"].islower(), [text[found.end() :]]
+            kind=next(kind for kind in _WORDS if found[kind]),
+            line=line,
+            label=found[0],
+            number=int(found["number"]) if found["number"] else None,
+            indent=len(found["indent"]),
+            lower_case=found["word"].islower(),
+            bare=found["bare"] is not None,
+            parts=[text[found.end() :]],
         )
     found = _FRAME.match(text)
     return Block(found.lastgroup or "", line, found[0], parts=[text[found.end() :]]) if found else None
@@ -109,6 +118,7 @@ class _Judge:
 
     def __init__(self) -> None:
         self.latest: dict[str, Block] = {}
+        self.uses_colons = False
         self.number = 0
         self.chain = ""
         self.inner_chains = 0
@@ -117,11 +127,12 @@ class _Judge:
         if block.kind in ("task", "chain"):
             self.latest.clear()
         self.latest[block.kind] = block
+        self.uses_colons = self.uses_colons or (block.kind in ("task", *STEP_KINDS) and not block.bare)
         self.number = block.number or self.number
         self.chain = block.label if block.kind == "chain" else "" if block.kind == "chain_end" else self.chain
 
     def is_label(self, block: Block, current: Block, following: Block | None) -> bool:
-        if self._is_inner_chain(block, current):
+        if self._is_inner_chain(block, current) or (block.bare and self.uses_colons):
             return False
         ends = following is None or following.kind in (*ENDINGS, "task", "user", "chain", "instructions")
         if block.kind == "crash":
@@ -161,13 +172,13 @@ class _Judge:
         return block.indent <= earlier.indent + 1 and block.lower_case <= earlier.lower_case
 
     def _opens_run(self, block: Block, current: Block, following: Block | None) -> bool:
+        if block.kind == "user":
+            return current.kind == "answer" or "user" in self.latest
         if following and following.number is not None and following.kind in STEP_KINDS:
-            return following.number <= min(self.number, 1) or block.kind == "user"
+            return following.number <= min(self.number, 1)
         if current.kind == "answer" or (
             block.kind == "instructions" and following and following.kind == "task"
         ):
             return not block.indent
         same = block.kind in self.latest and self.latest[block.kind].label.strip("0123456789 ") in block.label
-        spaced = not "".join(current.parts[-2:]).rsplit("\n", 2)[-2:][0].strip("-=#*_ \t")
-        opens = following is not None and following.kind in _OPENINGS
-        return opens and (same or block.kind == "user") and (spaced or block.kind == "user")
+        return same and following is not None and following.kind in _OPENINGS

@@ -1,0 +1,42 @@
+"""The public logs, the labelled runs and the bundled samples."""
+
+import json
+from pathlib import Path
+
+from trajdebug import diagnose
+from trajdebug.ingest import read_runs
+
+SAMPLES = Path(__file__).parents[2] / "samples"
+
+
+def test_every_public_log_has_the_counts_of_its_manifest(logs):
+    manifest = json.loads((logs / "manifest.json").read_text())
+    for entry in manifest:
+        runs = read_runs(logs / entry["file"])
+        calls = sum(len(step.calls) for run in runs for step in run.steps if step.role == "agent")
+        assert entry["runs"] in (None, len(runs)), entry["file"]
+        assert entry["tool_calls"] in (None, calls), entry["file"]
+        assert (entry["first_task_words"] or "") in runs[0].task, entry["file"]
+        assert diagnose(runs[0]).run == runs[0].id
+
+
+def test_every_labelled_run_has_a_task_and_its_steps_point_at_their_messages(corpus):
+    for run in read_runs(corpus):
+        log = json.loads(Path(run.file).read_text())
+        messages = log.get("history") or log.get("traj") or log["messages"]
+        assert run.task and run.steps and not run.warnings, run.file
+        for step in run.steps:
+            content = messages[step.message]["content"] or ""
+            written = content if isinstance(content, str) else "\n".join(block["text"] for block in content)
+            assert step.text in written and step.thought in written, (run.file, step.step)
+
+
+def test_the_samples_are_all_listed_and_their_critical_steps_are_an_agents():
+    index = json.loads((SAMPLES / "index.json").read_text(encoding="utf-8"))
+    assert {SAMPLES / entry["file"] for entry in index} == set((SAMPLES / "logs").iterdir())
+    for entry in index:
+        (run,) = read_runs(SAMPLES / entry["file"])
+        assert run.task and not run.warnings
+        assert run.outcome == ("failed" if entry["critical_step"] else "passed")
+        assert run.step(entry["critical_step"] or 1).role == "agent"
+        assert Path(entry["file"]).name in (SAMPLES / "README.md").read_text(encoding="utf-8")
