@@ -19,7 +19,10 @@ def render() -> None:
     answer, graph, retry, search = (st.container() for _ in range(4))
     with search:
         way_out = sections.ask_for_way_out(run)
-    repair = plan_repair(run, selection.diagnosis, step=step, config=load_config(), way_out=way_out)
+    advice = sections.model_advice(run, step)
+    repair = plan_repair(
+        run, selection.diagnosis, step=step, config=load_config(), advice=advice, way_out=way_out
+    )
     with graph:
         sections.show_task_graph(run, repair)
     if repair.step is None:
@@ -30,6 +33,7 @@ def render() -> None:
     guidance, plan = answer.columns([3, 2], gap="large")
     with guidance:
         sections.show_guidance(repair)
+        sections.offer_model_advice(selection, repair.step)
     with plan:
         sections.show_plan(repair)
     with retry:

@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from trajdebug.batch import import_logs as import_logs
+    from trajdebug.compare import Comparison as Comparison
+    from trajdebug.compare import compare_runs as compare_runs
     from trajdebug.config import Config as Config
     from trajdebug.diagnosis.pipeline import diagnose as diagnose
     from trajdebug.diagnosis.records import Correction as Correction
@@ -22,6 +24,9 @@ if TYPE_CHECKING:
     from trajdebug.memory.records import Lesson as Lesson
     from trajdebug.patterns.export import export_table as export_table
     from trajdebug.patterns.tables import Patterns as Patterns
+    from trajdebug.repair import Repair as Repair
+    from trajdebug.repair import plan_repair as plan_repair
+    from trajdebug.repair.resume_file import resume_file as resume_file
     from trajdebug.state.recorder import Recorder as Recorder
     from trajdebug.store import RunFilter as RunFilter
     from trajdebug.store import Store as Store
@@ -29,6 +34,7 @@ if TYPE_CHECKING:
 __version__ = "0.1.0"
 
 _EXPORTS = {
+    "Comparison": "compare",
     "Config": "config",
     "Correction": "diagnosis.records",
     "Diagnosis": "diagnosis.records",
@@ -38,15 +44,19 @@ _EXPORTS = {
     "ModelSettings": "llm",
     "Patterns": "patterns.tables",
     "Recorder": "state.recorder",
+    "Repair": "repair",
     "Run": "ingest",
     "RunFilter": "store",
     "Store": "store",
     "TrajdebugError": "ingest",
+    "compare_runs": "compare",
     "diagnose": "diagnosis.pipeline",
     "diagnose_with_model": "llm",
     "export_lessons": "memory.export",
     "export_table": "patterns.export",
     "import_logs": "batch",
+    "plan_repair": "repair",
+    "resume_file": "repair.resume_file",
 }
 __all__ = list(_EXPORTS)
 

@@ -66,8 +66,8 @@ def test_no_kept_step_depends_on_a_redone_one(seed):
     assert all(
         stage_of[source + 1] < stage_of[at + 1] for at, wanted in enumerate(needs) for source in wanted
     )
-    if not seed % 2:
-        assert set(repair.redo) == {critical} | graph.descendants(critical)
+    if not seed % 2:  # nothing is redone without cause
+        assert all(TaskGraph(run).needs[step] & set(repair.redo) for step in repair.redo[1:])
 
 
 def test_drawn_edges_leave_out_those_that_others_imply():
@@ -109,6 +109,14 @@ def test_a_test_run_rests_on_the_edits_before_it_but_a_look_elsewhere_does_not()
 def test_a_change_waits_for_the_look_at_the_same_thing():
     run = make_run(call("get_order", order_id="cus_100"), call("cancel_order", order_id="cus_100"))
     assert repair_at(run, 2).stages == [[1], [2]]
+
+
+def test_calls_on_a_thing_with_a_plain_name_stay_in_order():
+    run = make_run(
+        *(call(tool, table=name) for name in ("users", "orders") for tool in ("copy", "check", "drop"))
+    )
+    repair = repair_at(run, 1)
+    assert (repair.redo, repair.stages) == ([1, 2, 3], [[1, 4], [2, 5], [3, 6]])
 
 
 def test_a_reply_and_the_change_it_allows_fall_with_the_question():

@@ -73,7 +73,7 @@ def _lines(comparison: Comparison, messages: bool) -> Iterator[str]:
     if divergence := comparison.divergence:
         yield f"The runs part at step {divergence.step}: {divergence.summary}"
     else:
-        yield "No difference that matters: the runs make the same changes from the same facts."
+        yield "No difference that matters: the runs make the same changes."
     yield ""
     yield f"  {'This run':<{_COLUMN + 6}}Passing run"
     has_calls = any(not row.chat for row in nearest.rows)

@@ -11,7 +11,6 @@ from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import LogFile, Run
 from trajdebug.lookup import find_diagnosis, find_run
 from trajdebug.repair import Repair, Retry, WayOut, plan_repair
-from trajdebug.repair.planning import blamed
 from trajdebug.repair.records import VERDICT_TITLES
 from trajdebug.repair.resume_file import APIS, resume_file
 from trajdebug.repair.retry import link_retry
@@ -79,14 +78,13 @@ def _way_out(args: argparse.Namespace, subject: Run, store: Store) -> WayOut | N
 
 
 def _advice(args: argparse.Namespace, subject: Run, diagnosis: Diagnosis, store: Store) -> str:
-    settings = model_settings(args)
-    if not settings or not (candidate := blamed(subject, diagnosis, args.step)):
+    if not (settings := model_settings(args)):
         return ""
     from trajdebug.llm import ModelJob
     from trajdebug.repair.advice import ask_for_advice
 
     job = ModelJob(settings, store=store)
-    advice = ask_for_advice(job, subject, candidate)
+    advice = ask_for_advice(job, subject, diagnosis, args.step)
     finish_job(job)
     return advice
 

@@ -3,15 +3,16 @@
 from typing import TYPE_CHECKING
 
 from trajdebug.diagnosis.judge.questions import render
-from trajdebug.diagnosis.records import Candidate
+from trajdebug.diagnosis.records import Candidate, Diagnosis
 from trajdebug.graph import extract_values
 from trajdebug.ingest import Record, Run, render_step
+from trajdebug.repair.guidance import LONGEST_ADVICE
+from trajdebug.repair.planning import blamed
 from trajdebug.text import clip, fence, mask
 
 if TYPE_CHECKING:
     from trajdebug.llm import ModelJob
 
-LONGEST_ADVICE = 700
 _LEAD_UP = 12
 
 
@@ -19,8 +20,10 @@ class Advice(Record):
     advice: str
 
 
-def ask_for_advice(job: "ModelJob", run: Run, candidate: Candidate) -> str:
-    """Raises ModelError if the model gives no usable advice."""
+def ask_for_advice(job: "ModelJob", run: Run, diagnosis: Diagnosis, step: int | None = None) -> str:
+    """Empty when no step is blamed. Raises ModelError if the model gives no usable advice."""
+    if not (candidate := blamed(run, diagnosis, step)):
+        return ""
     log = _excerpt(run, candidate)
     quotes = [quote.text for quote in (candidate.commitment, candidate.reference) if quote]
     finding = mask("\n".join([candidate.summary, *quotes]))

@@ -7,6 +7,8 @@ from trajdebug.ingest import Call, Run
 from trajdebug.repair.records import Change, WayOut
 from trajdebug.text import mask, one_line
 
+LONGEST_ADVICE = 700
+
 _MOST_LISTED = 5
 _MOST_PLANNED = 30
 _VERBS = {"state": "put into its state", "thought": "thought"}
@@ -43,7 +45,7 @@ def _mistake(run: Run, candidate: Candidate) -> Iterator[str]:
         yield f"- {_origin(run, quote, 'That attempt')}: {_quoted(quote.text)}"
     if quote := candidate.reference:
         yield f"- {_origin(run, quote, 'The same attempt')}: {_quoted(quote.text)}"
-    yield f"This time: {one_line(mask(candidate.advice), 700) or _CHECK_FIRST}"
+    yield f"This time: {one_line(mask(candidate.advice), LONGEST_ADVICE) or _CHECK_FIRST}"
 
 
 def _origin(run: Run, quote: Quote, attempt: str) -> str:

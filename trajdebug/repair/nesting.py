@@ -49,7 +49,8 @@ class Nesting:
 
     def _plan_items(self) -> Iterator[Scope]:
         """Each stretch of steps during which the agent's to-do list had one item in progress."""
-        current, steps = None, []
+        current = ""
+        steps: list[int] = []
         for step in self.run.steps:
             title = None if step.step in self.parent else _item_in_progress(step)
             if title is not None and title != current:

@@ -5,9 +5,10 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
+from trajdebug.compare.arguments import arguments_of, is_wording
 from trajdebug.config import Config
-from trajdebug.graph import DependencyGraph, name_words, resources_of, shell
-from trajdebug.ingest import Run, Step
+from trajdebug.graph import DependencyGraph, Effect, name_words, resources_of, shell
+from trajdebug.ingest import Call, Run, Step
 from trajdebug.repair.nesting import Nesting
 from trajdebug.repair.records import Scope
 
@@ -31,6 +32,11 @@ class TaskGraph:
         }
         """For each step, the earlier steps that it rests on."""
         self._prompted_by: dict[int, list[int]] = {}
+        self._changed = {step.step: _changed_by(step, self.graph.effects[step.step]) for step in run.steps}
+        self._named = {
+            step.step: {name for call in step.calls for name in _names(call)} for step in run.steps
+        }
+        self._add_objects()
         self._add_turns()
         self._add_program_runs()
         self._add_returns()
@@ -55,10 +61,10 @@ class TaskGraph:
         last_look: dict[str, int] = {}
         for step in self.run.steps:
             waits = [level[source] for source in (*self.needs[step.step], *self._prompted_by[step.step])]
-            waits += [last_look[thing] for thing in self._changed(step) if thing in last_look]
+            waits += [last_look[thing] for thing in self._changed[step.step] if thing in last_look]
             level[step.step] = stage = max(waits, default=-1) + 1
             if step.calls:
-                for value in self.graph.used[step.step]:
+                for value in self.graph.used[step.step] | self._named[step.step]:
                     last_look[value] = max(stage, last_look.get(value, 0))
             if stage == len(stages):
                 stages.append([])
@@ -84,14 +90,14 @@ class TaskGraph:
                 reached.add(step)
         return reached
 
-    def _changed(self, step: Step) -> list[str]:
-        effects = zip(step.calls, self.graph.effects[step.step], strict=True)
-        return [
-            thing
-            for call, effect in effects
-            if effect != "read" and not call.error
-            for thing in resources_of(call)
-        ]
+    def _add_objects(self) -> None:
+        """A call rests on the last change to anything that it names, even by a plain word."""
+        last_change: dict[str, int] = {}
+        for step in self.run.steps:
+            self.needs[step.step].update(
+                last_change[name] for name in self._named[step.step] & last_change.keys()
+            )
+            last_change.update(dict.fromkeys(self._changed[step.step], step.step))
 
     def _add_turns(self) -> None:
         threads: dict[int | None, list[Step]] = defaultdict(list)
@@ -126,7 +132,7 @@ class TaskGraph:
         for step in self.run.steps:
             if any(map(_runs_program, map(shell.command_of, step.calls))):
                 self.needs[step.step].update(edits)
-            if self._changed(step):
+            if self._changed[step.step]:
                 edits.append(step.step)
 
     def _add_returns(self) -> None:
@@ -136,6 +142,22 @@ class TaskGraph:
             for step in range(last + 1, len(self.run.steps) + 1):
                 if opener in self.needs[step]:
                     self.needs[step].update(work)
+
+
+def _names(call: Call) -> list[str]:
+    return [
+        value
+        for path, value in arguments_of(call).items()
+        if 0 < len(value) <= 200 and not is_wording(path, value)
+    ]
+
+
+def _changed_by(step: Step, effects: list[Effect]) -> list[str]:
+    """What a step's calls change. Where no argument is an id or a path, the first one is taken for it."""
+    changes = (
+        call for call, effect in zip(step.calls, effects, strict=True) if effect != "read" and not call.error
+    )
+    return [thing for call in changes for thing in resources_of(call) or _names(call)[:1]]
 
 
 def _is_message(step: Step) -> bool:

@@ -22,6 +22,6 @@ def parallelism(stages: list[list[int]]) -> str:
     if steps == len(stages):
         return "No two steps could have run side by side."
     return (
-        f"Run side by side, the {steps:,} steps would take {count(len(stages), 'stage')}; "
-        f"the widest holds steps {step_ranges(max(stages, key=len)[:12])}."
+        f"Run side by side, the {steps:,} steps would take {count(len(stages), 'stage')}, "
+        f"with up to {max(map(len, stages)):,} steps at once."
     )

@@ -24,7 +24,7 @@ def show_side_by_side(comparison: Comparison) -> None:
         for row in match.rows
         if (messages or not row.chat) and not (only_differences and row.status == "same")
     ]
-    parts_at = comparison.divergence and comparison.divergence.step
+    parts_at = comparison.divergence.step if comparison.divergence else None
     body = "".join(_row(row, parts_at) for row in rows) or '<tr><td colspan="3">No differences.</td></tr>'
     st.html(Path(__file__).with_name("table.css"))
     st.html(
@@ -48,7 +48,8 @@ def _row(row: Row, parts_at: int | None) -> str:
     classes = f"td-{row.status}{' td-minor' * (not row.decisive)}{' td-parts' * bool(parts)}"
     ours = _cell(row.run, [(each, each.run) for each in row.differences])
     theirs = _cell(row.reference, [(each, each.reference) for each in row.differences])
-    return f'<tr class="{classes}"><th scope="row">{_TITLES[row.status]}</th><td>{ours}</td><td>{theirs}</td></tr>'
+    title = _TITLES[row.status]
+    return f'<tr class="{classes}"><th scope="row">{title}</th><td>{ours}</td><td>{theirs}</td></tr>'
 
 
 def _cell(side: Side | None, values: list[tuple[Difference, str | None]]) -> str:

@@ -3,9 +3,13 @@
 import streamlit as st
 
 from trajdebug import ui
+from trajdebug.ingest import Run
+from trajdebug.llm import ModelJob
 from trajdebug.repair import Repair
+from trajdebug.repair.advice import ask_for_advice
 from trajdebug.repair.wording import step_ranges, step_title
 from trajdebug.text import terminal_safe
+from trajdebug.ui.model import current_settings
 
 _MOST_CHANGES = 8
 
@@ -31,6 +35,27 @@ def show_guidance(repair: Repair) -> None:
     if repair.basis == "suspect":
         ui.show_text("No error was proved at this step. Read it before you pass the guidance on.", "muted")
     st.code(terminal_safe(repair.guidance), language=None, wrap_lines=True)
+
+
+def model_advice(run: Run, step: int | None) -> str:
+    """What a model advised for this step, if the user has asked one."""
+    return str(st.session_state.get(f"advice-{run.id}-{step}", ""))
+
+
+def offer_model_advice(selection: ui.Selection, step: int) -> None:
+    run, settings = selection.run, current_settings()
+    if settings is None:
+        ui.page_link("model", "Choose a model for sharper advice →", run.id)
+    elif model_advice(run, step):
+        ui.show_text("The line “This time” was written by a model. The quotes are the log's own.", "muted")
+    elif st.button(
+        ui.literal(f"Ask {settings.model} for sharper advice"),
+        help="Sends the task and the steps around this one, with secrets masked.",
+    ):
+        with ui.guarded(), st.spinner("Asking the model"):
+            job = ModelJob(settings, store=ui.get_store())
+            st.session_state[f"advice-{run.id}-{step}"] = ask_for_advice(job, run, selection.diagnosis, step)
+            st.rerun()
 
 
 def show_plan(repair: Repair) -> None:

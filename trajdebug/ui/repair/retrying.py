@@ -1,5 +1,7 @@
 """The resume file, and the retries of a run. The app never runs a command: only the terminal does."""
 
+from functools import partial
+
 import streamlit as st
 
 from trajdebug import ui
@@ -30,7 +32,7 @@ def show_retry_tools(selection: ui.Selection, repair: Repair) -> None:
         for api in APIS:
             st.download_button(
                 f"Resume file for {_API_NAMES[api]}",
-                lambda api=api: resume_file(run, repair, api=api),
+                partial(resume_file, run, repair, api=api),
                 file_name=f"resume-{run.id}-{api}.json",
                 mime="application/json",
                 on_click="ignore",

@@ -1,5 +1,6 @@
 """Draws the run as a task graph: a column for each stage, coloured by what the repair does to each step."""
 
+from collections import defaultdict
 from typing import Any
 
 import streamlit as st
@@ -46,18 +47,27 @@ def _first_stage(repair: Repair) -> int:
 
 def _nodes(run: Run, repair: Repair, window: list[list[int]], first: int) -> dict[int, Mark]:
     fates = dict.fromkeys(repair.redo, "Redo") | dict.fromkeys(repair.undo, "Undo, then redo")
-    return {
-        step: {
-            "step": step,
-            "stage": number,
-            "lane": lane,
-            "fate": fates.get(step, "Keep"),
-            "critical": step == repair.step,
-            "does": terminal_safe(step_title(run.step(step))),
-        }
-        for number, stage in enumerate(window, first + 1)
-        for lane, step in enumerate(sorted(stage, key=lambda step: step not in fates)[:_LANES_SHOWN])
-    }
+    sources = defaultdict(list)
+    for source, target in repair.edges:
+        sources[target].append(source)
+    nodes: dict[int, Mark] = {}
+
+    def place(step: int) -> tuple[bool, int]:
+        """Steps to redo go on top, and the others near what they rest on."""
+        lanes = (nodes[source]["lane"] for source in sources[step] if source in nodes)
+        return step not in fates, min(lanes, default=_LANES_SHOWN)
+
+    for number, stage in enumerate(window, first + 1):
+        for lane, step in enumerate(sorted(stage, key=place)[:_LANES_SHOWN]):
+            nodes[step] = {
+                "step": step,
+                "stage": number,
+                "lane": lane,
+                "fate": fates.get(step, "Keep"),
+                "critical": step == repair.step,
+                "does": terminal_safe(step_title(run.step(step))),
+            }
+    return nodes
 
 
 def _chart(nodes: list[Mark], edges: list[Mark]) -> Mark:
