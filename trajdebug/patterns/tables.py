@@ -83,8 +83,10 @@ class Patterns:
         return changed_tasks(self.runs, after.runs)
 
     def _tally(self, column: str) -> pd.DataFrame:
-        groups = (self._blamed["basis"] == "evidence").groupby(self._blamed[column].fillna("(none)"))
-        table = groups.agg(runs="size", proven="sum").sort_values(["runs", "proven"], ascending=False)
+        proven = (self._blamed[["basis"]] == "evidence").astype("int64")
+        groups = proven.groupby(self._blamed[column].fillna("(none)"))
+        table = groups.agg(runs=("basis", "size"), proven=("basis", "sum"))
+        table = table.sort_values(["runs", "proven"], ascending=False)
         table.insert(1, "share", table["runs"] / max(len(self.failures), 1))
         return table.reset_index()
 
@@ -101,7 +103,7 @@ class Patterns:
         lessons = (memory.lesson_for_run(examples[mistake][0]) for mistake in table["mistake"])
         rows = [(each.mistake, each.applies_when, each.advice) if each else ("", "", "") for each in lessons]
         worded = table.join(pd.DataFrame(rows, columns=_LESSON_COLUMNS, index=table.index))
-        return worded.assign(examples=[examples[mistake] for mistake in table["mistake"]])
+        return worded.assign(examples=table["mistake"].astype(object).map(examples))
 
 
 def _frame_of_runs(rows: Sequence[tuple[object, ...]]) -> pd.DataFrame:
@@ -110,4 +112,4 @@ def _frame_of_runs(rows: Sequence[tuple[object, ...]]) -> pd.DataFrame:
     types |= dict.fromkeys(("steps", "repaired", "dormant", "costly", "active"), "int64")
     runs = pd.DataFrame(list(rows), columns=summaries.COLUMNS).astype(types | {"critical": "Int64"})
     fifth = (runs["critical"] - 0.5) * len(_POSITIONS) // runs["steps"]
-    return runs.assign(position=fifth.map(dict(enumerate(_POSITIONS))).astype(types["run"]))
+    return runs.assign(position=fifth.map(dict(enumerate(_POSITIONS))).astype("string"))

@@ -98,8 +98,11 @@ class DiagnosisRow(NamedTuple):
     @classmethod
     def of(cls, diagnosis: Diagnosis, recipe: str = "") -> "DiagnosisRow":
         top = diagnosis.critical
-        answer = (top.step, top.confidence, top.basis, top.summary) if top else (None, None, None, None)
-        return cls(diagnosis.run, diagnosis.engine, recipe, *answer, diagnosis.model_dump_json())
+        step, confidence, basis, summary = (
+            (top.step, top.confidence, top.basis, top.summary) if top else (None, None, None, None)
+        )
+        record = diagnosis.model_dump_json()
+        return cls(diagnosis.run, diagnosis.engine, recipe, step, confidence, basis, summary, record)
 
     def insert(self, db: sqlite3.Connection) -> bool:
         """Replace the same engine's earlier diagnosis. False if the run is not stored."""

@@ -31,9 +31,12 @@ def show_overview(patterns: Patterns) -> None:
         _show_breakdowns(patterns)
         _show_fates(patterns.fates())
     show_downloads(
-        {"Mistakes": partial(patterns.mistakes, top=None), "Runs": lambda: patterns.runs}
-        | {f"By {label}": partial(patterns.breakdown, by) for by, label in BREAKDOWNS.items()}
-        | {"Fates of errors": patterns.fates}
+        {
+            "Mistakes": partial(patterns.mistakes, top=None),
+            "Runs": lambda: patterns.runs,
+            **{f"By {label}": partial(patterns.breakdown, by) for by, label in BREAKDOWNS.items()},
+            "Fates of errors": patterns.fates,
+        }
     )
 
 

@@ -1,6 +1,8 @@
 """What both views of the Patterns page use."""
 
 from collections.abc import Callable
+from functools import partial
+from typing import Any
 
 import pandas as pd
 import streamlit as st
@@ -10,7 +12,7 @@ from trajdebug.patterns.export import WRITERS
 Tables = dict[str, Callable[[], pd.DataFrame]]
 
 
-def share_column(label: str) -> "st.column_config.ColumnConfig":
+def share_column(label: str) -> Any:
     return st.column_config.ProgressColumn(label, format="percent", min_value=0, max_value=1, step=0.01)
 
 
@@ -22,7 +24,11 @@ def show_downloads(tables: Tables) -> None:
         for ending, label in ((".csv", "Download CSV"), (".parquet", "Download Parquet")):
             st.download_button(
                 label,
-                lambda ending=ending: WRITERS[ending](tables[name]()),  # type: ignore[misc]
+                partial(_file, tables[name], ending),
                 file_name="-".join(name.lower().replace("'", "").split()) + ending,
                 on_click="ignore",
             )
+
+
+def _file(table: Callable[[], pd.DataFrame], ending: str) -> bytes:
+    return WRITERS[ending](table())
