@@ -45,7 +45,8 @@ work = lambda file: pipeline.run(agentdebug.convert_file(file))"""
 
 
 def environment(home: Path) -> dict[str, str]:
-    return {**os.environ, "TRAJDEBUG_HOME": str(home), "PYTHONPATH": str(ROOT)}
+    """Bytecode is cached, as it is for any package that pip installs."""
+    return {**os.environ, "TRAJDEBUG_HOME": str(home), "PYTHONPATH": str(ROOT), "PYTHONDONTWRITEBYTECODE": ""}
 
 
 def timed(command: list, *, one_core: bool = False) -> float:
@@ -60,7 +61,7 @@ def timed(command: list, *, one_core: bool = False) -> float:
 
 
 def side_by_side(title: str, first: Callable[[], float], second: Callable[[], float], repeats: int) -> None:
-    times = [(first(), second()) for _ in range(repeats)]
+    _warm_up, *times = [(first(), second()) for _ in range(repeats + 1)]
     left, right = (median(column) for column in zip(*times, strict=True))
     print(f"{title:<52} {left:7.2f} s {right:7.2f} s {left / right:6.2f} x", flush=True)
 
@@ -161,9 +162,8 @@ def time_store(files: list[Path], scratch: Path, args: argparse.Namespace) -> No
         command = [*OURS, "analyze", folder, "--json"]
         seconds, peak = watched(command, home)
         size = store.path.stat().st_size / 1e6
-        print(
-            f"{len(store.run_ids()):,} runs stored: {seconds:.0f} s, {peak:.0f} MB of memory, {size:.0f} MB file"
-        )
+        stored = len(store.run_ids())
+        print(f"{stored:,} runs stored: {seconds:.0f} s, {peak:.0f} MB of memory, a file of {size:.0f} MB")
     print(f"The same command again: {watched(command, home)[0]:.1f} s")
     for title, action in {
         "Search for a word that no run has": lambda: store.run_ids(RunFilter(search="quixotic")),

@@ -4,10 +4,12 @@ A table that holds anything taken from a run names it in a column ``run``, and l
 """
 
 import sqlite3
+from pathlib import Path
 
 from trajdebug.store.migrations import corrections, lessons, replies, retries, runs, summaries
 
 SET = "trajdebug"
+SNAPSHOT = Path(__file__).with_name("schema.sql")
 
 STEPS = [
     runs.create_runs,
@@ -32,7 +34,18 @@ def applied(db: sqlite3.Connection) -> set[str]:
 
 
 def migrate(db: sqlite3.Connection) -> None:
-    """Apply the pending steps, inside the caller's transaction."""
+    """Bring the schema up to date, inside the caller's transaction.
+
+    A new store starts from a snapshot of the steps' result, which spares a first run the slow import.
+    """
+    if not applied(db):
+        for statement in SNAPSHOT.read_text(encoding="utf-8").split(";\n\n"):
+            db.execute(statement)
+    if applied(db) != names():
+        apply_steps(db)
+
+
+def apply_steps(db: sqlite3.Connection) -> None:
     from sqlite_utils import Database, Migrations
 
     migrations = Migrations(SET)

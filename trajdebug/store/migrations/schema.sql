@@ -1,0 +1,204 @@
+-- Generated from the migrations by `python -m tests.store.make_fixtures`. Do not edit.
+
+CREATE TABLE "_sqlite_migrations" (
+   "id" INTEGER PRIMARY KEY,
+   "migration_set" TEXT,
+   "name" TEXT,
+   "applied_at" TEXT
+);
+
+CREATE UNIQUE INDEX "idx__sqlite_migrations_migration_set_name"
+    ON "_sqlite_migrations" ("migration_set", "name");
+
+CREATE TABLE runs (
+    number INTEGER PRIMARY KEY,  -- order of arrival
+    id TEXT NOT NULL UNIQUE,
+    file TEXT NOT NULL,
+    format TEXT NOT NULL,
+    task TEXT NOT NULL,  -- its first words
+    outcome TEXT NOT NULL,
+    model TEXT,
+    steps INTEGER NOT NULL,
+    calls INTEGER NOT NULL,
+    stored_at TEXT NOT NULL
+);
+
+CREATE TABLE run_records (
+    run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
+    record BLOB NOT NULL  -- JSON, Zstandard
+);
+
+CREATE TABLE search_texts (
+    run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
+    text BLOB NOT NULL  -- case-folded, Zstandard
+);
+
+CREATE TABLE diagnoses (
+    run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+    engine TEXT NOT NULL,
+    recipe TEXT NOT NULL,  -- digest of the versions and settings that made it
+    critical INTEGER,
+    confidence REAL,
+    basis TEXT,
+    summary TEXT,
+    record TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (run, engine)
+);
+
+CREATE TABLE tags (
+    run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+    tag TEXT NOT NULL,
+    PRIMARY KEY (run, tag)
+);
+
+CREATE INDEX tags_by_tag ON tags (tag);
+
+CREATE TABLE logs (
+    id TEXT PRIMARY KEY,  -- SHA-256 of the bytes
+    name TEXT NOT NULL,
+    format TEXT,  -- only where the user chose it
+    recipe TEXT  -- set once all of it was read and diagnosed without an error
+);
+
+CREATE TABLE log_parts (
+    log TEXT NOT NULL REFERENCES logs(id) ON DELETE CASCADE,
+    part INTEGER NOT NULL,
+    content BLOB NOT NULL,  -- Zstandard
+    PRIMARY KEY (log, part)
+);
+
+CREATE TABLE log_runs (
+    log TEXT NOT NULL REFERENCES logs(id) ON DELETE CASCADE,
+    position INTEGER NOT NULL,
+    run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+    PRIMARY KEY (log, run)
+);
+
+CREATE INDEX log_runs_by_run ON log_runs (run);
+
+CREATE TABLE retries (
+            original TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+            run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+            verdict TEXT NOT NULL, explanation TEXT NOT NULL, PRIMARY KEY (original, run));
+
+CREATE INDEX retries_by_run ON retries (run);
+
+CREATE TABLE replies (
+            key TEXT NOT NULL, run TEXT NOT NULL, content TEXT NOT NULL, spending TEXT NOT NULL,
+            PRIMARY KEY (run, key));
+
+CREATE TABLE lesson_queue (
+    number INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, so a reader can tell it was queued again
+    run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE
+);
+
+CREATE INDEX lesson_queue_by_run ON lesson_queue (run);
+
+CREATE TABLE lesson_parts (
+    lesson TEXT NOT NULL,
+    run TEXT REFERENCES runs(id) ON DELETE CASCADE,
+    role TEXT NOT NULL,  -- failed, passed or imported
+    record TEXT  -- JSON; none for a run that passed
+);
+
+CREATE INDEX lesson_parts_by_lesson ON lesson_parts (lesson);
+
+CREATE INDEX imported_lesson_parts ON lesson_parts (role) WHERE role = 'imported';
+
+CREATE INDEX lesson_parts_by_run ON lesson_parts (run);
+
+CREATE TABLE lesson_revisions (
+    lesson TEXT PRIMARY KEY,
+    record TEXT NOT NULL DEFAULT '{}',  -- JSON
+    merged_into TEXT
+);
+
+CREATE INDEX lesson_revisions_by_target ON lesson_revisions (merged_into);
+
+CREATE TABLE snippet_revisions (
+    run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
+    record TEXT NOT NULL  -- JSON
+);
+
+CREATE TABLE stale_lessons (lesson TEXT PRIMARY KEY);
+
+CREATE TABLE lessons (
+    number INTEGER PRIMARY KEY,
+    id TEXT NOT NULL UNIQUE,
+    status TEXT NOT NULL,
+    score REAL NOT NULL,
+    words TEXT NOT NULL,  -- case-folded, for search
+    record TEXT NOT NULL  -- JSON
+);
+
+CREATE TABLE lesson_terms (
+    term TEXT NOT NULL,
+    lesson INTEGER NOT NULL REFERENCES lessons(number) ON DELETE CASCADE,
+    PRIMARY KEY (term, lesson)
+) WITHOUT ROWID;
+
+CREATE INDEX lesson_terms_by_lesson ON lesson_terms (lesson);
+
+CREATE TRIGGER queue_new_diagnosis AFTER INSERT ON diagnoses BEGIN 
+DELETE FROM lesson_queue WHERE run = NEW.run;
+INSERT INTO lesson_queue (run) SELECT id FROM runs WHERE id = NEW.run;
+ END;
+
+CREATE TRIGGER queue_changed_diagnosis AFTER UPDATE ON diagnoses BEGIN 
+DELETE FROM lesson_queue WHERE run = NEW.run;
+INSERT INTO lesson_queue (run) SELECT id FROM runs WHERE id = NEW.run;
+ END;
+
+CREATE TRIGGER queue_deleted_diagnosis AFTER DELETE ON diagnoses BEGIN 
+DELETE FROM lesson_queue WHERE run = OLD.run;
+INSERT INTO lesson_queue (run) SELECT id FROM runs WHERE id = OLD.run;
+ END;
+
+CREATE TRIGGER drop_lesson_of_new_part AFTER INSERT ON lesson_parts BEGIN 
+DELETE FROM lessons WHERE id = NEW.lesson;
+DELETE FROM lessons WHERE id = (SELECT merged_into FROM lesson_revisions WHERE lesson = NEW.lesson);
+INSERT INTO stale_lessons SELECT NEW.lesson EXCEPT SELECT lesson FROM stale_lessons WHERE lesson = NEW.lesson;
+ END;
+
+CREATE TRIGGER drop_lesson_of_deleted_part AFTER DELETE ON lesson_parts BEGIN 
+DELETE FROM lessons WHERE id = OLD.lesson;
+DELETE FROM lessons WHERE id = (SELECT merged_into FROM lesson_revisions WHERE lesson = OLD.lesson);
+INSERT INTO stale_lessons SELECT OLD.lesson EXCEPT SELECT lesson FROM stale_lessons WHERE lesson = OLD.lesson;
+ END;
+
+CREATE TRIGGER drop_imports_of_deleted_run AFTER DELETE ON runs BEGIN DELETE FROM lesson_parts WHERE role = 'imported' AND instr(record, '"' || OLD.id || '"'); END;
+
+CREATE TABLE corrections (
+    run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
+    record TEXT NOT NULL  -- JSON
+);
+
+CREATE TABLE summaries (
+    run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
+    task_id TEXT NOT NULL,  -- digest of the whole task
+    repaired INTEGER NOT NULL,  -- errors in each state
+    dormant INTEGER NOT NULL,
+    costly INTEGER NOT NULL,
+    active INTEGER NOT NULL,
+    mistake TEXT,  -- this and the next columns describe the critical step, if there is one
+    critical INTEGER,
+    basis TEXT,
+    summary TEXT,
+    actor TEXT,
+    tool TEXT,
+    kind TEXT,
+    detector TEXT,
+    version TEXT NOT NULL  -- the release that grouped it
+);
+
+CREATE TRIGGER drop_summary_on_insert AFTER INSERT ON diagnoses BEGIN DELETE FROM summaries WHERE run = NEW.run; END;
+
+CREATE TRIGGER drop_summary_on_update AFTER UPDATE ON diagnoses BEGIN DELETE FROM summaries WHERE run = NEW.run; END;
+
+INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES
+('trajdebug', 'create_runs', datetime()),
+('trajdebug', 'create_retries', datetime()),
+('trajdebug', 'create_replies', datetime()),
+('trajdebug', 'create_lessons', datetime()),
+('trajdebug', 'create_corrections', datetime()),
+('trajdebug', 'create_summaries', datetime());
