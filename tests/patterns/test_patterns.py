@@ -125,7 +125,7 @@ def test_the_command_prints_and_exports(batch, capsys, tmp_path):
         assert main(["patterns", *map(str, arguments)]) == 0
         return capsys.readouterr().out
 
-    assert "1. 2 runs (67%)" in output("--tag", "before")
+    assert "#1: 2 runs (67%)" in output("--tag", "before")
     assert "Gone: from 2 (50%) to 0 (0%) of the runs, which may be chance" in output(
         "--compare", "before", "after"
     )

@@ -100,9 +100,10 @@ def _table(batches: list["Patterns"], name: str, top: int | None) -> "pd.DataFra
 
 
 def _show_overview(mistakes: "pd.DataFrame", patterns: "Patterns") -> None:
-    show(patterns.headline(len(mistakes)))
+    show(f"{patterns.headline(len(mistakes))} {patterns.caveat()}".rstrip())
     for rank, row in enumerate(mistakes.to_dict("records"), 1):
-        show(f"\n{rank}. {count(row['runs'], 'run')} ({row['share']:.0%}), {row['proven']:,} with proof")
+        proof = f"proved in {row['proven']:,}" if row["proven"] else "unproven"
+        show(f"\n#{rank}: {count(row['runs'], 'run')} ({row['share']:.0%}), {proof}")
         show(labelled("Mistake", row["what_went_wrong"]))
         show(labelled("Lesson", row["advice"]))
         show(labelled("Examples", ", ".join(row["examples"])))
@@ -111,7 +112,7 @@ def _show_overview(mistakes: "pd.DataFrame", patterns: "Patterns") -> None:
     show("\nCritical errors by")
     for by in BREAKDOWNS:
         rows = patterns.breakdown(by).head(_SHOWN).to_dict("records")
-        show(labelled(by, ", ".join(f"{one_line(row[by], 40)} ({row['runs']:,})" for row in rows)))
+        show(labelled(by, "; ".join(f"{one_line(row[by], 40)}: {row['runs']:,}" for row in rows)))
     fates = patterns.fates().to_dict("records")
     if errors := sum(row["errors"] for row in fates):
         shares = ", ".join(f"{row['share']:.0%} {row['fate']}" for row in fates)

@@ -19,6 +19,7 @@ _FATES = {
     "dormant": (["dormant"], "never put right, but nothing came of it"),
     "fatal": (["costly", "active"], "marked the outcome"),
 }
+_BLANKS = {"tool": "(no call)", "model": "(not in the log)"}
 _LESSON_COLUMNS = ["what_went_wrong", "applies_when", "advice"]
 
 
@@ -48,6 +49,12 @@ class Patterns:
         verb = "explains" if min(top, len(sizes)) == 1 else "explain"
         rest = f"the other {failures:,}" if runs > failures else "them"
         return f"{opening} {subject} {verb} {sizes.head(top).sum() / failures:.0%} of {rest}."
+
+    def caveat(self) -> str:
+        """What to keep in mind when the logs give no outcome; else empty."""
+        if unknown := int((self.runs["outcome"] == "unknown").sum()):
+            return f"The logs give no outcome for {count(unknown, 'run')}, counted here as failed."
+        return ""
 
     def mistakes(self, *, top: int | None = 10) -> pd.DataFrame:
         """The critical errors, grouped and ranked by the failures they explain, with lessons and examples."""
@@ -84,7 +91,7 @@ class Patterns:
 
     def _tally(self, column: str) -> pd.DataFrame:
         proven = (self._blamed[["basis"]] == "evidence").astype("int64")
-        groups = proven.groupby(self._blamed[column].fillna("(none)"))
+        groups = proven.groupby(self._blamed[column].fillna(_BLANKS.get(column, "(unproven)")))
         table = groups.agg(runs=("basis", "size"), proven=("basis", "sum"))
         table = table.sort_values(["runs", "proven"], ascending=False)
         table.insert(1, "share", table["runs"] / max(len(self.failures), 1))

@@ -22,6 +22,8 @@ _STEP = 5
 def show_overview(patterns: Patterns) -> None:
     shown = st.session_state.setdefault(_SHOWN, _STEP)
     ui.show_text(patterns.headline(shown), "strong")
+    if caveat := patterns.caveat():
+        ui.show_text(caveat, "muted")
     mistakes = patterns.mistakes(top=shown)
     for rank, mistake in enumerate(mistakes.to_dict("records"), 1):
         _show_mistake(rank, mistake, patterns.failures)
@@ -41,9 +43,9 @@ def show_overview(patterns: Patterns) -> None:
 
 
 def _show_mistake(rank: int, mistake: dict[Hashable, Any], failures: pd.DataFrame) -> None:
-    size, lesson, examples = st.container(border=True).columns([2, 8, 3], gap="medium")
+    size, lesson, examples = st.container(border=True).columns([2, 7, 3], gap="medium")
     with size:
-        ui.show_text(f"{rank}. {count(mistake['runs'], 'run')}", "strong")
+        ui.show_text(f"#{rank} · {count(mistake['runs'], 'run')}", "strong")
         st.progress(float(mistake["share"]))
         proof = f"proved in {mistake['proven']:,}" if mistake["proven"] else "unproven"
         ui.show_text(f"{mistake['share']:.0%} of failures, {proof}", "muted")
@@ -52,8 +54,9 @@ def _show_mistake(rank: int, mistake: dict[Hashable, Any], failures: pd.DataFram
         ui.show_text(f"Lesson: {mistake['advice']}")
     runs = failures[failures["mistake"] == mistake["mistake"]]
     with examples.container(gap=None):
+        ui.show_text("Examples", "muted")
         for run in runs[runs["run"].isin(mistake["examples"])].to_dict("records"):
-            name = one_line(PurePath(run["file"]).name, 24)
+            name = one_line(PurePath(run["file"]).stem, 28)
             ui.step_link(run["run"], run["critical"], f"Step {run['critical']} of {name} →")
         if len(runs) > len(mistake["examples"]):
             label = f"All {len(runs):,} runs"
@@ -78,7 +81,7 @@ def _show_breakdowns(patterns: Patterns) -> None:
         column.dataframe(
             patterns.breakdown(by)[[by, "runs", "share"]],
             hide_index=True,
-            height=205,
+            height=200,
             column_config={by: label.capitalize(), "runs": "Runs", "share": share_column("Of failures")},
         )
 
