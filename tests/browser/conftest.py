@@ -1,22 +1,17 @@
 """One server and one Chromium for all browser tests. A test takes the ``app`` fixture."""
 
 import os
-import shutil
-import socket
-import subprocess
-import sys
-import time
-from contextlib import ExitStack, contextmanager
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import pytest
 
+from tests.serving import WINDOW, find_chromium, launch_chromium, serving
 from trajdebug import Run, Store, diagnose
+from trajdebug.ingest import read_runs
 
-ROOT = Path(__file__).parents[2]
 TIMEOUT_MS = 45_000
-UI_COMMAND = (sys.executable, "-m", "trajdebug", "ui", "--no-browser", "--port")
 
 
 def pytest_collection_modifyitems(items):
@@ -29,34 +24,6 @@ def _unavailable(reason):
     if os.environ.get("CI"):
         pytest.fail(f"browser tests must run in CI, but {reason}")
     pytest.skip(reason)
-
-
-@contextmanager
-def _serving(home, command=UI_COMMAND, env=None):
-    """Run a command that takes a port as its last argument, and yield its URL once it listens."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    log = home / "server.log"
-    environment = {**os.environ, "TRAJDEBUG_HOME": str(home), "PYTHONPATH": str(ROOT), **(env or {})}
-    with log.open("w") as output:
-        process = subprocess.Popen(
-            [*command, str(port)], cwd=home, env=environment, stdout=output, stderr=output
-        )
-    try:
-        deadline = time.monotonic() + 90
-        while not _listens(port):
-            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
-            time.sleep(0.1)
-        yield f"http://127.0.0.1:{port}"
-    finally:
-        process.kill()
-        process.wait()
-
-
-def _listens(port):
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
 
 
 class App:
@@ -73,8 +40,6 @@ class App:
         if isinstance(source, Run):
             self.store.add(source, diagnosis or diagnose(source))
             return source.id
-        from trajdebug.ingest import read_runs
-
         runs = read_runs(source)
         for run in runs:
             self.store.add(run, diagnose(run), original=Path(source).read_bytes())
@@ -101,17 +66,13 @@ def browser_context():
         _unavailable("playwright is not installed")
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
-        names = ("chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path)
-        executable = next(filter(None, map(shutil.which, names)), None)
-        if executable is None:
+        if not find_chromium(playwright):
             _unavailable("there is no Chromium; install one with `playwright install chromium`")
-        # No name resolves, so a request that should not be made is seen but goes nowhere.
-        no_network = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-        browser = playwright.chromium.launch(executable_path=executable, args=[no_network])
+        browser = launch_chromium(playwright)
         # The server's content policy is a second line of defence, which would hide a gap in the first.
         context = browser.new_context(
             bypass_csp=True,
-            viewport={"width": 1366, "height": 768},
+            viewport=WINDOW,
             permissions=["clipboard-read", "clipboard-write"],
         )
         context.set_default_timeout(TIMEOUT_MS)
@@ -140,7 +101,7 @@ def tab(browser_context):
 @pytest.fixture(scope="session")
 def server(browser_context, tmp_path_factory):
     home = tmp_path_factory.mktemp("server")
-    with _serving(home) as url:
+    with serving(home) as url:
         yield url, home
 
 
@@ -156,4 +117,4 @@ def app(server, tab):
 def start_app(tab, home):
     """Start a server of the test's own: ``start_app(env={...})``. It costs seconds; prefer ``app``."""
     with ExitStack() as servers:
-        yield lambda **options: App(tab, servers.enter_context(_serving(home, **options)), home)
+        yield lambda **options: App(tab, servers.enter_context(serving(home, **options)), home)

@@ -6,7 +6,7 @@ from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis, Qu
 from trajdebug.ingest import Run, render_step
 from trajdebug.text import clip, count, fence, one_line, terminal_safe
 
-_LONGEST_TASK = 2000
+_LONGEST_TEXT = 2000
 _RUNNERS_UP = 3
 _MOST_ERRORS = 30
 
@@ -23,7 +23,7 @@ def render_markdown(run: Run, diagnosis: Diagnosis, masked: int) -> str:
         f"# {_headline(diagnosis)}",
         " · ".join([_code(run.file), *facts]),
         "## Task",
-        fence(clip(run.task, _LONGEST_TASK)) if run.task else "The log states no task.",
+        fence(clip(run.task, _LONGEST_TEXT)) if run.task else "The log states no task.",
         *(_critical(run, diagnosis, critical) if critical else []),
         *_correction(diagnosis),
         *_section("Runners-up", [_runner_up(other) for other in diagnosis.ranking[1 : 1 + _RUNNERS_UP]]),
@@ -37,7 +37,7 @@ def render_markdown(run: Run, diagnosis: Diagnosis, masked: int) -> str:
 
 def _code(text: str) -> str:
     """One line as a code span that the text cannot close."""
-    line = one_line(text, 500) or "(none)"
+    line = one_line(text, _LONGEST_TEXT) or "(none)"
     ticks = "`" * (1 + max(map(len, re.findall("`+", line)), default=0))
     return f"{ticks} {line} {ticks}" if "`" in line else f"`{line}`"
 
@@ -70,10 +70,10 @@ def _critical(run: Run, diagnosis: Diagnosis, critical: Candidate) -> list[str]:
     return [
         f"## Critical step: {critical.step}",
         f"By {_code(critical.actor)}; {'chosen by hand' if is_chosen else _standing(critical)}.",
-        fence(critical.summary),
+        f"**Why:** {_code(critical.summary)}",
         *_quoted("What it did", critical.commitment),
         *_quoted("What it conflicts with" if critical.basis == "evidence" else "Related", critical.reference),
-        *(["**Next time:**", fence(critical.advice)] if critical.advice else []),
+        *([f"**Next time:** {_code(critical.advice)}"] if critical.advice else []),
         "**The step:**",
         fence(render_step(run.step(critical.step), "medium")),
         f"**Chain to the end:** {' → '.join(f'step {step}' for step in diagnosis.chain or [critical.step])}",

@@ -70,6 +70,7 @@ def _share(selection: Selection) -> None:
                 partial(render_report, run, diagnosis, format=format, mask=mask),
                 file_name=f"{stem}-report.{format}",
                 mime=mime,
+                icon=":material/download:",
                 type="primary" if format == "html" else "secondary",
                 on_click="ignore",
             )

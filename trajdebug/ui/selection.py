@@ -39,7 +39,7 @@ def current_run_id() -> str | None:
 
 
 def run_label(run: StoredRun | Run) -> str:
-    return terminal_safe(f"{PurePath(run.file).name} · {one_line(run.task, 70) or 'no task'}")
+    return terminal_safe(f"{PurePath(run.file).name} · {one_line(run.task, 120) or 'no task'}")
 
 
 def select_run(title: str, purpose: str = "") -> Selection:

@@ -1,9 +1,9 @@
 // The side panel: the task, the critical step with its evidence, the runners-up, and every error by state.
 
-import { chooseButton, dismissButton, renderCorrection } from "./corrections.js";
+import { chooseButton, dismissButton, renderCorrection, renderNoteEditor } from "./corrections.js";
 import { button, count, figure, fill, h, someOf, stepName } from "./dom.js";
 import { unescapeJson } from "./json.js";
-import { CRITICAL_SIGN, STATES, originOf, stateSign } from "./states.js";
+import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, originOf, stateSign } from "./states.js";
 
 const OUTCOMES = { failed: "failed", passed: "passed", unknown: "outcome not in the log" };
 const percent = (confidence) => (confidence < 0.005 ? "<1%" : `${Math.round(100 * confidence)}%`);
@@ -23,9 +23,13 @@ function renderQuote(viewer, quote, label, role) {
   if (!quote) return null;
   const call = quote.field.startsWith("calls.") && viewer.steps[quote.step].calls[quote.field.split(".")[1]];
   const place = [stepName(quote.step), call && call.name].filter(Boolean).join(" · ");
+  const isSpoken = ["task", "instructions", "thought", "text"].includes(quote.field);
   // Only what hides the words is read; the quote is otherwise letter for letter.
   const words = quote.text.replace(/(?:\\u[\da-f]{4})+/gi, unescapeJson);
-  const content = [h("span.caption", h("b", label), ` · ${place}`), h("span.words.clamp", words)];
+  const content = [
+    h("span.caption", h("b", label), ` · ${place}`),
+    h(`span.clamp.${isSpoken ? "spoken" : "words"}`, words),
+  ];
   return button(content, () => viewer.goToQuote(quote), { kind: `quote.${role}`, title: "Show in the transcript" });
 }
 
@@ -60,6 +64,15 @@ function renderEngine(viewer) {
   );
 }
 
+function renderAlternatives(viewer) {
+  const link = ({ step, confidence, summary }) =>
+    button(`${RUNNER_UP_SIGN} step ${step} (${percent(confidence)})`, () => viewer.goTo(step), {
+      kind: "link",
+      title: summary,
+    });
+  return viewer.runnersUp.length > 0 && h("p.alternatives", "Also possible:", viewer.runnersUp.map(link));
+}
+
 function renderCritical(viewer) {
   const { critical } = viewer;
   const isChosen = viewer.correction.critical === critical.step;
@@ -80,11 +93,11 @@ function renderCritical(viewer) {
     ),
     h("p.why", { title: critical.summary }, critical.summary),
     renderEvidence(viewer, critical),
-    critical.advice && h("p.advice", h("b", "Next time: "), critical.advice),
-    !isChosen && renderEngine(viewer),
+    !isChosen && [renderAlternatives(viewer), renderEngine(viewer)],
     h(".actions", chooseButton(viewer, critical.step, "Yes, this is it"), dismissButton(viewer, critical.step)),
-    renderSignals(critical),
     renderCorrection(viewer),
+    critical.advice && h("p.advice", h("b", "Next time: "), critical.advice),
+    h(".asides", renderSignals(critical), renderNoteEditor(viewer)),
   );
 }
 
@@ -97,7 +110,13 @@ function renderNoVerdict(viewer) {
           `The log says so, and no step is blamed. ${errors ? `It met ${count(errors, "error")} on the way.` : ""}`,
         ]
       : ["No step to blame was found", "That does not mean the run passed. Read it, and mark the step if you see it."];
-  return h("section.verdict.calm", h("h2", title), h("p.why", explanation), renderCorrection(viewer));
+  return h(
+    "section.verdict.calm",
+    h("h2", title),
+    h("p.why", explanation),
+    renderCorrection(viewer),
+    h(".asides", renderNoteEditor(viewer)),
+  );
 }
 
 function renderRunnerUp(viewer, candidate) {

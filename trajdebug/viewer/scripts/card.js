@@ -5,7 +5,7 @@ import { button, count, figure, h, stepName } from "./dom.js";
 import { isJson, renderJson } from "./json.js";
 import { marksFor } from "./marks.js";
 import { showSources } from "./origin.js";
-import { CRITICAL_SIGN, STATES, originOf, stateSign } from "./states.js";
+import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, originOf, stateSign } from "./states.js";
 import { paint, renderText } from "./text.js";
 
 const DEEPEST_INDENT = 5;
@@ -110,6 +110,7 @@ function flipButton(viewer, label, set, key) {
 function renderHeader(viewer, step) {
   const number = step.step;
   const children = viewer.children.get(number);
+  const runnerUp = viewer.runnersUp.find((candidate) => candidate.step === number);
   const tokens = step.usage?.prompt && `${figure(step.usage.prompt)} tokens in`;
   const foldLabel = `${viewer.collapsed.has(number) ? "▸ Show" : "▾ Hide"} ${count(children?.length ?? 0, "sub-agent step")}`;
   const sourceOf = (event) => toggleSource(viewer, event.target.closest("article"), number);
@@ -119,6 +120,7 @@ function renderHeader(viewer, step) {
     h("b.actor", step.actor, step.recipient && ` → ${step.recipient}`),
     step.parent && button(`for step ${step.parent}`, () => viewer.goTo(step.parent), { kind: "link" }),
     viewer.critical?.step === number && h("span.badge", `${CRITICAL_SIGN} Critical step`),
+    runnerUp && h("span.tag", { title: runnerUp.summary }, `${RUNNER_UP_SIGN} runner-up`),
     viewer.correction.dismissed.includes(number) && h("span.tag", "marked as not an error"),
     children && flipButton(viewer, foldLabel, viewer.collapsed, number),
     h("span.facts", [step.time?.slice(11, 19), tokens].filter(Boolean).join(" · ")),

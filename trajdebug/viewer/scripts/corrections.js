@@ -23,7 +23,8 @@ export function dismissButton(viewer, step) {
   return viewer.host.live && button("Not an error", dismiss, { title: `Step ${step} did nothing wrong` });
 }
 
-function noteEditor(viewer) {
+export function renderNoteEditor(viewer) {
+  if (!viewer.host.live) return null;
   const input = h("textarea", { "aria-label": "Note", rows: 3, placeholder: "What really went wrong?" });
   input.value = viewer.noteDraft ?? viewer.correction.note;
   input.addEventListener("input", () => (viewer.noteDraft = input.value));
@@ -60,6 +61,5 @@ export function renderCorrection(viewer) {
       })),
     ),
     note && note !== viewer.critical?.summary && h("p.user-note", h("b", "Note: "), note),
-    viewer.host.live && noteEditor(viewer),
   );
 }

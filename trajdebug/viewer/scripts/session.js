@@ -3,6 +3,8 @@
 import { addTo } from "./dom.js";
 import { isHarmless } from "./states.js";
 
+const RUNNERS_UP_MARKED = 2;
+
 /** A step's non-empty fields as [name, text], named and ordered like `Run.fields` in Python. */
 export function fieldsOf(step) {
   const fields = ["task", "instructions", "observation", "thought", "text"].map((name) => [name, step[name]]);
@@ -61,6 +63,7 @@ export class Session {
   setDiagnosis(diagnosis) {
     this.diagnosis = diagnosis;
     this.critical = diagnosis.ranking[0];
+    this.runnersUp = diagnosis.ranking.slice(1, 1 + RUNNERS_UP_MARKED);
     this.correction = diagnosis.correction ?? { critical: null, dismissed: [], note: "" };
     this.#indexErrors();
     this.emit("diagnosis");
@@ -151,7 +154,9 @@ export class Session {
   }
 
   goToError(direction) {
-    const steps = new Set([...this.triggersAt.keys(), ...(this.critical ? [this.critical.step] : [])]);
+    // Where no error is proved, the suspects are what there is to look at.
+    const suspects = [this.critical ?? [], this.triggersAt.size ? [] : this.runnersUp].flat();
+    const steps = new Set([...this.triggersAt.keys(), ...suspects.map(({ step }) => step)]);
     const ordered = [...steps].filter((n) => this.passesFilters(this.steps[n])).sort((a, b) => a - b);
     if (!ordered.length) this.emit("message", "There are no errors to go to.");
     else if (!this.goToNearest(ordered, direction)) this.goTo(ordered.at(direction > 0 ? 0 : -1));

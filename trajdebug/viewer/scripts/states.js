@@ -3,6 +3,7 @@
 import { h } from "./dom.js";
 
 export const CRITICAL_SIGN = "◆";
+export const RUNNER_UP_SIGN = "◇";
 export const STATES = {
   active: { sign: "●", gloss: "never fixed, did harm" },
   costly: { sign: "▲", gloss: "fixed, but did harm" },

@@ -1,7 +1,7 @@
 // The whole run at one glance: who acts when, and a lane for each error from its origin to its repair or the end.
 
 import { addTo, button, clip, figure, fill, h } from "./dom.js";
-import { CRITICAL_SIGN, STATES, isHarmless, originOf, stateLegend, stateSign } from "./states.js";
+import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, isHarmless, originOf, stateLegend, stateSign } from "./states.js";
 
 const MOST_ACTOR_ROWS = 4;
 const LANES_IN_VIEW = 5;
@@ -22,12 +22,17 @@ function renderAxis(viewer) {
   const power = 10 ** Math.floor(Math.log10(Math.max(1, viewer.last / 12)));
   const pace = [1, 2, 5, 10].map((factor) => factor * power).find((size) => viewer.last / size <= 12);
   const ticks = Array.from({ length: Math.floor(viewer.last / pace) }, (_, index) => (index + 1) * pace);
-  const { critical } = viewer;
-  const isClear = (step) => !critical || Math.abs(share(viewer, step - critical.step)) > 4;
-  return lane("Step", [
-    ticks.filter(isClear).map((step) => h("span.tick", { style: placeAt(viewer, step) }, figure(step))),
-    critical && h("span.tick.flag", { style: placeAt(viewer, critical.step) }, `${CRITICAL_SIGN} ${critical.step}`),
-  ]);
+  const labels = [
+    ...(viewer.critical ? [[viewer.critical.step, "flag", `${CRITICAL_SIGN} `, "The critical step"]] : []),
+    ...viewer.runnersUp.map(({ step }) => [step, "runner", `${RUNNER_UP_SIGN} `, "A runner-up"]),
+    ...ticks.map((step) => [step, "", ""]),
+  ];
+  // In order of importance, each label takes its place unless another is too near.
+  const taken = [];
+  const isClear = ([step]) => taken.every((other) => Math.abs(share(viewer, step - other)) > 5) && taken.push(step);
+  const tick = ([step, kind, sign, title]) =>
+    h(`span.tick.${kind}`, { style: placeAt(viewer, step), "data-step": step, title }, sign, figure(step));
+  return lane("Step", labels.filter(isClear).map(tick));
 }
 
 function renderActors(viewer) {

@@ -14,6 +14,8 @@ const GRAMMARS = {
     ].join("|"),
     "g",
   ),
+  // Markdown keeps its signs, and only gets weight.
+  prose: /(?<strong>^#{1,6} .*|\*\*[^*\n]{1,200}\*\*)|(?<literal>`[^`\n]{1,200}`)/gm,
   diff: /^(?:(?<hunk>(?:@@|diff --git |--- |\+\+\+ |\*\*\* ).*)|(?<added>\+.*)|(?<removed>-.*))/gm,
 };
 const LOOKS_LIKE_DIFF = /^(?:diff --git |@@ -\d|\*\*\* (?:Update|Add) File|--- .*\n\+\+\+ )/m;
@@ -21,11 +23,15 @@ const LOOKS_LIKE_CODE =
   /^[ \t\d:→]{0,40}(?:(?:def|class|function|func) \w+ ?[(:{]|import \w|from [\w.]+ import |const \w+ =)/m;
 const FENCED = /^ {0,8}(`{3,8})[^`\n]*\n[^]*?(?:^ {0,8}\1|(?![^]))/gm;
 
-/** The coloured ranges of a text, in order. `kind` is "code", or "output" if it may be anything. */
+function grammarOf(text, kind) {
+  if (LOOKS_LIKE_DIFF.test(text) || text.startsWith("```diff")) return "diff";
+  if (kind === "output") return LOOKS_LIKE_CODE.test(text) ? "code" : null;
+  return kind;
+}
+
+/** The coloured ranges of a text, in order. `kind` is "prose", "code", or "output" if it may be anything. */
 export function tokensOf(text, kind) {
-  if (text.length > LONGEST_COLOURED) return [];
-  const isCode = kind === "code" || LOOKS_LIKE_CODE.test(text);
-  const grammar = LOOKS_LIKE_DIFF.test(text) || text.startsWith("```diff") ? "diff" : isCode && "code";
+  const grammar = text.length <= LONGEST_COLOURED && grammarOf(text, kind);
   if (!grammar) return [];
   return Array.from(text.matchAll(GRAMMARS[grammar]), (match) => ({
     start: match.index,

@@ -69,7 +69,7 @@ function renderRange(text, [start, end], marks, kind) {
     let [from, to] = [Math.max(start - block.start, 0), Math.min(end - block.start, own.length)];
     while (from < to && "\r\n".includes(own[from])) from++;
     while (from < to && !own[to - 1].trim()) to--;
-    const tokens = block.kind === "prose" ? [] : tokensOf(own, block.kind);
+    const tokens = tokensOf(own, block.kind);
     return from < to && h(`.text.${block.kind}`, paint(own, from, to, marks.map(shift), tokens));
   });
 }

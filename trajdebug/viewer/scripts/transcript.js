@@ -5,7 +5,7 @@ import { fill, h } from "./dom.js";
 
 const STEPS_A_CHUNK = 8;
 const GUESSED_HEIGHT = { high: 190, medium: 130, low: 60 };
-const TOP_MARGIN = 8;
+const TOP_MARGIN = 6;
 
 export class Transcript {
   element = h(".transcript", { tabindex: 0, role: "region", "aria-label": "Transcript" });

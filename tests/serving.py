@@ -1,0 +1,53 @@
+"""Starts servers and Chromium, for the browser tests, the page benchmark and the screenshots."""
+
+import os
+import shutil
+import socket
+import subprocess
+import sys
+import time
+from contextlib import contextmanager
+from pathlib import Path
+
+ROOT = Path(__file__).parents[1]
+UI_COMMAND = (sys.executable, "-m", "trajdebug", "ui", "--no-browser", "--port")
+WINDOW = {"width": 1366, "height": 768}
+
+
+@contextmanager
+def serving(home, command=UI_COMMAND, env=None):
+    """Run a command that takes a port as its last argument, and yield its URL once it listens."""
+    with socket.socket() as probe:
+        probe.bind(("127.0.0.1", 0))
+        port = probe.getsockname()[1]
+    log = home / "server.log"
+    environment = {**os.environ, "TRAJDEBUG_HOME": str(home), "PYTHONPATH": str(ROOT), **(env or {})}
+    with log.open("w") as output:
+        process = subprocess.Popen(
+            [*command, str(port)], cwd=home, env=environment, stdout=output, stderr=output
+        )
+    try:
+        deadline = time.monotonic() + 90
+        while not _listens(port):
+            assert process.poll() is None and time.monotonic() < deadline, log.read_text()
+            time.sleep(0.1)
+        yield f"http://127.0.0.1:{port}"
+    finally:
+        process.kill()
+        process.wait()
+
+
+def _listens(port):
+    with socket.socket() as probe:
+        return probe.connect_ex(("127.0.0.1", port)) == 0
+
+
+def find_chromium(playwright):
+    names = ("chromium", "chromium-browser", "google-chrome", playwright.chromium.executable_path)
+    return next(filter(None, map(shutil.which, names)), None)
+
+
+def launch_chromium(playwright):
+    # No name resolves, so a request that should not be made is seen but goes nowhere.
+    no_network = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=[no_network])
