@@ -35,15 +35,17 @@ def make_run(*steps, task="Sort out the account of cus_100.", **fields):
 
 
 def workflow(seed, size):
-    """Calls that each use what up to two earlier ones returned, and for each call the positions of those."""
+    """Calls that each work on a job and use what earlier calls returned, and the positions that each needs."""
     random = Random(seed)
-    calls, needs = [], []
+    calls, needs, jobs = [], [], []
     for position in range(size):
         sources = random.sample(range(position), min(position, random.randint(0, 2)))
         inputs = [f"rec_{source}x" for source in sources] or ["cus_100"]
         result = json.dumps({"id": f"rec_{position}x", "from": inputs})
-        calls.append(call(random.choice(TOOLS), result, inputs=inputs, level=random.randint(1, 3)))
-        needs.append(set(sources))
+        job = random.randrange(size)
+        calls.append(call(random.choice(TOOLS), result, job_id=f"job_{job}", inputs=inputs, level=random.randint(1, 3)))
+        needs.append({*sources, *(earlier for earlier, other in enumerate(jobs) if other == job)})
+        jobs.append(job)
     return calls, needs
 
 

@@ -30,6 +30,13 @@ def test_reordering_two_sources_of_one_value_costs_nothing():
     assert compare_runs(make_run(other, LOOK_UP, REFUND), [make_run(LOOK_UP, other, REFUND)]).distance == 0
 
 
+def test_changes_commute_unless_they_are_to_the_same_thing():
+    flight, hotel = (call(f"book_{thing}", user_id="cus_100") for thing in ("flight", "hotel"))
+    assert compare_runs(make_run(hotel, flight), [make_run(flight, hotel)]).distance == 0
+    edit, ship = (call(f"{verb}_order", order_id="ord_77") for verb in ("edit", "ship"))
+    assert compare_runs(make_run(ship, edit), [make_run(edit, ship)]).divergence.kind == "reordered"
+
+
 def test_calls_made_together_equal_calls_made_in_turn():
     assert (
         compare_runs(make_run(acts(WEATHER, LOOK_UP), REFUND), [make_run(LOOK_UP, WEATHER, REFUND)]).distance
@@ -112,6 +119,21 @@ def test_a_run_that_only_reads_diverges_at_the_wrong_look_up():
     result = compare_runs(bad, [good])
     assert result.divergence.step == 1
     assert result.distance > 0.2
+
+
+def test_in_a_shell_the_edit_to_the_project_matters_and_scratch_scripts_do_not():
+    def session(script, edit):
+        commands = [
+            "ls",
+            f"echo 1 > {script}",
+            f"python {script}",
+            f"sed -i s/a/{edit}/ core.py",
+            f"rm {script}",
+        ]
+        return make_run(*(call("bash", "core.py", command=command) for command in commands))
+
+    assert compare_runs(session("try_1.py", "b"), [session("probe.py", "c")]).divergence.step == 4
+    assert compare_runs(session("try_1.py", "b"), [session("probe.py", "b")]).distance < 0.1
 
 
 def test_hints_name_the_divergence_and_ignore_the_run_itself():

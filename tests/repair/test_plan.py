@@ -1,3 +1,4 @@
+import re
 from random import Random
 
 import pytest
@@ -48,7 +49,8 @@ def test_only_the_critical_step_and_what_rests_on_it_is_redone():
 @pytest.mark.parametrize("seed", range(40))
 def test_no_kept_step_depends_on_a_redone_one(seed):
     random = Random(seed)
-    calls, needs = workflow(seed, 30)
+    calls, _ = workflow(seed, 30)
+    needs = [{int(n) for n in re.findall(r"rec_(\d+)x", each.arguments)} for each in calls]
     run = make_run(*calls)
     for step in run.steps[1:]:
         step.parent = (

@@ -1,18 +1,25 @@
 """A run as a graph of single actions, the same for every legal order of its steps."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from functools import cached_property
+from pathlib import PurePosixPath
 
 from trajdebug.compare.arguments import Arguments, arguments_of, arguments_of_patch, is_wording
 from trajdebug.config import Config
-from trajdebug.graph import DependencyGraph, Effect, extract_values, resources_of
+from trajdebug.graph import DependencyGraph, Effect, extract_values, resources_of, shell
 from trajdebug.ingest import Run, Step
 from trajdebug.state.replay import committed_edits
 
 # A value that many results show, such as a project's folder, says nothing of who needed whom.
 _MOST_SUPPLIERS = 6
+_BYSTANDER_KEY = re.compile(r"(?i)user|customer|client|owner|session|payment|card")
+_PROGRAM = re.compile(r"\s*(?:cd \S+ *(?:&&|;) *)?(\S+)")
+_SCRIPT_RUN = re.compile(
+    r"(?:\b(?:python[\d.]*|pytest|node|ruby|bash|sh) +(?:-\S+ +){0,4}|(?<!\S)\./)([\w./-]+)"
+)
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,9 +36,17 @@ class Action:
     effect: Effect = "read"
     failed: bool = False
     is_message: bool = False
+    command: str = ""
+    """For a call to a shell, the command line without its scripts."""
     resources: tuple[str, ...] = ()
     decisive: bool = False
     """Whether it changes the world, or gives the answer of a run that changes nothing."""
+
+    @cached_property
+    def kind(self) -> tuple[object, ...]:
+        """Equal for actions that can stand for each other. In a shell, the file or program is the tool."""
+        program = [found[1]] if (found := _PROGRAM.match(self.command)) else []
+        return self.tool, self.is_message, self.failed, *(self.command and (self.resources or program)[:1])
 
     @cached_property
     def identity(self) -> tuple[object, ...]:
@@ -57,6 +72,7 @@ def action_graph(run: Run, config: Config | None = None) -> ActionGraph:
         node_of[piece.step] = len(actions) if piece.role == "agent" else 0
         if piece.role == "agent":
             actions.append(_action(piece, source, graph.effects[piece.step]))
+    actions = _without_scratch_work(actions, graph)
     if _ends_in_answer(run, actions):
         actions[-1] = _as_answer(actions[-1])
     edges = {(node_of[source], node_of[target]) for source, target in _edges(graph)}
@@ -115,9 +131,25 @@ def _action(piece: Step, source: Step, effects: list[Effect]) -> Action:
         wording=" ".join(value for path, value in given.items() if path not in exact),
         effect=effect,
         failed=failed,
+        command=shell.skeleton(shell.command_of(call) or "") if call else "",
         resources=tuple(resources_of(call)) if call and effect != "read" else (),
         decisive=(bool(patch) or (effect != "read" and not failed)) and not only_talks,
     )
+
+
+def _without_scratch_work(actions: list[Action], graph: DependencyGraph) -> list[Action]:
+    """Scripts that an agent makes up and runs, to try something out, are not among the changes that count."""
+    executed = {
+        PurePosixPath(path).name for action in actions for path in _SCRIPT_RUN.findall(action.command)
+    }
+    scratch = {name for name in executed if name in graph.origins and not graph.origins[name].supplied}
+    marked = [
+        replace(action, decisive=False)
+        if action.resources and scratch.issuperset(PurePosixPath(path).name for path in action.resources)
+        else action
+        for action in actions
+    ]
+    return marked if any(action.decisive for action in marked) else actions
 
 
 def _ends_in_answer(run: Run, actions: list[Action]) -> bool:
@@ -137,10 +169,17 @@ def _edges(graph: DependencyGraph) -> Iterator[tuple[int, int]]:
     for piece in graph.run.steps:
         for edge in graph.dependencies(piece.step):
             if edge.kind != "value":
-                yield edge.source, edge.target
+                if edge.via not in _bystanders(piece):
+                    yield edge.source, edge.target
             elif (origin := graph.origins.get(edge.via)) and origin.supplied:
                 sources = suppliers.get(edge.via, [0]) if origin.step else [0]
                 yield from ((source, edge.target) for source in sources if len(sources) <= _MOST_SUPPLIERS)
+
+
+def _bystanders(piece: Step) -> set[str]:
+    """Who a call is for and how it is paid. Two changes that share only these may come in either order."""
+    named = (argument for call in piece.calls for argument in arguments_of(call).items())
+    return {value for path, value in named if _BYSTANDER_KEY.search(path)}
 
 
 def _suppliers(graph: DependencyGraph) -> dict[str, list[int]]:

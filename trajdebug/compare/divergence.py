@@ -3,7 +3,6 @@
 from collections import Counter
 from collections.abc import Iterator
 
-from trajdebug.compare.actions import Action
 from trajdebug.compare.alignment import Alignment, describe
 from trajdebug.compare.records import Difference, Divergence
 from trajdebug.text import one_line
@@ -21,7 +20,7 @@ def find_divergence(alignments: list[Alignment]) -> Divergence | None:
     novel = _novel(alignments)
     changes = [at for at in novel if actions[at].decisive and not actions[at].is_message]
     if changes:
-        return _at_action(nearest, _main_change(nearest, changes))
+        return _at_action(nearest, changes[0])
     return next(_lesser_divergences(nearest, novel), None)
 
 
@@ -58,27 +57,6 @@ def _novel(alignments: list[Alignment]) -> list[int]:
         if allowance[action.identity] < 0:
             novel.append(position)
     return novel
-
-
-def _main_change(nearest: Alignment, changes: list[int]) -> int:
-    """The first change, passing over scratch files: those that a run writes only to run them."""
-    return next((at for at in changes if not _is_scratch(nearest.ours.actions, at)), changes[0])
-
-
-def _is_scratch(actions: list[Action], position: int) -> bool:
-    action = actions[position]
-    if action.effect != "write" or not action.resources:
-        return False
-    name = action.resources[0].rpartition("/")[2]
-
-    def mentions(other: Action) -> bool:
-        return any(name in value for value in other.arguments.values())
-
-    return (
-        "." in name
-        and not any(map(mentions, actions[:position]))
-        and any(map(mentions, actions[position + 1 :]))
-    )
 
 
 def _reorderings(nearest: Alignment) -> Iterator[Divergence]:
@@ -128,7 +106,7 @@ def _at_action(nearest: Alignment, position: int) -> Divergence:
 
 def _contrast(difference: Difference) -> str:
     ours, theirs = (
-        one_line(value, 70) if value else "nothing" for value in (difference.run, difference.reference)
+        one_line(value, 70) if value else "absent" for value in (difference.run, difference.reference)
     )
     return f"{difference.argument or 'input'} is {ours} instead of {theirs}"
 

@@ -78,16 +78,15 @@ def _masses(actions: list[Action]) -> Matrix:
 
 
 def _attribute_costs(ours: list[Action], theirs: list[Action]) -> Matrix:
-    same_tool = _equal([(a.tool, a.is_message) for a in ours], [(a.tool, a.is_message) for a in theirs])
+    same_kind = _equal([a.kind for a in ours], [a.kind for a in theirs])
     same_act = _equal([a.identity for a in ours], [a.identity for a in theirs])
-    same_effect = _equal([(a.effect, a.decisive) for a in ours], [(a.effect, a.decisive) for a in theirs])
     arguments = _jaccard([_terms(a) for a in ours], [_terms(a) for a in theirs])
     wording = _jaccard([words(a.wording) for a in ours], [words(a.wording) for a in theirs])
     changed = _CHANGED_FLOOR + (_CHANGED_CEILING - _CHANGED_FLOOR) * arguments
     # An answer has no arguments to speak of: its wording is what the run delivers.
     is_answer = np.array([a.is_message and a.decisive for a in ours])[:, None]
     reworded = np.where(is_answer, _CHANGED_FLOOR, _WORDING_COST) * wording
-    return np.where(same_act, reworded, np.where(same_tool & same_effect, changed, 1.0))
+    return np.where(same_act, reworded, np.where(same_kind, changed, 1.0))
 
 
 def _terms(action: Action) -> list[str]:

@@ -1,6 +1,5 @@
 """A run as a task graph: which steps had to wait for which, and so what a repair must redo."""
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
@@ -12,11 +11,7 @@ from trajdebug.ingest import Call, Run, Step
 from trajdebug.repair.nesting import Nesting
 from trajdebug.repair.records import Scope
 
-_ONLY_LOOKS = re.compile(
-    r"\s*(?:cd|ls|cat|nl|head|tail|grep|rg|find|sed|awk|wc|echo|pwd|tree|which|sort|xargs)\b|\s*$"
-)
 _CLOSING_WORDS = {"done", "finish", "submit", "answer"}
-_COMMAND_SEPARATOR = re.compile(r"&&|\|\||[;|\n]")
 
 
 class TaskGraph:
@@ -127,13 +122,18 @@ class TaskGraph:
                 self.needs[step.step].update(last_message)
 
     def _add_program_runs(self) -> None:
-        """A test run rests on the files edited before it, though it names none of them."""
-        edits: list[int] = []
+        """A program may read or write any file without naming it, as a test run or a patching script does."""
+        last_run: list[int] = []
+        edits_since: list[int] = []
         for step in self.run.steps:
-            if any(map(_runs_program, map(shell.command_of, step.calls))):
-                self.needs[step.step].update(edits)
-            if self._changed[step.step]:
-                edits.append(step.step)
+            if any(
+                command and not shell.only_inspects(command) for command in map(shell.command_of, step.calls)
+            ):
+                self.needs[step.step].update(last_run, edits_since)
+                last_run, edits_since = [step.step], []
+            elif self._changed[step.step]:
+                self.needs[step.step].update(last_run)
+                edits_since.append(step.step)
 
     def _add_returns(self) -> None:
         """What uses a delegated call's result rests on the sub-agent's work, which produced that result."""
@@ -169,8 +169,3 @@ def _is_last_word(step: Step) -> bool:
     return _is_message(step) or any(
         shell.command_of(call) or _CLOSING_WORDS.intersection(name_words(call.name)) for call in step.calls
     )
-
-
-def _runs_program(command: str | None) -> bool:
-    parts = _COMMAND_SEPARATOR.split(shell.skeleton(command)) if command else []
-    return not all(map(_ONLY_LOOKS.match, parts))
