@@ -62,6 +62,13 @@ def quote_words(step: Step) -> Quote:
     return quote_span(step.step, field, fields.get(field, ""))
 
 
+def quote_first_line(step: Step) -> Quote:
+    """Quote the line with which a step's text opens."""
+    start = len(step.text) - len(step.text.lstrip())
+    end = step.text.find("\n", start)
+    return quote_span(step.step, "text", step.text, start, end if end > 0 else None)
+
+
 def quote_action(step: Step) -> Quote:
     """Quote what a step did: its last call, else its words."""
     return quote_call(step, len(step.calls) - 1) if step.calls else quote_words(step)

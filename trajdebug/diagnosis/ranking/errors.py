@@ -32,7 +32,7 @@ def error_signals(instances: list[Instance]) -> dict[int, Signals]:
             starts[lead.step] = lead
     strengths_before: list[float] = []
     for step, lead in sorted(starts.items()):
-        rivals = sum(strength > lead.strength - 0.1 for strength in strengths_before[-20:])
+        rivals = sum(strength > lead.strength - 0.05 for strength in strengths_before[-20:])
         signals[step] = {
             "evidence": lead.strength,
             "clear": float(lead.strength >= CLEAR),

@@ -36,7 +36,9 @@ MEANINGS = {
     **{f"family.{family}": Meaning(0.0, f"the error is {kind}") for family, kind in FAMILIES.items()},
     # What kind of turn it is.
     "acts": Meaning(0.5, "acts through a tool"),
+    "reports": Meaning(0.4, "brings back what other agents go by"),
     "looks_up": Meaning(-1.5, "only reads, and got what it asked for"),
+    "searches": Meaning(-0.6, "only searches for leads"),
     "irreversible": Meaning(1.0, "makes a change that cannot be undone"),
     "changes": Meaning(0.7, "changes something"),
     "last_edit": Meaning(1.0, "is the last edit of a file that the result holds"),
@@ -54,7 +56,6 @@ MEANINGS = {
     "after_conclusion": Meaning(-1.2, "comes after the result was declared"),
     "after_failure": Meaning(0.5, "carries on without a tool after a call gave nothing"),
     "came_up_empty": Meaning(0.7, "its code ran and gave nothing"),
-    "unserved": Meaning(0.7, "did not deliver, so the request had to be repeated"),
     "abandons": Meaning(1.0, "drops the plan for a new one"),
     # Where it stands.
     "opening": Meaning(-0.5, "opens the run"),

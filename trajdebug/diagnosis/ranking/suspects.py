@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from trajdebug.diagnosis.context import Context
-from trajdebug.diagnosis.quoting import cite, quote_action, quote_value, quote_words
+from trajdebug.diagnosis.quoting import cite, quote_action, quote_first_line, quote_value, quote_words
 from trajdebug.diagnosis.ranking.signals import Signals
 from trajdebug.diagnosis.ranking.turns import ABANDONS, CHOOSES, CONCLUDES, answer_origins
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step
@@ -60,7 +60,7 @@ def suspicion(context: Context, step: Step, signals: Signals) -> Suspicion:
     ):
         return _about_change(context, change)
     if step.step in context.shared(reports):
-        return _about_report(context, step, signals)
+        return _about_report(context, step)
     if value := context.shared(answer_origins).get(step.step):
         quote = quote_value(context.run, step.step, value) or quote_action(step)
         summary = f"The answer rests on {cite(value)}, which first appears here: {cite(quote)}."
@@ -101,16 +101,12 @@ def _about_change(context: Context, change: Attempt) -> Suspicion:
     )
 
 
-def _about_report(context: Context, step: Step, signals: Signals) -> Suspicion:
-    quote = quote_words(step.model_copy(update={"text": step.text.lstrip().partition("\n")[0]}))
-    quote = quote_value(context.run, step.step, quote.text) or quote_words(step)
+def _about_report(context: Context, step: Step) -> Suspicion:
+    quote = quote_first_line(step)
     request = request_behind(context, step)
     asked = cite(request, 100) if request else "the request"
-    outcome = (
-        "and had to be asked again" if "unserved" in signals else "and the run builds on what that showed"
-    )
     return Suspicion(
-        f"Asked {asked}, {step.actor} reported {cite(quote, 100)}, {outcome}.",
+        f"Asked {asked}, {step.actor} reported {cite(quote, 100)}, and the run builds on that.",
         f"Check that what {step.actor} brings back really serves {asked} before moving on.",
         quote,
     )

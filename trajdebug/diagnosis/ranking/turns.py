@@ -11,10 +11,9 @@ from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.cues import Cue
 from trajdebug.diagnosis.reading.ending import answer
 from trajdebug.diagnosis.reading.voices import agent_words, reports, user_turns, user_words
-from trajdebug.diagnosis.reading.words import is_statement
+from trajdebug.diagnosis.reading.words import UNREAL, is_statement
 from trajdebug.diagnosis.rules.completion import GIVES_UP
 from trajdebug.diagnosis.rules.invention import new_values
-from trajdebug.diagnosis.rules.loops import repeated_requests
 from trajdebug.ingest import Step
 
 CONCLUDES = Cue(
@@ -34,8 +33,10 @@ ABANDONS = Cue(r"re-?plann", r"start over\b", r"abandon")
 CHOOSES = Cue(
     r"i(?:'ll| will|'d like to) (?:go with|take|choose|pick)", r"can i go with", r"let's go with", "我选"
 )
+_SEARCHED = re.compile(r"(?i)search\]|search\?|\bsearched\b| - search\b")
 _SHORTEST_TURN = 40
 _LATEST_COUNTED = 12
+_TYPICAL_PLACE = 3
 
 
 def turn_signals(context: Context) -> dict[int, Signals]:
@@ -53,10 +54,8 @@ def _kind(context: Context, step: Step) -> Signals:
     if calls := context.shared(attempts_by_step).get(step.step):
         return _call_signals(context, calls)
     if step.step in context.shared(reports):
-        return {"acts": 1.0}
-    if len(step.text) + len(step.thought) < _SHORTEST_TURN or (
-        not step.text and step.thought[:_SHORTEST_TURN].count("\n") and step.thought.index("\n") < 10
-    ):
+        return {"acts": 1.0, "reports": 1.0, "searches": float(bool(_SEARCHED.search(step.text, 0, 400)))}
+    if len(step.text) + len(step.thought) < _SHORTEST_TURN:
         return {"filler": 1.0}
     if step.recipient:
         return {"delegates": 1.0}
@@ -67,7 +66,7 @@ def _kind(context: Context, step: Step) -> Signals:
     lacked = previous and step.step - previous.step <= 2 and (previous.failed or previous.empty)
     return {
         "new_facts": log(1 + min(facts, 8)) / 2,
-        "plans": float(not facts),
+        "plans": float(not facts and bool(UNREAL.search(step.text[-200:].lower()))),
         "after_failure": float(bool(lacked)),
     }
 
@@ -84,15 +83,20 @@ def _call_signals(context: Context, calls: list[Attempt]) -> Signals:
         "looks_up": float(routine and not calls[-1].finishes),
         "changes": float(bool(changing)),
         "irreversible": float(any(call.effect == "irreversible" for call in changing)),
-        "came_up_empty": float(any(call.empty for call in ran_code)),
+        "came_up_empty": float(any(call.empty and not _searches(call) for call in ran_code)),
+        "searches": float(bool(ran_code) and all(map(_searches, ran_code))),
     }
+
+
+def _searches(call: Attempt) -> bool:
+    return not call.failed and len(call.call.arguments) < 600 and "search(" in call.call.arguments
 
 
 def _add_words(context: Context, signals: dict[int, Signals]) -> None:
     words, talking = context.shared(agent_words), bool(context.shared(user_turns))
     for step in words.first_by_step(GIVES_UP):
         signals[step]["refuses"] = float(talking and not context.run.step(step).calls)
-    for step, hit in list(words.first_by_step(ABANDONS).items())[:2]:
+    for step, hit in list(words.first_by_step(ABANDONS).items())[:1]:
         if hit.start < 200:
             signals[step] = {"abandons": 1.0}
     for step in context.shared(user_words).first_by_step(CHOOSES).keys() - {0}:
@@ -101,6 +105,9 @@ def _add_words(context: Context, signals: dict[int, Signals]) -> None:
         return
     stated = (hit.step for hit in words.find(CONCLUDES) if '"' in hit.match[0] or is_statement(hit.sentence))
     concluded = next((step for step in stated if step > 1 and not context.run.step(step).calls), None)
+    # A last word that only hands in the answer is a symptomof what the sub-agents brought back.
+    if concluded == len(context.run.steps) and context.shared(reports):
+        return
     if concluded and ("deliberates" not in signals[concluded] or concluded > len(context.run.steps) - 4):
         signals[concluded].update(concludes=1.0, plans=0.0, deliberates=0.0)
         for step in signals:
@@ -114,11 +121,6 @@ def _add_reliance(context: Context, signals: dict[int, Signals]) -> None:
     last_edits = {file: edit.step for edit, files in context.shared(Coding).edits.items() for file in files}
     for step in last_edits.values():
         signals[step]["last_edit"] = 1.0
-    relayed = context.shared(reports)
-    for requests in context.shared(repeated_requests):
-        between = range(requests[0].step, requests[1].step)
-        if reply := next((step for step in between if step in relayed), None):
-            signals[reply]["unserved"] = 1.0
 
 
 def answer_origins(context: Context) -> dict[int, str]:
@@ -131,7 +133,8 @@ def answer_origins(context: Context) -> dict[int, str]:
     if not sources and final.explicit and 3 <= len(term := final.text.strip("*. \"'")) <= 60:
         whole = re.compile(rf"(?<!\w){re.escape(term)}(?!\w)")
         holders = (s for s in context.run.steps if any(term in t and whole.search(t) for _, t in s.fields()))
-        sources = {term: step.step for step in [next(holders, None)] if step}
+        if holder := next(holders, None):
+            sources = {term: holder.step}
     votes = Counter(step for step in sources.values() if step)
     best = min(votes, key=lambda step: (-votes[step], step), default=None)
     return {step: value for value, step in sources.items() if step == best}
@@ -148,4 +151,6 @@ def _add_position(context: Context, signals: dict[int, Signals]) -> None:
         if step == 1:
             carried["opening"] = 1.0
         capped = min(seen[kind], _LATEST_COUNTED)
-        carried["late"] = log(_LATEST_COUNTED / 3 if talking and kind != "changes" else capped)
+        # Where a conversation or a conclusion falls in the run says nothing.
+        placeless = (talking and kind != "changes") or carried.get("concludes") or kind == "abandons"
+        carried["late"] = log(_TYPICAL_PLACE if placeless else capped)

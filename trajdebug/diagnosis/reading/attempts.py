@@ -20,6 +20,9 @@ _EMPTY = re.compile(
     r"(?i)(?:|\[\]|\{\}|none|null|\(?(?:no|0) (?:\w+ ){0,3}(?:results?|match\w*|rows?|records?|found)\b.{0,120}"
     r"""|\{"\w+": ?\[\](?:, ?"\w+": ?0)?\}|(?:未|没有)(?:找到|查询到).{0,60})"""
 )
+_CODE_FOUND_NOTHING = re.compile(
+    r"(?i)(?:^|: )(?:\[\]|\{\}|0)$|:$|not found|\bno [\w ]{0,40}found|does not contain|failed to|could not"
+)
 _REFUSAL = re.compile(
     r"(?i)(?:error\b|failed\b|invalid\b|could ?n[o']t |cannot |can't |unable to |nothing happens|denied\b|错误|失败)"
     r"""|\{[^{}]{0,200}?['"](?:error['"]: ?['"{][^'"}]|(?:success|ok)['"]: ?false|status['"]: ?['"](?:error|failed))"""
@@ -91,8 +94,11 @@ class Attempt:
     @property
     def empty(self) -> bool:
         """Whether it came back with nothing."""
-        short = self.call.result is not None and len(self.result) < 300
-        return short and not self.failed and bool(_EMPTY.fullmatch(self.output))
+        if self.call.result is None or self.failed:
+            return False
+        if self.is_code and _CODE_FOUND_NOTHING.search(self.output[-200:].rpartition("\n")[2]):
+            return True
+        return len(self.result) < 300 and bool(_EMPTY.fullmatch(self.output))
 
     @cached_property
     def arguments(self) -> Any:

@@ -25,6 +25,8 @@ def is_derivable(target: float, operands: Iterable[float]) -> bool:
     goal = round(target * 100)
     if goal in cents or any(round(number, digits) == target for number in ordered for digits in (0, 1)):
         return True
+    if any(goal == amount * scale for amount in cents for scale in (10**3, 10**6, 10**9)):
+        return True
     for amount in cents - {0}:
         if not cents.isdisjoint((goal - amount, goal + amount, amount - goal)):
             return True

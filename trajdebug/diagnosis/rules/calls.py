@@ -5,7 +5,13 @@ from collections.abc import Iterator
 
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
-from trajdebug.diagnosis.quoting import cite, quote_action, quote_around, quote_span, quote_words
+from trajdebug.diagnosis.quoting import (
+    cite,
+    quote_action,
+    quote_around,
+    quote_first_line,
+    quote_words,
+)
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.cues import Cue, lowered
 from trajdebug.diagnosis.reading.ending import last_words
@@ -147,7 +153,7 @@ def _blocked_pages(context: Context) -> Iterator[Finding]:
             yield Finding.of(
                 "calls.blocked",
                 "environment",
-                quote_span(step.step, "text", step.text, 0, len(step.text.partition("\n")[0]) or None),
+                quote_first_line(step),
                 reference,
                 object=f"the page behind {cite(blocked[0])}",
                 explanation=f"{step.actor} reached a blocked or missing page: {cite(reference)}.",

@@ -9,9 +9,8 @@ from trajdebug.diagnosis.reading.attempts import previous_attempt
 from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.cues import Cue, Hit
 from trajdebug.diagnosis.reading.ending import last_words
-from trajdebug.diagnosis.reading.failures import failures
 from trajdebug.diagnosis.reading.voices import agent_words, quote_request, reports
-from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED
+from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED, UNREAL
 from trajdebug.graph import extract_values
 
 _DATA = (
@@ -47,7 +46,11 @@ _CLAIMS_A_LOOK = Cue(
     rf"i(?: have|'ve) (?:\w+ly |now )?{_LOOKED}",
     rf"having (?:\w+ly )?{_LOOKED}",
     rf"manually {_LOOKED}",
-    r"manually (?:verif|check|review|gather|inspect|analy[sz]|visit|access)\w*",
+    *(
+        rf"{opening} (?:\w+ ){{0,4}}manually (?:verif|check|review|gather|inspect|analy[sz]|visit|access)"
+        for opening in ("let's", "i will", "i'll", "after")
+    ),
+    r"i(?:'ll| will) [^.\n]{0,60} manually\b",
     r"upon (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|listening)",
     r"after (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|searching|listening)",
     r"i(?:'ll| will) (?:now )?(?:watch|listen to) the",
@@ -97,14 +100,9 @@ def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
     turn = context.run.step(hit.step)
     if admitted and not (lacked or values):
         return
-    if (
-        not admitted
-        and not values
-        and hit.match[0].startswith("manually")
-        and not hit.match[0].endswith("ed")
-    ):
+    if not admitted and not values and UNREAL.search(hit.match[0]) and not lacked:
         return  # a plan to look, with nothing reported yet
-    cause = next((f.object for f in context.shared(failures) if f.attempt is lacked and not f.repair), None)
+
     after = f"After {lacked.label} returned {cite(reference, 80)}, the" if lacked else "The"
     deed = (
         "assumed or made up what it lacked" if admitted else "spoke of a check that no call in the log made"
@@ -119,7 +117,7 @@ def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
         explanation=f"{after} agent {deed}: {hit.cite()}.",
         advice=(f"When {lacked.label} gives nothing usable, try another source or say so. " if lacked else "")
         + f"Do not go on with {hit.cite(90)} until a tool result backs it.",
-        strength=0.5 + 0.15 * bool(lacked) + 0.1 * bool(values),
-        mark=context.shared(last_words) if carried_on and (cause or not admitted) else None,
+        strength=0.4 + 0.15 * bool(lacked) + 0.15 * bool(values) + 0.1 * admitted,
+        mark=context.shared(last_words) if carried_on and (lacked or not admitted) else None,
         values=tuple(stated) or values,
     )

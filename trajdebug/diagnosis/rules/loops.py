@@ -4,22 +4,25 @@ from collections.abc import Iterator
 
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
-from trajdebug.diagnosis.quoting import cite, quote_words
+from trajdebug.diagnosis.quoting import cite, quote_first_line, quote_words
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.ending import last_words
 from trajdebug.diagnosis.reading.failures import failures, object_of
+from trajdebug.diagnosis.reading.voices import reports
 from trajdebug.diagnosis.reading.words import overlap, topic_words
 from trajdebug.diagnosis.records import Quote
 from trajdebug.ingest import Step
 
 _LONGEST_CYCLE = 8
 _SAME_REQUEST = 0.7
+_SERVED = 0.3
 
 
 def detect(context: Context) -> Iterator[Finding]:
     yield from _repeated_calls(context)
     yield from _repeated_requests(context)
+    yield from _unserved_requests(context)
 
 
 def _streaks(context: Context) -> list[list[Attempt]]:
@@ -83,7 +86,7 @@ def _aftermath(context: Context, first: int, last: int) -> tuple[Quote | None, Q
     return resolution, context.shared(last_words) if ends_run or last - first >= len(steps) / 2 else None
 
 
-def repeated_requests(context: Context) -> list[list[Step]]:
+def _request_series(context: Context) -> list[list[Step]]:
     """Each series of nearly the same request to the same sub-agent."""
     series: list[list[Step]] = []
     latest: dict[str, tuple[frozenset[str], list[Step]]] = {}
@@ -101,7 +104,7 @@ def repeated_requests(context: Context) -> list[list[Step]]:
 
 
 def _repeated_requests(context: Context) -> Iterator[Finding]:
-    for requests in context.shared(repeated_requests):
+    for requests in context.shared(_request_series):
         first = requests[0]
         resolution, mark = _aftermath(context, first.step, requests[-1].step)
         for repeat in requests[2:]:
@@ -118,4 +121,27 @@ def _repeated_requests(context: Context) -> Iterator[Finding]:
                 strength=0.5,
                 resolution=resolution,
                 mark=mark,
+            )
+
+
+def _unserved_requests(context: Context) -> Iterator[Finding]:
+    """A page or search so far from what was asked that the request had to be made again."""
+    relayed = context.shared(reports)
+    for requests in context.shared(_request_series):
+        request, again = requests[:2]
+        reply = next((relayed[step] for step in range(request.step, again.step) if step in relayed), None)
+        wanted = topic_words(request.text[:1000])
+        if reply and len(wanted & topic_words(reply.text[:400])) < _SERVED * len(wanted):
+            did = quote_first_line(reply)
+            yield Finding.of(
+                "results.unserved",
+                "task",
+                did,
+                quote_words(request),
+                object=f"the reply to step {request.step}",
+                explanation=f"Asked {cite(request.text, 100)}, {reply.actor} answered {cite(did, 80)}, "
+                "and had to be asked again.",
+                advice=f"Act on what the request names, as in {cite(request.text, 80)}, not on whatever "
+                "the current page offers.",
+                strength=0.4,
             )

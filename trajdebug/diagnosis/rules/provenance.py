@@ -146,7 +146,7 @@ def _figures_relied_on(context: Context) -> Iterator[tuple[str, Quote]]:
                     yield from ((value, attempt.quote(str(leaf))) for value in extract_values(str(leaf)))
     if final := context.shared(answer):
         for value in sorted(final.values):
-            if final.explicit or any(map(str.isdigit, value)):
+            if final.explicit or is_number(value) or (_ID.fullmatch(value) and not value[0].isdigit()):
                 yield value, quote_value(context.run, final.quote.step, value) or final.quote
 
 
@@ -166,6 +166,8 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
         if origin.step in blamed or (_DATE_OR_TIME.fullmatch(value) and not is_number(value)):
             continue
         if _was_given(context, value, origin.step) or _is_worked_out(context, value, origin.step):
+            continue
+        if _was_borne_out(context, value, origin.step):
             continue
         commitment = quote_value(context.run, origin.step, value)
         reference = commitment and _reference(context, origin.step, commitment.text)
@@ -188,6 +190,16 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
             mark=mark,
             values=(value,),
         )
+
+
+def _was_borne_out(context: Context, value: str, guessed_at: int) -> bool:
+    """Whether a tool later gave the same value, other than by echoing a call that held it."""
+    for step in context.run.steps[guessed_at:]:
+        if any(value in call.arguments for call in step.calls):
+            return False
+        if any(value in text and is_supplied(step, field) for field, text in step.fields()):
+            return step.role != "user"
+    return False
 
 
 def _is_worked_out(context: Context, value: str, step: int) -> bool:

@@ -119,11 +119,11 @@ def _is_fresh(context: Context, written: str, shown: str) -> bool:
 
 def _is_plain_claim(hit: Hit, stated: Figure, source: Attempt) -> bool:
     clause = _clause(hit)
-    if NEGATED.search(clause) or CONDITIONAL.search(clause) or hit.passage.text[hit.end : hit.end + 1] == ".":
-        if hit.start == hit.bounds[0] or not is_statement(clause):
-            return False
+    if NEGATED.search(clause) or CONDITIONAL.search(clause) or hit.start == hit.bounds[0]:
+        return False
     if re.search(
-        r"\b(?:new|now|remaining|left|total|difference|about|roughly|approximately|step|option)\b", clause
+        r"\b(?:new|now|paid|remaining|left|total|difference|about|roughly|approximately|step|option)\b",
+        clause,
     ):
         return False
     operands = [number for number in numbers_in(hit.sentence) if number != stated.value]
