@@ -18,7 +18,8 @@ def find_run(reference: str, store: Store) -> Run:
     runs = read_runs(reference)
     if len(runs) != 1:
         raise TrajdebugError(
-            f"{reference}: holds {count(len(runs), 'run')}; analyze it, then give one id from `trajdebug runs`"
+            f"{reference}: holds {count(len(runs), 'run')}; analyze it, "
+            "then give one id from `trajdebug runs`"
         )
     return runs[0]
 

@@ -116,7 +116,8 @@ def _print(args: argparse.Namespace, verdicts: list[Verdict], engine: str) -> No
             show_json(score.model_dump(mode="json"))
         else:
             show(
-                f"{score.source}: {count(score.runs, 'run')}, {score.labelled} with a labelled step ({engine})"
+                f"{score.source}: {count(score.runs, 'run')}, "
+                f"{score.labelled} with a labelled step ({engine})"
             )
             for name, figure in _rows(score):
                 show(f"  {name:<32}{figure}")

@@ -1,6 +1,7 @@
 """Cuts readable quotes out of a step, always as exact substrings."""
 
 import re
+from collections.abc import Iterator
 
 from trajdebug.diagnosis.records import Quote
 from trajdebug.ingest import Run, Step
@@ -8,7 +9,7 @@ from trajdebug.text import one_line
 
 LONGEST_QUOTE = 280
 _LEAD_IN = 40
-_BOUNDARY = re.compile(r"\n|(?<=[^\d\s][.!?]) +|(?<=\d[.!?]) +(?=[A-Z])|(?<=[。！？])")
+_BOUNDARY = re.compile(r"[\n。！？.!?](?:(?<![.!?])|(?<=[^\d\s].) +|(?<=\d.) +(?=[A-Z]))")
 
 
 def quote_span(step: int, field: str, text: str, start: int = 0, end: int | None = None) -> Quote:
@@ -30,8 +31,17 @@ def sentence_bounds(text: str, start: int, end: int) -> tuple[int, int]:
     if opening is None:
         floor = max(floor, start - _LEAD_IN)
         opening = text.find(" ", floor, start) + 1 or floor
-    closing = _BOUNDARY.search(text, end, opening + LONGEST_QUOTE + 1)
-    return opening, closing.start() if closing else min(len(text), opening + LONGEST_QUOTE + 1)
+    closing = _BOUNDARY.search(text, max(start, end - 1), opening + LONGEST_QUOTE + 1)
+    return opening, closing.start() + 1 if closing else min(len(text), opening + LONGEST_QUOTE + 1)
+
+
+def sentences(text: str) -> Iterator[tuple[int, int]]:
+    """The bounds of each sentence or line."""
+    opening = 0
+    for closing in [*(match.end() for match in _BOUNDARY.finditer(text)), len(text)]:
+        if len(text[opening:closing].strip()) > 1:
+            yield opening, closing
+        opening = closing
 
 
 def quote_around(step: int, field: str, text: str, start: int, end: int) -> Quote:

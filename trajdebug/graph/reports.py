@@ -5,7 +5,8 @@ import re
 from trajdebug.ingest import Step
 
 _NARRATED_ACTION = re.compile(
-    r"\s{0,4}I (?:clicked|typed|scrolled|opened|navigated|visited|hovered|pressed|waited|went back|searched)\b"
+    r"\s{0,4}I (?:clicked|typed|scrolled|opened|navigated|visited|hovered|pressed|waited|went back"
+    r"|searched)\b"
 )
 _PAGE_HEADER = re.compile(r"\s{0,4}(?:Address|URL|Url|Path|File): \S[^\n]{0,2000}\n[A-Z][\w ]{1,24}: ")
 

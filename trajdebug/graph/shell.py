@@ -22,7 +22,8 @@ _IRREVERSIBLE = re.compile(
 )
 _PREAMBLE = re.compile(r"#|(?:cd|export|source|set) ")
 _INSPECTS = re.compile(
-    r"(?:cat|nl|head|tail|less|sed -n|[ef]?grep|rg|ls|find|which|type|test|stat|file|wc|diff|pwd|tree|awk|echo"
+    r"(?:cat|nl|head|tail|less|sed -n|[ef]?grep|rg|ls|find|which|type|test|stat|file|wc|diff|pwd|tree"
+    r"|awk|echo"
     r"|pip (?:show|list)|git (?:diff|log|show|status|grep|blame))\b"
 )
 

@@ -3,9 +3,11 @@
 import json
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import Any
 
-_TOKEN = re.compile(r"[A-Za-z0-9_][A-Za-z0-9_./@-]*")
+_TOKEN_BYTES = bytes(code if re.fullmatch(rb"[\w./@-]", bytes([code])) else 32 for code in range(256))
+_THOUSANDS = re.compile(r",(?<=\d,)\d\d\d")
 _GROUPED_NUMBER = re.compile(r"(?<![\d,.])\d{1,3}(?:,\d{3})+(?![\d,]\d)")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _MARKED = re.compile(r"[\d_@]|[A-Za-z][./][A-Za-z]{2}|[a-z][A-Z]|^[A-Z]{5,}$")
@@ -21,23 +23,28 @@ def normal_number(digits: str) -> str:
 
 def extract_values(text: str) -> set[str]:
     """The distinctive values in a text. Plain words and numbers under three digits are left out."""
-    if "," in text:
+    if _THOUSANDS.search(text):
         text = _GROUPED_NUMBER.sub(lambda match: match[0].replace(",", ""), text)
     if "\\" in text:
         text = text.replace("\\n", " ").replace("\\t", " ")
     values = set(_NAME.findall(text))
-    for token in set(_TOKEN.findall(text)):
-        token = token.rstrip("./@-")
-        if not 3 <= len(token) <= _LONGEST_VALUE or not _MARKED.search(token):
-            continue
-        if _NUMBER.fullmatch(token):
-            token = normal_number(token)
-            if len(token) < 3:
-                continue
-        elif "/" in token and "." in (base := token.rpartition("/")[2]):
-            values.add(base)  # a listing shows the file's name, and the command uses its path
-        values.add(token)
+    # Every byte of a log passes here, and translate with split is several times faster than a pattern.
+    tokens = set(text.encode("ascii", "replace").translate(_TOKEN_BYTES).split())
+    values.update(*[_values_in(token) for token in tokens if 3 <= len(token) <= _LONGEST_VALUE])
     return values
+
+
+@lru_cache(maxsize=50_000)
+def _values_in(raw: bytes) -> tuple[str, ...]:
+    token = raw.decode().strip("./@-")
+    if len(token) < 3 or not _MARKED.search(token):
+        return ()
+    if _NUMBER.fullmatch(token):
+        number = normal_number(token)
+        return (number,) if len(number) >= 3 else ()
+    # A listing shows the file's name, and the command uses its path.
+    base = token.rpartition("/")[2]
+    return (token, base) if "." in base else (token,)
 
 
 def parse_json(text: str | None) -> Any:

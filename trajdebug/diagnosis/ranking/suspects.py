@@ -88,8 +88,10 @@ def _about_change(context: Context, change: Attempt) -> Suspicion:
     files = context.shared(Coding).edits.get(change)
     if files:
         return Suspicion(
-            f"The result rests on this edit to {cite(files[0])}, and nothing in the log shows it to be wrong.",
-            f"Test an edit to {cite(files[0])} against every case that the task names, and its other callers.",
+            f"The result rests on this edit to {cite(files[0])}, "
+            "and nothing in the log shows it to be wrong.",
+            f"Test an edit to {cite(files[0])} against every case that the task names, "
+            "and its other callers.",
             change.quote(),
         )
     target = f" on {cite(change.resources[0])}" if change.resources else ""

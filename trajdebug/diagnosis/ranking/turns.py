@@ -141,7 +141,7 @@ def answer_origins(context: Context) -> dict[int, str]:
 
 
 def _add_position(context: Context, signals: dict[int, Signals]) -> None:
-    """Early mistakes doom more of a run. Turns are counted among their like, so chatter does not dilute it."""
+    """Early mistakes doom more of a run. Turns count among their like, so chatter does not dilute that."""
     seen: Counter[str] = Counter()
     talking = bool(context.shared(user_turns))
     for step, carried in signals.items():

@@ -1,1 +1,1 @@
-"""What detectors and the ranker need to know of a run, each worked out once: words, calls, records, ending."""
+"""What detectors and the ranker need to know of a run, worked out once: words, calls, records, ending."""

@@ -17,15 +17,18 @@ _WRAPPER = re.compile(
     r"|(?:code )?output:|observation:)"
 )
 _EMPTY = re.compile(
-    r"(?i)(?:|\[\]|\{\}|none|null|\(?(?:no|0) (?:\w+ ){0,3}(?:results?|match\w*|rows?|records?|found)\b.{0,120}"
+    r"(?i)(?:|\[\]|\{\}|none|null|\(?(?:no|0) (?:\w+ ){0,3}(?:results?|match\w*|rows?|records?"
+    r"|found)\b.{0,120}"
     r"""|\{"\w+": ?\[\](?:, ?"\w+": ?0)?\}|(?:未|没有)(?:找到|查询到).{0,60})"""
 )
 _CODE_FOUND_NOTHING = re.compile(
     r"(?i)(?:^|: )(?:\[\]|\{\}|0)$|:$|not found|\bno [\w ]{0,40}found|does not contain|failed to|could not"
 )
 _REFUSAL = re.compile(
-    r"(?i)(?:error\b|failed\b|invalid\b|could ?n[o']t |cannot |can't |unable to |nothing happens|denied\b|错误|失败)"
-    r"""|\{[^{}]{0,200}?['"](?:error['"]: ?['"{][^'"}]|(?:success|ok)['"]: ?false|status['"]: ?['"](?:error|failed))"""
+    r"(?i)(?:error\b|failed\b|invalid\b|could ?n[o']t |cannot |can't |unable to |nothing happens"
+    r"|denied\b|错误|失败)"
+    r"""|\{[^{}]{0,200}?['"](?:error['"]: ?['"{][^'"}]"""
+    r"""|(?:success|ok)['"]: ?false|status['"]: ?['"](?:error|failed))"""
     r"|[^\n]{0,80} is not a valid tool"
 )
 _ERROR_LINE = re.compile(

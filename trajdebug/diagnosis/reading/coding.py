@@ -18,7 +18,8 @@ _TEST_COMMAND = re.compile(
 )
 _RUNS_SCRIPT = re.compile(r"(?:^|[;&\n] ?)(?:python[\d.]*|node|bash|sh|ruby) +([\w./-]{1,200})")
 _TESTS_FAILED = re.compile(
-    r"(?m)^(?:FAILED|FAIL:?|--- FAIL:) .*|\b[1-9]\d{0,5} (?:failed|failing|errors? in)\b.*|test result: FAILED.*"
+    r"(?m)^(?:FAILED|FAIL:?|--- FAIL:) .*|\b[1-9]\d{0,5} (?:failed|failing|errors? in)\b.*"
+    r"|test result: FAILED.*"
 )
 
 

@@ -3,7 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable
-from functools import cache
+from functools import cache, cached_property
 from typing import NamedTuple
 
 from trajdebug.diagnosis.quoting import cite, quote_span, sentence_bounds
@@ -72,7 +72,7 @@ class Hit:
         self.step, self.passage, self.match = passage.step, passage, match
         self.start, self.end = match.start() - offset, match.end() - offset
 
-    @property
+    @cached_property
     def bounds(self) -> tuple[int, int]:
         return sentence_bounds(self.passage.text, self.start, self.end)
 
@@ -80,7 +80,7 @@ class Hit:
     def quote(self) -> Quote:
         return quote_span(*self.passage, *self.bounds)
 
-    @property
+    @cached_property
     def sentence(self) -> str:
         """In lower case."""
         return lowered(self.passage.text[slice(*self.bounds)])

@@ -6,7 +6,7 @@ from typing import NamedTuple
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.quoting import quote_span, quote_words
 from trajdebug.diagnosis.reading.attempts import attempts
-from trajdebug.diagnosis.reading.cues import Cue, Hit, without_code
+from trajdebug.diagnosis.reading.cues import Cue, Hit, Passage, Prose, without_code
 from trajdebug.diagnosis.reading.voices import agent_words
 from trajdebug.diagnosis.reading.words import is_statement
 from trajdebug.diagnosis.records import Quote
@@ -62,7 +62,13 @@ def answer(context: Context) -> Answer | None:
 
 def success_claims(context: Context) -> list[Hit]:
     """The sentences in which an agent says that something is done, in order."""
-    return [hit for hit in context.shared(agent_words).find(_DONE) if is_statement(hit.sentence)]
+    finishing = Prose(
+        Passage(call.step, f"calls.{call.index}.arguments", call.call.arguments)
+        for call in context.shared(attempts)[-1:]
+        if call.finishes
+    )
+    hits = [*context.shared(agent_words).find(_DONE), *finishing.find(_DONE)]
+    return [hit for hit in hits if is_statement(hit.sentence)]
 
 
 def last_words(context: Context) -> Quote:

@@ -12,14 +12,18 @@ from trajdebug.graph import extract_values
 Cause = Literal["environment", "malformed", "rejected"]
 
 _ENVIRONMENT = re.compile(
-    r"timed? ?out|rate.?limit|too many requests|quota|(?:status|http|error|code)\D{0,12}(?:429|50[0234]|403)\b"
-    r"|\b(?:429|50[0234]|403) [a-z]|unavailable \(|service (?:is )?(?:temporarily )?unavailable|temporar|bad gateway"
-    r"|internal server|connection (?:reset|refused|aborted|error|closed)|connectionerror|unreachable|overloaded"
+    r"timed? ?out|rate.?limit|too many requests|quota|(?:status|http|error|code)\D{0,12}(?:429|50[0234]"
+    r"|403)\b"
+    r"|\b(?:429|50[0234]|403) [a-z]|unavailable \(|service (?:is )?(?:temporarily )?unavailable|temporar"
+    r"|bad gateway"
+    r"|internal server|connection (?:reset|refused|aborted|error|closed)|connectionerror|unreachable"
+    r"|overloaded"
     r"|not subscribed|no space left|out of memory|command not found|name resolution|超时|限流|服务不可用|繁忙"
 )
 _MALFORMED = re.compile(
     r"syntax ?error|indentationerror|nameerror|invalid (?:json|format|action|tool|arg|param)|jsondecode"
-    r"|not a valid tool|unknown (?:tool|function|language|arg)|missing \d* ?required|unexpected (?:keyword|token)"
+    r"|not a valid tool|unknown (?:tool|function|language|arg)|missing \d* ?required"
+    r"|unexpected (?:keyword|token)"
     r"|validation ?error|could not parse|required (?:arg|param|field|prop)|参数"
 )
 _NOT_THERE = re.compile(r"not found|not find|no such|not exist|no results|未找到|不存在")

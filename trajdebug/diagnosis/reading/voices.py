@@ -1,14 +1,14 @@
 """Who said what: the agents' own words, the user's, and the rules they were given."""
 
 from trajdebug.diagnosis.context import Context
-from trajdebug.diagnosis.quoting import quote_span, sentence_bounds
+from trajdebug.diagnosis.quoting import quote_span, sentences
 from trajdebug.diagnosis.reading.cues import Passage, Prose
 from trajdebug.diagnosis.reading.words import topic_words
 from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import is_report
 from trajdebug.ingest import Step
 
-_LONGEST_SEARCHED = 6000
+_LONGEST_SEARCHED = 2500
 
 
 def reports(context: Context) -> dict[int, Step]:
@@ -41,16 +41,13 @@ def given_words(context: Context) -> Prose:
     return Prose([Passage(0, "instructions", context.run.instructions), *context.shared(user_words).passages])
 
 
+def _task_sentences(context: Context) -> list[tuple[frozenset[str], tuple[int, int]]]:
+    text = next(context.run.fields(0), ("", ""))[1][:_LONGEST_SEARCHED]
+    return [(topic_words(text[slice(*bounds)]), bounds) for bounds in sentences(text)]
+
+
 def quote_request(context: Context, about: str = "") -> Quote | None:
     """The sentence of the task that has most to do with a passage, else its first."""
-    field, text = next(context.run.fields(0), ("", ""))
-    wanted, position, sentences = topic_words(about[:1000]), 0, []
-    while position < min(len(text), _LONGEST_SEARCHED):
-        end = max(sentence_bounds(text, position, position + 1)[1], position + 1)
-        if len(text[position:end].strip()) > 1:
-            sentences.append((position, end))
-        position = end
-    if not sentences:
-        return None
-    best = max(sentences, key=lambda bounds: len(wanted & topic_words(text[slice(*bounds)])))
-    return quote_span(0, field, text, *best)
+    wanted = topic_words(about[:500])
+    best = max(context.shared(_task_sentences), key=lambda sentence: len(wanted & sentence[0]), default=None)
+    return quote_span(0, *next(context.run.fields(0)), *best[1]) if best else None

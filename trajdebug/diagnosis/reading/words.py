@@ -8,15 +8,13 @@ _CHINESE_PAIR = re.compile(r"(?=([一-鿿]{2}))")
 _ENDING = re.compile(
     r"(?:(?<=...)(?:lations?|ations?|ing|ied|ies|ed|es|ions?|ment)|(?<=..[^s])s|(?<=...)[ey])$"
 )
-_COMMON = frozenset(
-    re.findall(
-        r"\w+",
-        """the and for with that this these those from into onto are was were been being have has had not but
-        you your our their its they them then than there here what which who whom when where how why will would
-        can could should must may might shall please also any all each some more most other such only just about
-        over under out per via now let use using does did done get got need needs make sure want like""",
-    )
-)
+_COMMON_WORDS = """
+    the and for with that this these those from into onto are was were been being have has had not but you
+    your our their its they them then than there here what which who whom when where how why will would can
+    could should must may might shall please also any all each some more most other such only just about
+    over under out per via now let use using does did done get got need needs make sure want like
+"""
+_COMMON = frozenset(_COMMON_WORDS.split())
 _SMALL_NUMBERS = "zero one two three four five six seven eight nine ten eleven twelve"
 NUMBER_WORDS = {word: number for number, word in enumerate(_SMALL_NUMBERS.split())}
 NUMBER = r"\d[\d,]{0,20}(?:\.\d{1,12})?"
@@ -29,7 +27,8 @@ CONDITIONAL = re.compile(
     r"\b(?:if|unless|until|once|when|whether|except|before|after|otherwise|in case)\b|如果|除非|之前|是否|若"
 )
 UNREAL = re.compile(
-    r"\b(?:will|would|should|could|can|may|might|must|need|needs|let's|let me|to (?:be|see|ensure|verify|check))\b"
+    r"\b(?:will|would|should|could|can|may|might|must|need|needs|let's|let me|to (?:be|see|ensure|verify"
+    r"|check))\b"
     r"|'ll\b|\?|将|需要|吗"
 )
 

@@ -52,7 +52,7 @@ DETECTORS: dict[str, Detector] = {
 
 @cache
 def installed_detectors() -> dict[str, Detector]:
-    """Other packages' detectors. Each loads when first run, so one that is broken is reported like a crash."""
+    """Other packages' detectors. Each loads when first run, so a broken one is reported like a crash."""
     from importlib.metadata import EntryPoint, entry_points
 
     def deferred(entry: EntryPoint) -> Detector:

@@ -50,7 +50,7 @@ def _failed_calls(context: Context) -> Iterator[Finding]:
     last_success = worked[-1].step if worked else 0
     for failure in context.shared(failures):
         attempt = failure.attempt
-        # A requested change that was never made shows in the outcome, and so does a failure that no work followed.
+        # The outcome shows a requested change that was never made, and a failure that no work followed.
         wanted = attempt.effect != "read" and _was_asked_for(context, attempt)
         lasting = not failure.repair and (wanted or attempt.step > last_success)
         explanation, advice, strength = _describe(failure)

@@ -62,7 +62,8 @@ def _edits_not_applied(context: Context, coding: Coding) -> Iterator[Finding]:
             complaint,
             object=f"the edit to {files[0]}",
             explanation=f"The edit to {cite(files[0])} did not apply: {cite(complaint)}.",
-            advice=f"Read the current text of {cite(files[0])} before editing it, and check that the edit took.",
+            advice=f"Read the current text of {cite(files[0])} before editing it, "
+            "and check that the edit took.",
             strength=0.7,
             resolution=retry.quote() if retry else None,
             mark=None if retry else context.shared(last_words),
@@ -94,7 +95,8 @@ def _failing_tests(context: Context, coding: Coding) -> Iterator[Finding]:
             edit.quote(),
             result,
             object=f"the tests after editing {file}",
-            explanation=f"After this edit to {cite(file)}, the tests in step {test.step} failed: {cite(result)}.",
+            explanation=f"After this edit to {cite(file)}, the tests in step {test.step} failed: "
+            f"{cite(result)}.",
             advice=f"After editing {cite(file)}, rerun {test.label} and finish only when it passes.",
             strength=0.55 if coding.last_edit(len(context.run.steps) + 1) is edit else 0.4,
             resolution=rerun.quote() if rerun else None,
@@ -155,7 +157,8 @@ def _untested_edit(context: Context, coding: Coding) -> Iterator[Finding]:
         edit.quote(),
         check.complaint if failing else check.quote(),
         object=f"the last edit to {file}",
-        explanation=f"Nothing was run after this last edit to {cite(file)}; the last check was in step {check.step}.",
+        explanation=f"Nothing was run after this last edit to {cite(file)}; "
+        f"the last check was in step {check.step}.",
         advice=f"After the last edit to {cite(file)}, run {check.label} again before finishing.",
         strength=0.55 if failing else 0.4,
         mark=context.shared(last_words),

@@ -52,14 +52,17 @@ def detect(context: Context) -> Iterator[Finding]:
 
 
 def _success_over_failure(context: Context) -> Iterator[Finding]:
-    claims, calls = context.shared(success_claims), context.shared(attempts)
+    calls = context.shared(attempts)
     for failure in context.shared(failures):
         attempt = failure.attempt
-        if failure.repair:
+        if failure.repair or (attempt.effect == "read" and not _is_last_work(attempt, calls)):
             continue
+        claims = context.shared(success_claims)
         position = bisect_right(claims, attempt.step, key=lambda claim: claim.step)
         last_word = not any(call.changes for call in calls[-20:] if call.step > attempt.step)
-        for claim in claims[position : position + 5] if attempt.effect != "read" else ():
+        if attempt.effect == "read" and not (attempt.is_structured or attempt.command):
+            continue  # an answer given after code has failed is judged by where its values came from
+        for claim in claims[position : position + 5]:
             if _owns_up(claim):
                 break
             if (last_word and claim.step - attempt.step <= 2) or _speaks_of(claim, attempt):
@@ -77,6 +80,10 @@ def _success_over_failure(context: Context) -> Iterator[Finding]:
                     mark=claim.quote,
                 )
                 break
+
+
+def _is_last_work(attempt: Attempt, calls: list[Attempt]) -> bool:
+    return attempt is next((call for call in reversed(calls) if not call.finishes), None)
 
 
 def _owns_up(claim: Hit) -> bool:
@@ -123,7 +130,8 @@ def _claimed_without_call(context: Context) -> Iterator[Finding]:
                 requests[verb].quote,
                 object=f"the request to {verb}",
                 explanation=f"The agent said {claim.cite(110)}, but no call in the run does that.",
-                advice=f"Say that something was {deed[1] if deed else verb} only after the call for it has succeeded.",
+                advice=f"Say that something was {deed[1] if deed else verb} only after the call for it "
+                "has succeeded.",
                 strength=0.75,
                 mark=claim.quote,
             )
@@ -177,7 +185,8 @@ def _half_done(context: Context) -> Iterator[Finding]:
                 object=f"the work on {value}",
                 explanation=f"The agent declared {claims[-1].cite(100)}, but never acted on {cite(value)}, "
                 "which the task names with the others.",
-                advice="Keep a list of the things that the task names, and finish only when each has had its call.",
+                advice="Keep a list of the things that the task names, "
+                "and finish only when each has had its call.",
                 strength=0.75,
                 mark=claims[-1].quote,
             )

@@ -96,7 +96,8 @@ def _unfit_choice(context: Context, attempt: Attempt) -> Iterator[Finding]:
                 object=f"the need for {quality}",
                 explanation=f"{attempt.label} chose {cite(fact.name)}, listed with {cite(fact.quote(key))}, "
                 f"though the user had asked {hits[-1].cite(100)}.",
-                advice=f"Before {attempt.label}, check {key} in the chosen record against what the user asked for.",
+                advice=f"Before {attempt.label}, check {key} in the chosen record against what the user "
+                "asked for.",
                 strength=0.75,
                 mark=attempt.quote_result(),
             )

@@ -32,18 +32,19 @@ def detect(context: Context) -> Iterator[Finding]:
     calls = context.shared(attempts)
     tools = {call.name for call in calls if call.is_structured} | {tool.name for tool in context.run.tools}
     names = sorted(name for name in tools if "_" in name)
-    decisions = _decisions(context.shared(agent_words))
+    single = {call.step for call in calls if call.is_structured and len(call.turn.calls) == 1}
+    decisions = _decisions(context.shared(agent_words), single) if single else {}
     for position, attempt in enumerate(calls):
-        if len(attempt.turn.calls) == 1 and attempt.is_structured and attempt.step in decisions:
+        if attempt.step in decisions:
             later = calls[position + 1 : position + _LOOK_AHEAD]
             decision = decisions[attempt.step]
             yield from _other_tool(attempt, decision, names, later)
             yield from _other_value(context, attempt, decision, later)
 
 
-def _decisions(words: Prose) -> dict[int, Quote]:
+def _decisions(words: Prose, steps: set[int]) -> dict[int, Quote]:
     """The last plain decision of each step."""
-    last = {hit.step: hit for hit in words.find(_DECIDES)}
+    last = {hit.step: hit for hit in words.find(_DECIDES) if hit.step in steps}
     plain = (hit for hit in last.values() if not NEGATED.search(hit.sentence))
     return {hit.step: hit.quote for hit in plain if not CONDITIONAL.search(hit.sentence)}
 
@@ -78,7 +79,8 @@ def _other_tool(
         decision,
         object=f"the plan to use {named[0]}",
         explanation=f"The agent decided {cite(decision, 110)} and then called {attempt.label}.",
-        advice=f"Before sending a call, check that it is the tool just decided on: {named[0]}, not {attempt.label}.",
+        advice=f"Before sending a call, check that it is the tool just decided on: {named[0]}, "
+        f"not {attempt.label}.",
         strength=0.8 if attempt.changes else 0.55,
         resolution=redone.quote() if redone else None,
         mark=attempt.quote_result() if attempt.changes else None,

@@ -116,7 +116,8 @@ def _repeated_requests(context: Context) -> Iterator[Finding]:
                 object=f"the request of step {first.step} to {first.recipient}",
                 explanation=f"{first.actor} gave {first.recipient} nearly the same request {len(requests)} "
                 f"times without getting further: {cite(first.text, 100)}.",
-                advice=f"When {first.recipient} has twice not delivered on {cite(first.text, 80)}, name another "
+                advice=f"When {first.recipient} has twice not delivered on {cite(first.text, 80)}, "
+                "name another "
                 "source or a smaller step instead of asking again.",
                 strength=0.5,
                 resolution=resolution,

@@ -141,6 +141,7 @@ def _does(attempt: Attempt, verb: str) -> bool:
 
 def _finding(attempt: Attempt, rule: Rule, named: str) -> Finding:
     reference = rule.hit.quote
+    target = f" on {cite(named)}" if named and named != attempt.name else ""
     against = f"its own decision of step {reference.step}" if rule.own else "what it had been told"
     return Finding.of(
         "horizon.forgotten" if rule.own else "instructions.forbidden",
@@ -148,8 +149,7 @@ def _finding(attempt: Attempt, rule: Rule, named: str) -> Finding:
         attempt.quote(named),
         reference,
         object=f"the rule {cite(reference, 60)}",
-        explanation=f"The agent used {attempt.label}{f' on {cite(named)}' if named and named != attempt.name else ''} "
-        f"against {against}: {cite(reference)}.",
+        explanation=f"The agent used {attempt.label}{target} against {against}: {cite(reference)}.",
         advice=f"Before {attempt.label}, check it against the rule {cite(reference)}.",
         strength=0.8 if named else 0.65,
         mark=attempt.quote_result(),

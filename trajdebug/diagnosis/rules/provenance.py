@@ -101,14 +101,15 @@ def _invented_ids(context: Context) -> Iterator[Finding]:
         if commitment is None or reference is None:
             continue
         failure = repairs.get(attempt)
+        role, slip = f" as {key}" if key else "", f"; the log has {cite(similar)}" if similar else ""
         yield Finding.of(
             "provenance.argument",
             "history",
             commitment,
             reference,
             object=failure.object if failure else f"the value {value}",
-            explanation=f"{attempt.label} was given {cite(value)}{f' as {key}' if key else ''}, which no tool "
-            f"result and no user had supplied{f'; the log has {cite(similar, 80)}' if similar else ''}.",
+            explanation=f"{attempt.label} was given {cite(value)}{role}, which no tool "
+            f"result and no user had supplied{slip}.",
             advice=f"Copy {key or 'the argument'} for {attempt.label} from a tool result or from the user; "
             "look it up or ask, and never guess it.",
             strength=0.8 if attempt.changes else 0.65,
@@ -131,7 +132,8 @@ def _placeholders(context: Context) -> Iterator[Finding]:
                 object=failure.object,
                 explanation=f"The agent ran {attempt.label} with the placeholder {cite(match[0])} "
                 "in place of a real value.",
-                advice=f"Obtain the real value behind {cite(match[0])} first, or take a route that needs none.",
+                advice=f"Obtain the real value behind {cite(match[0])} first, "
+                "or take a route that needs none.",
                 strength=0.7,
                 resolution=failure.repair.quote() if failure.repair else None,
             )
@@ -184,7 +186,8 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
             object=f"the value {value}",
             explanation=f"{cite(value)} first appears here, in the agent's own words; no tool result and no "
             f"user had supplied it, and step {mark.step} relies on it.",
-            advice=f"Take a figure such as the one in {cite(commitment, 100)} from a tool result, or compute it "
+            advice=f"Take a figure such as the one in {cite(commitment, 100)} from a tool result, "
+            "or compute it "
             "with a tool; if there is none, say that it is unknown.",
             strength=0.6 if had_nothing or not is_number(value) else 0.5,
             mark=mark,

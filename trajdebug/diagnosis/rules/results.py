@@ -76,7 +76,8 @@ def misreading(
         reference,
         object=f"the value {wrong}" if wrong else f"{subject} in step {source.step}",
         explanation=f"The agent said {hit.cite()}, but {source.label} had returned {cite(reference)}.",
-        advice=f"Take {subject} word for word from the result of {source.label} before stating it or acting on it.",
+        advice=f"Take {subject} word for word from the result of {source.label} before stating it or "
+        "acting on it.",
         strength=0.8,
         resolution=reread.quote_result() if reread and not acted else None,
         mark=acted.quote(wrong) if acted else context.shared(last_words) if closing else None,
