@@ -1,7 +1,7 @@
 """Recognises what a log holds and hands each part to its format."""
 
 from collections import Counter
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from .errors import LogError
@@ -15,7 +15,9 @@ from .values import Json, Row, as_word, first
 
 Results = Iterator[Run | LogError]
 
-_LOOKAHEAD = 60
+_LOOKAHEAD = 2000
+"""How many values may be of no known format before a file is given up."""
+_VOTES = 8
 _WRAPPER_DEPTH = 4
 # What a wrapper keeps beside a run to score it. It is never searched for a run.
 _ANSWER_KEYS = ("ground_truth", "expected", "reference", "gold", "target", "label", "answer", "solution")
@@ -62,12 +64,12 @@ class _Attempt:
 
     def read(self) -> Results:
         if found := self._binary_format():
-            yield from self._run(found, "", lambda: found.reader.read_binary(self.source))
+            yield from self._run(found, "", "read_binary")
         elif document := whole_document(self.source):
             yield from self._value(document, 0)
             self._unknown = document
         elif found := self._text_format():
-            yield from self._run(found, "", lambda: found.reader.read_text(self.source))
+            yield from self._run(found, "", "read_text")
         else:
             yield from self.read_stream(iter(JsonStream(self.source)))
 
@@ -92,11 +94,11 @@ class _Attempt:
                 return entry
         return None
 
-    def _run(self, entry: Format, place: str, read: Callable[[], Iterable[Run | LogError]]) -> Results:
+    def _run(self, entry: Format, place: str, reader: str, *content: object) -> Results:
         """Call a reader, so that whatever goes wrong in one document leaves the others readable."""
         self.recognised = True
         try:
-            for item in read():
+            for item in getattr(entry.reader, reader)(*content, self.source):
                 if isinstance(item, Run):
                     item.format = item.format or entry.name
                 yield item
@@ -122,7 +124,7 @@ class _Attempt:
                     votes[None] += 1
                 elif row:
                     votes[row] += 1
-                if votes.total() >= 8:
+                if votes.total() >= _VOTES:
                     break
         if votes[None] * 2 >= votes.total():
             return None
@@ -136,13 +138,13 @@ class _Attempt:
     def _value(self, row: Row, depth: int) -> Results:
         value = row.value
         if entry := self._document_format(value):
-            yield from self._run(entry, row.place, lambda: entry.reader.read_document(row, self.source))
+            yield from self._run(entry, row.place, "read_document", row)
         elif isinstance(value, list) and (entry := self._row_format(value[:_LOOKAHEAD])):
-            yield from self._run(entry, row.place, lambda: entry.reader.read_rows(row.items(), self.source))
+            yield from self._run(entry, row.place, "read_rows", row.items())
         elif isinstance(value, list) and depth < _WRAPPER_DEPTH:
             yield from self._each(row.items(), depth + 1)
         elif entry := self._lone_row_format(value, depth):
-            yield from self._run(entry, row.place, lambda: entry.reader.read_rows([row], self.source))
+            yield from self._run(entry, row.place, "read_rows", [row])
         elif isinstance(value, dict) and depth < _WRAPPER_DEPTH:
             yield from self._unwrap(row, depth + 1)
 
@@ -177,7 +179,8 @@ class _Attempt:
             if any_read:
                 yield from errors
                 errors.clear()
-            del errors[_LOOKAHEAD:]
+            elif len(errors) > _LOOKAHEAD:
+                return
 
     def _salvage(self, broken: Broken) -> Results:
         """The whole runs in a list of runs that breaks off."""
@@ -186,23 +189,26 @@ class _Attempt:
 
     def read_stream(self, items: Iterator[Row | Broken]) -> Results:
         opening: list[Row | Broken] = []
+        known = 0
         for item in islice(items, _LOOKAHEAD):
             opening.append(item)
-            if len(opening) >= 3 and all(self._is_whole(seen) for seen in opening[-3:]):
-                break  # runs can be large: look no further ahead than needed
+            known += self._weight(item)
+            if known >= _VOTES:
+                break
         entry = self._row_format(item.value for item in opening if isinstance(item, Row))
         everything = chain(opening, items)
         if entry:
-            yield from self._run(
-                entry, "", lambda: entry.reader.read_rows(self._rows(everything), self.source)
-            )
+            yield from self._run(entry, "", "read_rows", self._rows(everything))
         else:
             yield from self._each(everything, 1)
 
-    def _is_whole(self, item: Row | Broken) -> bool:
-        return isinstance(item, Row) and (
-            isinstance(item.value, list) or bool(self._document_format(item.value))
-        )
+    def _weight(self, item: Row | Broken) -> int:
+        """How much an item says about the format. Whole runs can be large, so few of them are read ahead."""
+        if isinstance(item, Broken):
+            return 0
+        if isinstance(item.value, list) or self._document_format(item.value):
+            return _VOTES // 2
+        return int(self._row_format([item.value]) is not None)
 
     def _rows(self, items: Iterable[Row | Broken]) -> Iterator[Row]:
         damaged = 0

@@ -10,7 +10,15 @@ from .values import Object, Row, as_object, as_text, first
 
 Item = TypeVar("Item")
 
-RUN_KEYS = ("run", "trajectory_id", "conversation_id", "session_id", "thread_id", "run_id", "trace_id")
+RUN_KEYS: tuple[str, ...] = (
+    "run",
+    "trajectory_id",
+    "conversation_id",
+    "session_id",
+    "thread_id",
+    "run_id",
+    "trace_id",
+)
 RUN_KEYS += ("episode", "episode_id")
 # A run that has been silent for this many rows is over. Without the bound a large file would be held whole.
 _SILENCE = 20_000

@@ -4,9 +4,11 @@ import json
 import re
 from collections import deque
 from collections.abc import Iterator
+from contextlib import suppress
 from dataclasses import dataclass, field
 
 from .prefixes import MAX_PREFIX, is_log_prefix, prefix_pattern, strip_colours, strip_prefix
+from .pyrepr import Unfinished, read_repr
 from .source import Source
 from .values import Json, Row
 
@@ -127,6 +129,10 @@ class JsonStream:
         return taken
 
     def _decode(self, text: str, start: int) -> tuple[Json, int]:
+        # A JSON error costs as much as the text before it is long, so an evident repr is tried first.
+        if start and _PYTHON.match(text, start):
+            with suppress(ValueError):
+                return read_repr(text, start)
         try:
             return _DECODER.raw_decode(text, start)
         except RecursionError:
@@ -137,8 +143,6 @@ class JsonStream:
             raise _Failure(str(error).split(":")[0], start, unfinished=False) from None
         if failure.unfinished:
             raise failure
-        from .pyrepr import Unfinished, read_repr
-
         try:
             return read_repr(text, start)
         except Unfinished:

@@ -5,7 +5,10 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import BinaryIO, cast
+from typing import TYPE_CHECKING, BinaryIO, cast
+
+if TYPE_CHECKING:
+    from _typeshed import WriteableBuffer
 
 CHUNK_BYTES = 1 << 20
 
@@ -78,14 +81,15 @@ class _UpToTheCut(io.RawIOBase):
     def readable(self) -> bool:
         return True
 
-    def readinto(self, buffer: bytearray) -> int:  # type: ignore[override]
+    def readinto(self, buffer: "WriteableBuffer") -> int:
+        view = memoryview(buffer)
         try:
-            data = b"" if self.cut else self.inner.read1(len(buffer))
+            data = b"" if self.cut else self.inner.read1(len(view))
         except EOFError:
             self.cut, data = True, b""
         except Exception as error:  # zlib, lzma and zstandard share no base class
             raise OSError(f"the compressed data is damaged ({error})") from error
-        buffer[: len(data)] = data
+        view[: len(data)] = data
         return len(data)
 
 

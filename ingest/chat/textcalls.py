@@ -71,7 +71,9 @@ def resolve_text_calls(messages: list[Message], instructions: str, *, assume: bo
     if not assume and not any(actions for _, actions, _ in turns):
         return
     loop = not structured and (assume or _is_action_loop(turns, messages, instructions))
-    for message, actions, reply in turns:
+    languages = Counter(actions[-1].call.name for _, actions, _ in turns if actions and loop)
+    for message, written, reply in turns:
+        actions = _in_language(written, languages)
         answers = reply.role in ("user", "environment") and not reply.results and not reply.calls
         shaped = (answers and bool(_RESULT.match(reply.text))) or (reply.role == "tool" and not structured)
         if loop and answers and not shaped and _COMPLAINT.search(reply.text[:300]):
@@ -87,6 +89,14 @@ def resolve_text_calls(messages: list[Message], instructions: str, *, assume: bo
                 _fold(reply, len(actions))
         elif shaped and answers and loop:
             reply.role = "environment"
+
+
+def _in_language(actions: list[Written], languages: Counter[str]) -> list[Written]:
+    """A loop runs one language. Beside a block of it, blocks of another are code that the agent quotes."""
+    if len(actions) < 2 or not languages or actions[0].certain:
+        return actions
+    language = languages.most_common(1)[0][0]
+    return [action for action in actions if action.call.name == language] or actions
 
 
 def looks_like_result(text: str) -> bool:

@@ -12,7 +12,15 @@ from ..records import Run, Step
 from ..source import Source
 from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, decoded, dig, first, joined
 
-_LISTS = ("messages", "history", "traj", "trajectory", "conversation", "conversations", "chat_history")
+_LISTS: tuple[str, ...] = (
+    "messages",
+    "history",
+    "traj",
+    "trajectory",
+    "conversation",
+    "conversations",
+    "chat_history",
+)
 _LISTS += ("contents", "items", "input", "prompt")
 _REQUESTS = ("responses_create_params", "request", "body")
 _SYSTEM = ("system", "system_prompt", "instructions", "system_instruction", "systemInstruction", "policy")

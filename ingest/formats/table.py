@@ -4,7 +4,7 @@ import csv
 import io
 import re
 from collections.abc import Iterable, Iterator
-from itertools import islice
+from itertools import chain, islice, repeat
 
 from ..dispatch import read_records
 from ..errors import LogError
@@ -78,7 +78,7 @@ def _csv_rows(source: Source) -> Iterator[Row]:
                 raise source.error(cause, place)
             is_header = [step_records.column_name(cell[:60]) for cell in cells] == header
             if "".join(cells).strip("-: ") and not is_header:
-                yield Row(dict(zip(header, cells, strict=False)), place)
+                yield Row(dict(zip(header, chain(cells, repeat("")), strict=False)), place)
     except csv.Error as error:
         raise source.error(f"invalid table ({error})", f"line {above + reader.line_num}") from None
 

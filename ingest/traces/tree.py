@@ -24,7 +24,7 @@ def in_order(spans: list[Span]) -> list[Placed]:
 def _walk(spans: list[Span]) -> Iterator[Placed]:
     known = {span.id for span in spans}
     children: defaultdict[str, list[Span]] = defaultdict(list)
-    roots = []
+    roots: list[Span] = []
     for span in spans:
         is_root = not span.parent or span.parent not in known or span.parent == span.id
         (roots if is_root else children[span.parent]).append(span)

@@ -137,6 +137,13 @@ def test_code_that_was_run_is_a_call_and_code_that_was_shown_is_not(read):
     ]
 
 
+def test_code_quoted_beside_a_command_is_not_a_call(read):
+    thought = "This line is wrong:\n```python\nx = 1\n```"
+    reply = agent(f"THOUGHT: {thought}\n\n```bash\nls\n```")
+    (step,) = read([user("?"), reply, user("<returncode>0</returncode>")]).steps
+    assert (step.thought, [(made.name, made.arguments) for made in step.calls]) == (thought, [("bash", "ls")])
+
+
 @pytest.mark.parametrize(
     ("text", "failed"),
     [

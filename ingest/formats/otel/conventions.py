@@ -19,7 +19,12 @@ from ...values import (
 )
 from .attributes import attributes_of, listed
 
-_KIND_KEYS = ("openinference.span.kind", "gen_ai.operation.name", "traceloop.span.kind", "mlflow.spanType")
+_KIND_KEYS: tuple[str, ...] = (
+    "openinference.span.kind",
+    "gen_ai.operation.name",
+    "traceloop.span.kind",
+    "mlflow.spanType",
+)
 _KIND_KEYS += ("langfuse.observation.type", "ai.operationId", "llm.request.type")
 _KIND_WORDS: dict[Kind, str] = {
     "model": "llm chat text_completion generate_content call_llm completion chat_model generation "
@@ -35,7 +40,7 @@ _INPUTS = (
     "langfuse.observation.input",
     "ai.prompt",
 )
-_OUTPUTS = ("output.value", "gen_ai.output", "traceloop.entity.output", "mlflow.spanOutputs")
+_OUTPUTS: tuple[str, ...] = ("output.value", "gen_ai.output", "traceloop.entity.output", "mlflow.spanOutputs")
 _OUTPUTS += ("langfuse.observation.output",)
 _TOOL_NAMES = ("gen_ai.tool.name", "tool.name", "ai.toolCall.name", "traceloop.entity.name")
 _TOOL_INPUTS = ("gen_ai.tool.call.arguments", "gen_ai.tool.args", "tool_arguments", "ai.toolCall.args")
@@ -160,7 +165,7 @@ def _messages(attributes: Object, name: str) -> list[Object]:
             )
         parts = [part for part in parts if part["type"] != "tool_use"]  # repeated among the calls
         content = fields.get("content") or parts or fields.get("parts") or None
-        kept = {key: fields[key] for key in ("name", "tool_call_id") if key in fields}
+        kept: Object = {key: fields[key] for key in ("name", "tool_call_id") if key in fields}
         messages.append(
             {"role": fields.get("role") or "assistant", "content": content, "tool_calls": calls, **kept}
         )
