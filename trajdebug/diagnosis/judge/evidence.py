@@ -68,7 +68,7 @@ def later_quote(case: Case, citation: Citation | None, step: int) -> Quote | Non
 def by_object(proofs: Iterable[Proof]) -> list[list[Proof]]:
     """Group by violated object. Passes that report the same conflict count once."""
     groups: dict[str, list[Proof]] = {}
-    seen = set()
+    seen: set[tuple[object, ...]] = set()
     for proof in sorted(proofs, key=lambda proof: proof.trigger.step):
         name, step, reference = proof.object.casefold(), proof.trigger.step, proof.trigger.reference
         marks = {(step, name), (step, reference.step, reference.text)}

@@ -1,17 +1,24 @@
 """The shapes of the model's replies. Nothing in them is trusted until it has passed the quote gate."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import AfterValidator, Field
 
 from trajdebug.diagnosis.records import TriggerKind
 from trajdebug.ingest import Record
 
+MOST_EDITS = 8
+
 
 def _as_fraction(number: float) -> float:
     if not 0 <= number <= 100:
         raise ValueError("must be between 0 and 1")
     return number / 100 if number > 1 else number
+
+
+def _at_most(items: int) -> Any:
+    """Stops a small model that loops, where the server enforces the schema. A longer list is still read."""
+    return Field(json_schema_extra={"maxItems": items})
 
 
 class Citation(Record):
@@ -42,13 +49,13 @@ class TracedConflict(Conflict):
 class Review(Record):
     needed: str = ""
     ending: str = ""
-    errors: list[TracedConflict]
+    errors: Annotated[list[TracedConflict], _at_most(6)]
     reasoning: str = ""
-    suspects: list[int] = Field(default_factory=list)
+    suspects: Annotated[list[int], _at_most(3)] = Field(default_factory=list)
 
 
 class WindowReview(Record):
-    errors: list[TracedConflict]
+    errors: Annotated[list[TracedConflict], _at_most(6)]
     reasoning: str = ""
     risk: Annotated[float, AfterValidator(_as_fraction)] = 0.5
 
@@ -60,11 +67,11 @@ class LedgerEdit(Record):
 
 
 class LedgerPatch(Record):
-    edits: list[LedgerEdit]
+    edits: Annotated[list[LedgerEdit], _at_most(MOST_EDITS)]
 
 
 class Triggers(Record):
-    triggers: list[Conflict]
+    triggers: Annotated[list[Conflict], _at_most(4)]
 
 
 class Group(Record):
@@ -89,7 +96,7 @@ class Repair(Record):
 
 class Verdict(Record):
     reasoning: str = ""
-    ranking: list[Choice]
+    ranking: Annotated[list[Choice], _at_most(3)]
     advice: str = ""
     applies_when: str = ""
 
@@ -99,4 +106,4 @@ class ProvenVerdict(Verdict):
 
 
 class RevisedVerdict(ProvenVerdict):
-    repaired: list[Repair] = Field(default_factory=list)
+    repaired: Annotated[list[Repair], _at_most(6)] = Field(default_factory=list)

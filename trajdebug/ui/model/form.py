@@ -124,7 +124,9 @@ def _settings(values: dict[str, Any]) -> ModelSettings:
         raise TrajdebugError(
             "The API base is saved to disk, so it must not hold a password. Use the key field."
         )
-    return ModelSettings(**values | {"price": None if None in values["price"] else values["price"]})
+    if None in values["price"]:
+        values["price"] = None
+    return ModelSettings(**values)
 
 
 def _test(settings: ModelSettings) -> None:

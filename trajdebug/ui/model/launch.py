@@ -33,7 +33,7 @@ def show_progress(run: Run) -> None:
         return
     used = f"Used: {describe(task.job.spent)}."
     if not task.error:
-        tasks().pop(run.id, None)
+        _forget(run)
         notice(f"{task.job.settings.model} has diagnosed this run. {used}", "success")
         return
     kept = "What this page shows is the earlier diagnosis. Replies so far are kept for the next try."
@@ -41,7 +41,11 @@ def show_progress(run: Run) -> None:
         notice(f"Cancelled. {kept} {used}")
     else:
         notice(f"The model could not diagnose this run: {task.error}. {kept} {used}", "error")
-    st.button("Dismiss", key="dismiss-model-task", on_click=tasks().pop, args=(run.id, None))
+    st.button("Dismiss", key="dismiss-model-task", on_click=_forget, args=(run,))
+
+
+def _forget(run: Run) -> None:
+    tasks().pop(run.id, None)
 
 
 def _is_running(run: Run) -> bool:
