@@ -8,6 +8,7 @@ from itertools import count, cycle, islice
 from pathlib import Path
 from random import Random
 
+from benchmarks import hotel_desk
 from samples.warehouse.agents import Script
 from samples.warehouse.faults import FAULTS
 from samples.warehouse.loop import Shift
@@ -25,7 +26,10 @@ def warehouse(log: Path, seed: int, steps: int, fault: str | None, at: int) -> i
     return agent.fault_step
 
 
-DOMAINS: dict[str, tuple[Generate, list[str]]] = {"warehouse": (warehouse, list(FAULTS))}
+DOMAINS: dict[str, tuple[Generate, list[str]]] = {
+    "warehouse": (warehouse, list(FAULTS)),
+    "hotel": (hotel_desk.hotel, hotel_desk.FAULTS),
+}
 
 
 def generate(domain: str, seed: int, fault: str | None, steps: range) -> tuple[Run, int | None]:
