@@ -106,6 +106,12 @@ class Vocabulary:
         words = term.split()
         self._prefixes.update(" ".join(words[:length]) for length in range(1, min(len(words), 30)))
 
+    def add_names(self, names: Iterable[tuple[str, str]]) -> None:
+        """Learn names that the state lacks, each with a known name of its kind."""
+        for name, like in sorted(names):
+            if like in self._things and not _shape(like):
+                self._add(name, self.kind(like), thing=True)
+
     def slot(self, path: Path) -> Path:
         """The path with a wildcard for each key that names a thing: ``orders.*.status``."""
         if path not in self._slots:
@@ -142,11 +148,7 @@ class Vocabulary:
 
     def is_thing(self, term: str) -> bool:
         """Whether a term picks out one thing, as an id or a name does, and a count or a status does not."""
-        return (
-            term in self._things
-            or _shape(term) not in (None, NUMBER)
-            or (term not in self._kinds and not is_number(term))
-        )
+        return term in self._things or _shape(term) not in (None, NUMBER)
 
     def things(self, terms: Iterable[str]) -> frozenset[str]:
         return frozenset(filter(self.is_thing, terms))

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 from itertools import permutations
-from math import isclose
 from typing import NamedTuple
 
 from trajdebug.diagnosis.records import Quote
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.habits import Habits, Tally
 from trajdebug.diagnosis.rules.state.ledger import Ledger
+from trajdebug.diagnosis.rules.state.numbers import follows_by_arithmetic, number_in, outcomes, recount
 from trajdebug.diagnosis.rules.state.suspicion import (
     CERTAIN,
     LIKELY,
@@ -21,7 +21,7 @@ from trajdebug.diagnosis.rules.state.suspicion import (
     said,
 )
 from trajdebug.state.facts import Change, Fact, path_text
-from trajdebug.state.terms import is_number, normal
+from trajdebug.state.terms import is_number
 
 
 class _Mismatch(NamedTuple):
@@ -42,7 +42,10 @@ def detect_patches(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
     for (change, new), mismatch in zip(writes, mismatches, strict=True):
         habit = routine.among_others(ledger.words.slot(new.path), change.step, "differs")
         if mismatch and (habit.held < 2 or habit.held <= 0.3 * habit.cases):
-            yield _wrong_patch(ledger, change, new, mismatch, habit.rare)
+            suspicion = _wrong_patch(ledger, change, new, mismatch, habit.rare)
+            if number_in(new) is not None and is_number(mismatch.wrong):
+                suspicion = recount(ledger, suspicion, new, outcomes(number_in(change.old), [mismatch.event]))
+            yield suspicion
 
 
 def _mismatch(ledger: Ledger, habits: Habits, change: Change, new: Fact) -> _Mismatch | None:
@@ -68,9 +71,10 @@ def _mismatch(ledger: Ledger, habits: Habits, change: Change, new: Fact) -> _Mis
             rivals = [
                 term for term in event.terms if words.kind(term) == words.kind(wrong) and term != anchor
             ]
-            if not rivals or habits.is_ignored(event):
+            elsewhere = is_number(wrong) and habits.of(event, "changes", words.slot(new.path)).rare
+            if not rivals or elsewhere or habits.is_ignored(event):
                 continue
-            if ledger.link(anchor, rivals[-1], change.step) or _follows_by_arithmetic(change, sources):
+            if ledger.link(anchor, rivals[-1], change.step) or follows_by_arithmetic(change, sources):
                 continue
             return _Mismatch(event, anchor, wrong, rivals[-1])
     return None
@@ -80,25 +84,6 @@ def _was_told(ledger: Ledger, one: str, other: str, step: int) -> bool:
     """Whether the write catches up with a pairing from a few steps before."""
     recent = ledger.mentions(one, step - 6, step - 1)
     return ledger.words.is_thing(other) and any(other in event.terms and not event.failed for event in recent)
-
-
-def _follows_by_arithmetic(change: Change, sources: list[Event]) -> bool:
-    new, old = change.fact.value, change.old.value if change.old else 0
-    if isinstance(new, str) or isinstance(old, str):
-        return False
-    numbers = [float(term) for event in sources for term in event.terms if is_number(term)][:8]
-    pairs = list(permutations(numbers, 2))
-    amounts = [
-        1,
-        *numbers,
-        sum(set(numbers)),
-        *(a * b for a, b in pairs),
-        *(a + b for a, b in pairs),
-        *(a - b for a, b in pairs),
-    ]
-    return any(
-        isclose(abs(result), abs(amount), abs_tol=0.006) for amount in amounts for result in (new, new - old)
-    )
 
 
 def _correction(ledger: Ledger, change: Change, mismatch: _Mismatch) -> Quote | None:
@@ -116,21 +101,11 @@ def _correction(ledger: Ledger, change: Change, mismatch: _Mismatch) -> Quote | 
     return next((action.quote(ledger.run) for action in actions if mismatch.right in action.terms), None)
 
 
-def _replacement(ledger: Ledger, step: int, new: Fact, mismatch: _Mismatch) -> Quote | None:
-    """Where the wrong value goes. A total that is worked out from a wrong one is still wrong."""
-    end = ledger.end_of(new, step)
-    if end is None:
-        return None
-    sources = ledger.sources(end.step, [mismatch.anchor])
-    carried = is_number(mismatch.wrong) and end.new and _follows_by_arithmetic(end, sources)
-    stated = end.new and any(normal(end.new.value) in event.terms for event in sources)
-    return None if carried and not stated else quote_change(ledger.run, end)
-
-
 def _wrong_patch(ledger: Ledger, change: Change, new: Fact, mismatch: _Mismatch, rare: bool) -> Suspicion:
     event, anchor, wrong, right = mismatch
     actions = (later for later in ledger.mentions(anchor, change.step + 1) if later.call)
     use = next((action for action in actions if wrong in action.terms), None)
+    end = ledger.end_of(new, change.step)
     source = "its own action" if event.call else "the observation"
     return Suspicion(
         detector="state.wrong_patch",
@@ -145,7 +120,7 @@ def _wrong_patch(ledger: Ledger, change: Change, new: Fact, mismatch: _Mismatch,
         strength=CERTAIN if rare else LIKELY,
         stakes=ledger.words.things((anchor, wrong, right)),
         repair=_correction(ledger, change, mismatch),
-        end=_replacement(ledger, change.step, new, mismatch),
+        end=quote_change(ledger.run, end) if end else None,
         use=use.quote(ledger.run) if use else None,
         needs_proof=not rare and is_number(wrong),
     )
@@ -160,7 +135,11 @@ def detect_actions(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
             expected = habit.usual or (action.failed and not habit.rare and not is_number(wrong))
             if not expected or not ledger.words.is_thing(anchor) or habits.just_told(action, anchor, wrong):
                 continue
-            rival = ledger.rival(anchor, wrong, action.step - 1)
+            rival = max(
+                ledger.rivals(anchor, wrong, action.step - 1),
+                key=lambda rival: habits.of(action, "reads", ledger.words.slot(rival[0].path)),
+                default=None,
+            )
             if rival and rival[1] not in action.terms and not _is_mended(ledger, action, anchor, wrong):
                 yield _wrong_action(ledger, action, anchor, wrong, rival, habit.usual)
                 break

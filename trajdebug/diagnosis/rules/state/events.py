@@ -9,7 +9,7 @@ from trajdebug.diagnosis.quoting import quote_call, quote_span
 from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import argument_leaves, parse_json
 from trajdebug.ingest import Call, Run, Step
-from trajdebug.state.terms import SLOT, Scan, Vocabulary, normal
+from trajdebug.state.terms import SLOT, Scan, Vocabulary
 
 _BREAK = re.compile(r"\n|(?<=[.!?;]) ++| \| |(?<=[。！？；])")
 _LONGEST_PATTERN = 30
@@ -55,6 +55,14 @@ class Event:
 
 
 def read_events(run: Run, vocabulary: Vocabulary) -> list[Event]:
+    events = _read(run, vocabulary)
+    if names := set(_unknown_names(events)):
+        vocabulary.add_names(names)
+        events = _read(run, vocabulary)
+    return events
+
+
+def _read(run: Run, vocabulary: Vocabulary) -> list[Event]:
     events: list[Event] = []
     for step, next_turn in zip(run.steps, _next_turns(run), strict=True):
         due = step.step if step.role == "agent" else next_turn
@@ -68,7 +76,6 @@ def read_events(run: Run, vocabulary: Vocabulary) -> list[Event]:
                 # An observation that follows the error on a line of its own is no part of it.
                 event.failed = call.error and "\n" not in event.source[result[0].start : event.start][:2000]
             events += result
-    _find_unknown_names(events)
     return events
 
 
@@ -102,35 +109,25 @@ def _action(step: Step, due: int | None, index: int, vocabulary: Vocabulary) -> 
     return Event(step.step, due, f"calls.{index}.arguments", words, 0, len(words), scan, call, call.error)
 
 
-def _find_unknown_names(events: list[Event]) -> None:
-    """A name that never reached the state is not in the vocabulary, but its place in a pattern shows it."""
+def _unknown_names(events: list[Event]) -> Iterator[tuple[str, str]]:
+    """A name that never reached the state is not in the vocabulary, but its place in a pattern shows it.
+
+    Yields each with a known term that has that place in another sentence.
+    """
     counts = Counter(event.scan.pattern for event in events)
+    examples = {event.scan.pattern: event.terms for event in events if event.terms and not event.call}
     known = {
-        pattern for pattern, count in counts.items() if count > 1 and len(pattern) > pattern.count(SLOT) + 1
+        pattern: terms
+        for pattern, terms in examples.items()
+        if counts[pattern] > 1 and len(terms) + 1 < len(pattern) <= _LONGEST_PATTERN
     }
-    lengths = {len(pattern) for pattern in known if SLOT in pattern and len(pattern) <= _LONGEST_PATTERN}
-    for event in events:
-        pattern = event.scan.pattern
-        if counts[pattern] > 1 or event.call:
-            continue
+    lengths = set(map(len, known))
+    for pattern in (pattern for pattern, count in counts.items() if count == 1):
         for width in (width for width in (1, 2, 3) if len(pattern) - width + 1 in lengths):
-            if any(_name_words(event, at, width, known) for at in range(len(pattern) - width + 1)):
-                break
-
-
-def _name_words(event: Event, at: int, width: int, known: set[tuple[str, ...]]) -> bool:
-    terms, pattern, spans = event.scan
-    words = pattern[at : at + width]
-    wider = (*pattern[:at], SLOT, *pattern[at + width :])
-    if wider not in known or SLOT in words:
-        return False
-    position = pattern[:at].count(SLOT)
-    spelled = re.compile(r"[\W_]*".join(map(re.escape, " ".join(words).split())), re.IGNORECASE)
-    if not (match := spelled.search(event.text, spans[position - 1][1] if position else 0)):
-        return False
-    event.scan = Scan(
-        (*terms[:position], normal(match[0]), *terms[position:]),
-        wider,
-        (*spans[:position], match.span(), *spans[position:]),
-    )
-    return True
+            for at in range(len(pattern) - width + 1):
+                words, terms = (
+                    pattern[at : at + width],
+                    known.get((*pattern[:at], SLOT, *pattern[at + width :])),
+                )
+                if terms and SLOT not in words:
+                    yield " ".join(words), terms[pattern[:at].count(SLOT)]

@@ -14,7 +14,7 @@ from trajdebug.diagnosis.quoting import quote_action, quote_span
 from trajdebug.diagnosis.records import Quote, Trigger
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.ledger import Ledger
-from trajdebug.diagnosis.rules.state.suspicion import POSSIBLE, Suspicion
+from trajdebug.diagnosis.rules.state.suspicion import CERTAIN, POSSIBLE, Suspicion
 from trajdebug.text import one_line
 
 _FAILURE = re.compile(
@@ -22,8 +22,9 @@ _FAILURE = re.compile(
     r"|overdue|never|cannot|could not|unable|not found|refused|rejected|complain\w+|un(?:ful)?filled|lost)\b"
     r"|失败|错误|逾期|无法|未能|丢失|不存在"
 )
-_UNNAMED = 0.6
-"""The most that an error can weigh when the failure does not name what it is about."""
+_NEVER_REPAIRS = ("state.rejected", "state.schema", "state.wrong_type")
+
+_Marked = tuple[Suspicion, Quote | None]
 
 
 class _Trouble(NamedTuple):
@@ -107,10 +108,10 @@ class _Troubles:
 
 def settle(ledger: Ledger, suspicions: list[Suspicion]) -> list[Finding]:
     troubles = _Troubles(ledger)
-    marked = [(suspicion, troubles.mark(suspicion)) for suspicion in suspicions]
+    marked = [(suspicion, troubles.mark(suspicion)) for suspicion in _without_repairs(suspicions)]
     kept = list(_distinct([(s, mark) for s, mark in marked if mark or not s.needs_proof]))
     if troubles.closing and not any(mark and s.strength > POSSIBLE for s, mark in kept):
-        kept = [(s, mark) if mark else _blamed_unnamed(s, troubles.closing) for s, mark in kept]
+        kept = _blame_standing(kept, troubles.closing)
     causes: dict[str, Suspicion] = {}
     findings = []
     for suspicion, mark in kept:
@@ -122,25 +123,50 @@ def settle(ledger: Ledger, suspicions: list[Suspicion]) -> list[Finding]:
     return findings
 
 
-def _distinct(marked: list[tuple[Suspicion, Quote | None]]) -> Iterator[tuple[Suspicion, Quote | None]]:
+def _without_repairs(suspicions: list[Suspicion]) -> Iterator[Suspicion]:
+    """A patch that puts an error right is unprompted too, and must not count as a new one."""
+    repairs: defaultdict[int, set[str]] = defaultdict(set)
+    for suspicion in sorted(suspicions, key=attrgetter("step")):
+        about = suspicion.stakes or {suspicion.object}
+        if suspicion.detector in _NEVER_REPAIRS or repairs[suspicion.step].isdisjoint(about):
+            if suspicion.repair:
+                repairs[suspicion.repair.step] |= about
+            yield suspicion
+
+
+def _distinct(marked: list[_Marked]) -> Iterator[_Marked]:
     """One error often trips several detectors. At each step keep the one that matters, else the first."""
-    marked.sort(key=lambda pair: pair[0].step)
+
+    def weight(pair: _Marked) -> tuple[bool, ...]:
+        suspicion, mark = pair
+        return suspicion.strength <= POSSIBLE, not mark, not _stands(suspicion), not suspicion.use
+
     for _, same_step in groupby(marked, lambda pair: pair[0].step):
         covered: set[str] = set()
-        for suspicion, mark in sorted(same_step, key=lambda pair: not pair[1]):
+        for suspicion, mark in sorted(same_step, key=weight):
             about = {*suspicion.stakes, suspicion.detector}
             if covered.isdisjoint(about):
                 yield suspicion, mark
             covered |= about
 
 
-def _blamed_unnamed(suspicion: Suspicion, closing: Quote) -> tuple[Suspicion, Quote | None]:
-    """Where the failure names nothing that is suspected, the errors that still stand must answer for it."""
-    if suspicion.repair or ((suspicion.aimless or suspicion.end) and not suspicion.use):
-        return suspicion, None
-    if suspicion.use:
-        return suspicion, suspicion.use
-    return replace(suspicion, strength=min(suspicion.strength, _UNNAMED)), closing
+def _stands(suspicion: Suspicion) -> bool:
+    """Whether an error can have mattered though no failure names it."""
+    return not suspicion.repair and bool(suspicion.use or not (suspicion.aimless or suspicion.end))
+
+
+def _blame_standing(kept: list[_Marked], closing: Quote) -> list[_Marked]:
+    """Where the failure names nothing that is suspected, blame the errors that were acted on, else any that stand."""
+    acted_on = any(_stands(s) and s.use and s.strength > POSSIBLE for s, _ in kept)
+    blamed: list[_Marked] = []
+    for suspicion, mark in kept:
+        if mark or not _stands(suspicion) or (acted_on and not suspicion.use):
+            blamed.append((suspicion, mark))
+        elif suspicion.use or suspicion.strength == CERTAIN:
+            blamed.append((suspicion, suspicion.use or closing))
+        else:
+            blamed.append((replace(suspicion, strength=min(suspicion.strength, POSSIBLE)), closing))
+    return blamed
 
 
 def _cause(causes: dict[str, Suspicion], suspicion: Suspicion) -> Suspicion | None:

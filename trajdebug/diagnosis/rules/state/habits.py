@@ -24,7 +24,7 @@ class Habit(NamedTuple):
 
     @property
     def usual(self) -> bool:
-        return self.known and self.held >= 0.7 * self.cases
+        return self.known and self.held >= 0.65 * self.cases
 
     @property
     def rare(self) -> bool:
@@ -56,7 +56,11 @@ class Habits:
     def __init__(self, ledger: Ledger) -> None:
         self._ledger = ledger
         self._tally = Tally()
+        self.slots_read: set[Path] = set()
+        """The slots that some action takes an argument from."""
         for event in ledger.events:
+            if event.call and event.is_statement:
+                self.slots_read |= self._slots_read(event)
             if event.is_statement and not event.failed:
                 self._tally.add(event.scan.pattern, event.terms, self._traits(event))
                 self._note_removals(event)
@@ -98,10 +102,23 @@ class Habits:
         if self.is_settled(event, window[-1]) and not self.is_settled(event, event.step - 1):
             traits.add(("settles",))
         if event.call:
+            traits |= {("reads", slot) for slot in self._slots_read(event)}
             for (first, one), (second, other) in combinations(enumerate(event.terms), 2):
                 if ledger.link(one, other, event.step - 1):
                     traits.add(("linked", first, second))
         return traits
+
+    def _slots_read(self, action: Event) -> set[Path]:
+        """The slots whose facts an action repeats."""
+        ledger, words = self._ledger, self._ledger.words
+        facts = (
+            fact for term in words.things(action.terms) for fact in ledger.facts_about(term, action.step - 1)
+        )
+        return {
+            words.slot(fact.path)
+            for fact in facts
+            if words.values(fact) and set(words.values(fact)) <= set(action.terms)
+        }
 
     def just_told(self, action: Event, one: str, other: str) -> bool:
         """Whether the agent was shown two terms together just before it acted."""

@@ -111,16 +111,18 @@ class Ledger:
         facts = (*self.facts_about(one, after), *self.facts_about(other, after))
         return next((fact for fact in facts if {one, other} <= set(self.words.terms(fact))), None)
 
-    def rival(self, anchor: str, term: str, after: int) -> tuple[Fact, str] | None:
-        """What the state ties to ``anchor`` in the place of ``term``: another term of that kind."""
+    def rivals(self, anchor: str, term: str, after: int) -> list[tuple[Fact, str]]:
+        """What the state ties to ``anchor`` in the place of ``term``: other terms of that kind."""
         kind = self.words.kind(term)
         if self.words.kind(anchor) == kind or self.link(anchor, term, after):
-            return None
-        for fact in self.facts_about(anchor, after):
-            for other in self.words.terms(fact):
-                if self.words.kind(other) == kind:
-                    return fact, other
-        return None
+            return []
+        facts = self.facts_about(anchor, after)
+        return [
+            (fact, other)
+            for fact in facts
+            for other in self.words.terms(fact)
+            if self.words.kind(other) == kind
+        ]
 
     def writer(self, fact: Fact, before: int) -> Change | None:
         """The change that last wrote a fact before a step."""

@@ -1,12 +1,15 @@
 """A key overwritten or deleted, though nothing that happened called for it."""
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 from trajdebug.diagnosis.records import Quote
 from trajdebug.diagnosis.rules.state.habits import Habits, Tally
 from trajdebug.diagnosis.rules.state.ledger import Ledger
+from trajdebug.diagnosis.rules.state.numbers import number_in, recount
 from trajdebug.diagnosis.rules.state.suspicion import (
     CERTAIN,
+    FAINT,
     LIKELY,
     POSSIBLE,
     Suspicion,
@@ -17,6 +20,7 @@ from trajdebug.diagnosis.rules.state.suspicion import (
     said,
 )
 from trajdebug.state.facts import Change, Fact, path_text
+from trajdebug.state.terms import SLOT
 
 
 def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
@@ -34,7 +38,8 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
             or habit.held <= 0.35 * habit.cases
             or not (change.new or old.listed or habit.usual)
         ):
-            yield _suspicion(ledger, change, old, CERTAIN if habit.rare else LIKELY, habit.known)
+            suspicion = _suspicion(ledger, change, old, CERTAIN if habit.rare else LIKELY, habit.known)
+            yield _weighed(ledger, habits, suspicion, old)
 
 
 def _is_called_for(ledger: Ledger, habits: Habits, change: Change, old: Fact) -> bool:
@@ -91,7 +96,32 @@ def _renews(ledger: Ledger, change: Change, old: Fact) -> bool:
     stated = any(
         values <= set(event.terms) for event in ledger.sources(change.step, ledger.words.subjects(old))
     )
-    return change.fact.path == old.path and stated and not change.old
+    return change.fact.path == old.path and (stated or not change.old)
+
+
+def _weighed(ledger: Ledger, habits: Habits, suspicion: Suspicion, old: Fact) -> Suspicion:
+    """Take into account whether anything would have read the fact."""
+    words = ledger.words
+    slot, subjects = words.slot(old.path), words.subjects(old)
+    if (number := number_in(old)) is not None:
+        suspicion = recount(ledger, suspicion, old, {number})
+    if not subjects or slot[-1] == SLOT or len(slot) == 1:
+        return suspicion
+    actions = (
+        event
+        for event in ledger.mentions(subjects[-1], suspicion.step + 1)
+        if event.call and not event.failed
+    )
+    closing = next(
+        (event for event in actions if habits.of_removing(event, slot, overwriting=False).usual), None
+    )
+    if closing and not suspicion.repair and habits.of(closing, "reads", slot).rare:
+        # Its record was closed in the usual way, by an action that has no use for this field.
+        suspicion = replace(suspicion, end=closing.quote(ledger.run), use=None)
+    asked = any(next(ledger.mentions(term, suspicion.step + 1), None) for term in words.values(old))
+    if slot not in habits.slots_read and not asked:
+        suspicion = replace(suspicion, strength=FAINT, use=None)
+    return suspicion
 
 
 def _suspicion(ledger: Ledger, change: Change, old: Fact, strength: float, habit_known: bool) -> Suspicion:

@@ -2,10 +2,12 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.habits import Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
+from trajdebug.diagnosis.rules.state.numbers import is_among, number_in, numbers_in, recount
 from trajdebug.diagnosis.rules.state.suspicion import (
     LIKELY,
     POSSIBLE,
@@ -29,10 +31,23 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
         words = ledger.words
         terms = words.terms(change.new)
         sources = ledger.sources(change.step, words.things(terms) or terms)
-        stated = [event for event in sources if set(words.values(change.new)) <= set(event.terms)]
+        stated = [event for event in sources if _states(ledger, event, change)]
         whole = [event for event in stated if set(terms) <= set(event.terms)] or stated
         if whole and all(_is_noise(ledger, habits, event, change.new) for event in whole):
-            yield _suspicion(ledger, habits, change, change.new, whole[0])
+            suspicion, old = _suspicion(ledger, habits, change, change.new, whole[0]), number_in(change.old)
+            yield (
+                suspicion
+                if old is None
+                else recount(ledger, replace(suspicion, aimless=False), change.new, {old})
+            )
+
+
+def _states(ledger: Ledger, event: Event, change: Change) -> bool:
+    """Whether an event gives the value that was written, or the amount by which it moved."""
+    new, old = number_in(change.new), number_in(change.old)
+    if new is not None and old is not None and is_among(new - old, numbers_in([event])):
+        return True
+    return set(ledger.words.values(change.fact)) <= set(event.terms)
 
 
 def _is_noise(ledger: Ledger, habits: Habits, event: Event, fact: Fact) -> bool:

@@ -9,11 +9,12 @@ from typing import Any, NamedTuple
 
 from trajdebug.diagnosis.rules.state.habits import Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
+from trajdebug.diagnosis.rules.state.numbers import recount
 from trajdebug.diagnosis.rules.state.suspicion import CERTAIN, Suspicion, quote_mention, quote_patch, said
-from trajdebug.state.facts import facts_of, path_text, value_text
+from trajdebug.state.facts import Fact, facts_of, path_text, value_text
 from trajdebug.state.replay import Path, committed_edits
 from trajdebug.state.schema import SchemaCheck
-from trajdebug.state.terms import SLOT, normal
+from trajdebug.state.terms import SLOT, is_number, normal
 
 _ITEM = "[]"
 _TYPES = {
@@ -56,7 +57,13 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
         history[write.path].append(write)
     breached = set(breaches)
     for breach in breaches.values():
-        yield _suspicion(ledger, breach, _mending(breach, history[breach.write.path], breached))
+        write = breach.write
+        suspicion = _suspicion(ledger, breach, _mending(breach, history[write.path], breached))
+        meant = {float(term) for term in normal(write.value).split() if is_number(term)}
+        counts = breach.example is not None and _TYPES[type(breach.example.value)] == _TYPES[int]
+        if counts and meant and isinstance(write.value, str) and _ITEM not in write.path:
+            suspicion = recount(ledger, suspicion, Fact(write.path, write.value), meant)
+        yield suspicion
 
 
 def _writes(ledger: Ledger) -> Iterator[_Write]:

@@ -17,6 +17,8 @@ CERTAIN = 0.95
 LIKELY = 0.88
 """It conflicts with the log, but the run is too short to show a habit."""
 POSSIBLE = 0.7
+FAINT = 0.5
+"""It concerns a field that nothing is seen to read."""
 
 _DECODER = json.JSONDecoder()
 

@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import NamedTuple
 
 from trajdebug.diagnosis.records import Quote
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.habits import Habit, Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
+from trajdebug.diagnosis.rules.state.numbers import number_in, outcomes, recount
+from trajdebug.diagnosis.rules.state.rejected import is_refused
 from trajdebug.diagnosis.rules.state.suspicion import (
     CERTAIN,
     LIKELY,
@@ -56,7 +59,7 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
         ):
             step = habits.writing_step(event)
             if not _is_shown_again(ledger, event, step):
-                yield _suspicion(ledger, event, step, gap)
+                yield _worded(ledger, event, gap, _suspicion(ledger, event, step, gap))
 
 
 def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
@@ -73,7 +76,7 @@ def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
         return None
     if habits.of(event, "settles").held and habits.is_settled(event, after):
         return None
-    belief = _outdated(ledger, event, after)
+    belief = _outdated(ledger, habits, event, after)
     if not belief and not habits.of(event, "settles").held:
         belief = _held(ledger, tuple(skipped), after, event)
     return _Gap(tuple(skipped), belief, CERTAIN, max(skipped.values()))
@@ -86,15 +89,18 @@ def _held(ledger: Ledger, terms: tuple[str, ...], after: int, event: Event) -> F
     return max(facts, key=lambda fact: len(set(ledger.words.terms(fact)) & set(event.terms)), default=None)
 
 
-def _outdated(ledger: Ledger, event: Event, after: int) -> Fact | None:
-    """A fact that gives one of the event's things another partner than the event does."""
-    found = (
-        ledger.rival(anchor, term, after)
-        for anchor in event.terms
-        if ledger.words.is_thing(anchor)
+def _outdated(ledger: Ledger, habits: Habits, event: Event, after: int) -> Fact | None:
+    """A fact that gives one of the event's things another partner: of several, the one such events change."""
+    anchors = (term for term in event.terms if ledger.words.is_thing(term))
+    facts = (
+        fact
+        for anchor in anchors
         for term in _newest(ledger, event)
+        for fact, _ in ledger.rivals(anchor, term, after)
     )
-    return next((rival[0] for rival in found if rival), None)
+    return max(
+        facts, key=lambda fact: habits.of(event, "changes", ledger.words.slot(fact.path)), default=None
+    )
 
 
 def _newest(ledger: Ledger, event: Event) -> list[str]:
@@ -113,7 +119,7 @@ def _conflict(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
     ignored = habits.is_ignored(event)
     if event.failed and not CHANGE.search(event.text):
         return None
-    belief = _outdated(ledger, event, after)
+    belief = _outdated(ledger, habits, event, after)
     if belief and ledger.words.things(ledger.words.terms(belief)) & set(untouched):
         if CHANGE.search(event.text):
             return _Gap(untouched, belief, POSSIBLE if ignored else LIKELY)
@@ -175,40 +181,59 @@ def _catching_up(ledger: Ledger, step: int, gap: _Gap) -> Quote | None:
 
 
 def _suspicion(ledger: Ledger, event: Event, step: int, gap: _Gap) -> Suspicion:
-    run = ledger.run
+    """The suspicion with its life, but as yet without words, which depend on that life."""
+    run, belief = ledger.run, gap.belief
     repair = _catching_up(ledger, step, gap)
-    dropped = ledger.end_of(gap.belief, step) if gap.belief else None
-    end = quote_change(run, dropped) if dropped else None
-    named = event.spelling(ledger.rarest(gap.missing) or gap.missing[0])
-    news = describe_event(event)
-    if gap.belief and not event.call:
-        lag = f"it recovers after {count(repair.step - step, 'step')}" if repair else "it is never corrected"
-        explanation = f"The state keeps {describe(gap.belief)} after the agent was told {news}; {lag}."
-        advice = (
-            f"When an observation such as {news} contradicts the state, correct {key_of(gap.belief)} at once."
-        )
-        detector, subject = "state.stale", f"belief in {gap.belief.value} at {path_text(gap.belief.path)}"
-    else:
-        usually = f", as it does in {gap.habit.held} of {gap.habit.cases} like cases" if gap.habit else ""
-        explanation = (
-            f"The agent {'does' if event.call else 'is told'} {news} but does not write {said(named)} "
-            f"into its state{usually}."
-        )
-        what = "the effect of an action" if event.call else "news"
-        advice = f"Write {what} such as {news} into the state at once: later prompts will not show it."
-        detector, subject = "state.missed", f"record of {named}"
-    stakes = ledger.words.things(gap.missing)
-    return Suspicion(
-        detector=detector,
+    end = ledger.end_of(belief, step) if belief else None
+    use = next(ledger.mentions(ledger.rarest(gap.missing) or "", step + 1), None)
+    suspicion = Suspicion(
+        detector="state.missed",
         step=step,
-        object=subject,
+        object=f"record of {_name(ledger, event, gap)}",
         commitment=quote_turn(run, step),
         reference=event.quote(run),
-        explanation=explanation,
-        advice=advice,
+        explanation="",
+        advice="",
         strength=gap.strength,
-        stakes=stakes,
+        stakes=ledger.words.things(gap.missing),
         repair=repair,
-        end=end,
-        needs_proof=gap.habit is None and not (gap.belief and repair and gap.strength == LIKELY),
+        end=quote_change(run, end) if end else None,
+        use=use.quote(run) if use and gap.habit else None,
+        needs_proof=gap.habit is None and not (belief and repair and gap.strength == LIKELY),
+    )
+    if belief and (old := number_in(belief)) is not None and (truths := outcomes(old, [event])):
+        return recount(ledger, suspicion, belief, truths)
+    return suspicion
+
+
+def _name(ledger: Ledger, event: Event, gap: _Gap) -> str:
+    return event.spelling(ledger.rarest(gap.missing) or gap.missing[0])
+
+
+def _worded(ledger: Ledger, event: Event, gap: _Gap, suspicion: Suspicion) -> Suspicion:
+    news, repair = describe_event(event), suspicion.repair
+    lag = (
+        f"it recovers after {count(repair.step - suspicion.step, 'step')}" if repair else "it never recovers"
+    )
+    if is_refused(ledger.run.step(suspicion.step)):
+        return replace(
+            suspicion,
+            detector="state.rejected",
+            explanation=f"The patch was rejected and rolled back, so the state lacks {news}; {lag}.",
+            advice=f"When a patch is rejected, correct it and send all of it again, or news such as {news} is lost.",
+        )
+    if gap.belief and not event.call:
+        return replace(
+            suspicion,
+            detector="state.stale",
+            object=f"belief in {gap.belief.value} at {path_text(gap.belief.path)}",
+            explanation=f"The state keeps {describe(gap.belief)} after the agent was told {news}; {lag}.",
+            advice=f"When told something like {news}, update {key_of(gap.belief)} at once.",
+        )
+    usually = f", as it does in {gap.habit.held} of {gap.habit.cases} like cases" if gap.habit else ""
+    did, what = ("does", "the effect of an action") if event.call else ("is told", "news")
+    return replace(
+        suspicion,
+        explanation=f"The agent {did} {news} but does not write {said(_name(ledger, event, gap))} into its state{usually}.",
+        advice=f"Write {what} such as {news} into the state at once: later prompts will not show it.",
     )
