@@ -96,6 +96,12 @@ def _paired(step: int, balance: Counter[Fact]) -> Iterator[Change]:
             yield from [Change(step, None, fact)] * count
 
 
+def number_in(fact: Fact | None) -> float | None:
+    if fact is None or fact.listed or isinstance(fact.value, str | bool) or abs(fact.value) > 1e30:
+        return None
+    return float(fact.value)
+
+
 def path_text(path: Path) -> str:
     return ".".join(path)
 

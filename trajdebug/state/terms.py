@@ -71,6 +71,8 @@ def _is_name(value: object) -> bool:
     if not isinstance(value, str):
         return True
     words = value.split(maxsplit=5)
+    if len(words) > 1 and is_number(words[0]):
+        return False  # an amount with its unit
     return len(value) <= _LONGEST_NAME and len(words) <= 4 and sum(map(bool, map(_DIGIT.search, words))) <= 1
 
 

@@ -1,5 +1,6 @@
 """A patch that contradicts what was just seen or done, and an action that contradicts the state."""
 
+from collections import Counter
 from collections.abc import Iterator
 from itertools import permutations
 from typing import NamedTuple
@@ -8,7 +9,7 @@ from trajdebug.diagnosis.records import Quote
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.habits import Habits, Tally
 from trajdebug.diagnosis.rules.state.ledger import Ledger
-from trajdebug.diagnosis.rules.state.numbers import follows_by_arithmetic, number_in, outcomes, recount
+from trajdebug.diagnosis.rules.state.numbers import follows_by_arithmetic, outcomes, recount
 from trajdebug.diagnosis.rules.state.suspicion import (
     CERTAIN,
     LIKELY,
@@ -20,8 +21,8 @@ from trajdebug.diagnosis.rules.state.suspicion import (
     quote_origin,
     said,
 )
-from trajdebug.state.facts import Change, Fact, path_text
-from trajdebug.state.terms import is_number
+from trajdebug.state.facts import Change, Fact, number_in, path_text
+from trajdebug.state.terms import is_number, normal
 
 
 class _Mismatch(NamedTuple):
@@ -35,6 +36,15 @@ class _Mismatch(NamedTuple):
 
 def detect_patches(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
     writes = [(change, change.new) for change in ledger.changes if change.new and change.step]
+    openings = Counter((ledger.words.slot(new.path), new.value) for change, new in writes if not change.old)
+    defaults = {
+        key for key, times in openings.items() if times > 2 and not ledger.words.is_thing(normal(key[1]))
+    }
+    writes = [
+        (change, new)
+        for change, new in writes
+        if change.old or (ledger.words.slot(new.path), new.value) not in defaults
+    ]
     mismatches = [_mismatch(ledger, habits, change, new) for change, new in writes]
     routine = Tally()
     for (change, new), mismatch in zip(writes, mismatches, strict=True):
@@ -44,7 +54,9 @@ def detect_patches(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
         if mismatch and (habit.held < 2 or habit.held <= 0.3 * habit.cases):
             suspicion = _wrong_patch(ledger, change, new, mismatch, habit.rare)
             if number_in(new) is not None and is_number(mismatch.wrong):
-                suspicion = recount(ledger, suspicion, new, outcomes(number_in(change.old), [mismatch.event]))
+                suspicion = recount(
+                    ledger, habits, suspicion, new, outcomes(number_in(change.old), [mismatch.event])
+                )
             yield suspicion
 
 
@@ -72,7 +84,12 @@ def _mismatch(ledger: Ledger, habits: Habits, change: Change, new: Fact) -> _Mis
                 term for term in event.terms if words.kind(term) == words.kind(wrong) and term != anchor
             ]
             elsewhere = is_number(wrong) and habits.of(event, "changes", words.slot(new.path)).rare
-            if not rivals or elsewhere or habits.is_ignored(event):
+            if (
+                not rivals
+                or elsewhere
+                or habits.is_ignored(event)
+                or habits.is_yet_unseen(event, change.step)
+            ):
                 continue
             if ledger.link(anchor, rivals[-1], change.step) or follows_by_arithmetic(change, sources):
                 continue

@@ -22,7 +22,8 @@ _FAILURE = re.compile(
     r"|overdue|never|cannot|could not|unable|not found|refused|rejected|complain\w+|un(?:ful)?filled|lost)\b"
     r"|失败|错误|逾期|无法|未能|丢失|不存在"
 )
-_NEVER_REPAIRS = ("state.rejected", "state.schema", "state.wrong_type")
+_MISSHAPEN = ("state.schema", "state.wrong_type")
+_NEVER_REPAIRS = ("state.rejected", *_MISSHAPEN)
 
 _Marked = tuple[Suspicion, Quote | None]
 
@@ -111,6 +112,8 @@ def settle(ledger: Ledger, suspicions: list[Suspicion]) -> list[Finding]:
     marked = [(suspicion, troubles.mark(suspicion)) for suspicion in _without_repairs(suspicions)]
     kept = list(_distinct([(s, mark) for s, mark in marked if mark or not s.needs_proof]))
     if troubles.closing and not any(mark and s.strength > POSSIBLE for s, mark in kept):
+        if not any(_stands(s) and s.strength > POSSIBLE for s, _ in kept):
+            kept = list(_distinct([(s, mark) for s, mark in marked if mark or not s.needs_proof or s.use]))
         kept = _blame_standing(kept, troubles.closing)
     causes: dict[str, Suspicion] = {}
     findings = []
@@ -139,7 +142,14 @@ def _distinct(marked: list[_Marked]) -> Iterator[_Marked]:
 
     def weight(pair: _Marked) -> tuple[bool, ...]:
         suspicion, mark = pair
-        return suspicion.strength <= POSSIBLE, not mark, not _stands(suspicion), not suspicion.use
+        misshapen = suspicion.detector in _MISSHAPEN
+        return (
+            not misshapen,
+            suspicion.strength <= POSSIBLE,
+            not mark,
+            not _stands(suspicion),
+            not suspicion.use,
+        )
 
     for _, same_step in groupby(marked, lambda pair: pair[0].step):
         covered: set[str] = set()
@@ -156,7 +166,7 @@ def _stands(suspicion: Suspicion) -> bool:
 
 
 def _blame_standing(kept: list[_Marked], closing: Quote) -> list[_Marked]:
-    """Where the failure names nothing that is suspected, blame the errors that were acted on, else any that stand."""
+    """Where the failure names no suspect, blame the errors that were acted on, else any that stand."""
     acted_on = any(_stands(s) and s.use and s.strength > POSSIBLE for s, _ in kept)
     blamed: list[_Marked] = []
     for suspicion, mark in kept:

@@ -73,6 +73,11 @@ class Habits:
         """How often events like this one end a fact in this slot, when there is one about their things."""
         return self._tally.among_others((event.scan.pattern, slot), event.terms, overwriting)
 
+    def is_yet_unseen(self, event: Event, step: int) -> bool:
+        """Whether an event follows a step's patch: it is that step's result, and such are answered later."""
+        late = self.of(event, "written early by", 0)
+        return not event.call and event.step == step != event.due and late.usual
+
     def is_ignored(self, event: Event) -> bool:
         """Whether the agent passes over the other events of this pattern."""
         found = (self.of(event, "taken up", position) for position in range(len(event.terms)))
@@ -96,7 +101,7 @@ class Habits:
                 traits.add(("taken up", position))
             if ledger.facts_about(term, window[-1]):
                 traits.add(("held", position))
-            for change in ledger.touching(term, window[0], window[-1]) if ledger.words.is_thing(term) else ():
+            for change in ledger.answers(event, term) if ledger.words.is_thing(term) else ():
                 slot = ledger.words.slot(change.fact.path)
                 traits |= {("written early by", window[-1] - change.step), ("changes", slot)}
         if self.is_settled(event, window[-1]) and not self.is_settled(event, event.step - 1):
@@ -130,11 +135,16 @@ class Habits:
     def is_taken_up(self, event: Event, term: str) -> bool:
         """Whether a term was written to the state in time, or acted on at once."""
         ledger = self._ledger
-        if any(ledger.touches(step, term) for step in ledger.window(event)):
+        if ledger.answers(event, term):
             return True
         if event.call or event.due is None:
             return False
-        return any(later.call and not later.failed for later in ledger.mentions(term, event.due, event.due))
+        actions = (
+            later for later in ledger.mentions(term, event.due, event.due) if later.call and not later.failed
+        )
+        return any(
+            len(set(action.terms) & set(event.terms)) >= min(2, len(set(event.terms))) for action in actions
+        )
 
     def is_settled(self, event: Event, after: int) -> bool:
         """Whether the state holds all that an event names, and ties it together."""

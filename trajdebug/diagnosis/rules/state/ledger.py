@@ -10,9 +10,9 @@ from typing import TypeVar
 
 from trajdebug.diagnosis.rules.state.events import Event, read_events
 from trajdebug.ingest import Run
-from trajdebug.state.facts import Change, Fact, changes_of
+from trajdebug.state.facts import Change, Fact, changes_of, number_in
 from trajdebug.state.replay import Path
-from trajdebug.state.terms import Vocabulary
+from trajdebug.state.terms import Vocabulary, normal
 
 Dated = TypeVar("Dated", Change, Event)
 
@@ -43,6 +43,7 @@ class Ledger:
             lambda: defaultdict(list)
         )
         self._writes: defaultdict[Fact, list[Change]] = defaultdict(list)
+        self._best_fits: dict[Change, int] = {}
         self._index_changes()
         self._index_events()
 
@@ -84,6 +85,32 @@ class Ledger:
 
     def touches(self, step: int, term: str) -> bool:
         return term in self._touched.get(step, ())
+
+    def answers(self, event: Event, term: str) -> list[Change]:
+        """The changes to a term that record an action, or that no other sentence accounts for better."""
+        window = self.window(event)
+        changes = islice(self.touching(term, window[0], window[-1]), _FACTS_A_TERM)
+        return [
+            change for change in changes if event.call or self._fit(event, change) >= self._best_fit(change)
+        ]
+
+    def _fit(self, event: Event, change: Change) -> int:
+        terms = set(self.terms(change))
+        new, old = number_in(change.new), number_in(change.old)
+        if new is not None and old is not None:
+            terms = {*self.words.terms(change.fact), normal(round(abs(new - old), 6))}
+        return len(terms.intersection(event.terms))
+
+    def _best_fit(self, change: Change) -> int:
+        if change not in self._best_fits:
+            rivals = self.sources(change.step, self.words.things(self.terms(change)))
+            fits = (
+                self._fit(event, change)
+                for event in rivals
+                if event.is_statement and not event.failed and not event.call
+            )
+            self._best_fits[change] = max(fits, default=0)
+        return self._best_fits[change]
 
     def touching(self, term: str, first: int, last: int | None = None) -> Iterator[Change]:
         """The changes that involve a term, from one step on."""

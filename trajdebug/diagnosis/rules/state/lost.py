@@ -6,7 +6,7 @@ from dataclasses import replace
 from trajdebug.diagnosis.records import Quote
 from trajdebug.diagnosis.rules.state.habits import Habits, Tally
 from trajdebug.diagnosis.rules.state.ledger import Ledger
-from trajdebug.diagnosis.rules.state.numbers import number_in, recount
+from trajdebug.diagnosis.rules.state.numbers import follows_by_arithmetic, recount
 from trajdebug.diagnosis.rules.state.suspicion import (
     CERTAIN,
     FAINT,
@@ -19,7 +19,7 @@ from trajdebug.diagnosis.rules.state.suspicion import (
     quote_origin,
     said,
 )
-from trajdebug.state.facts import Change, Fact, path_text
+from trajdebug.state.facts import Change, Fact, number_in, path_text
 from trajdebug.state.terms import SLOT
 
 
@@ -52,11 +52,18 @@ def _is_called_for(ledger: Ledger, habits: Habits, change: Change, old: Fact) ->
     if change.new and not any(map(str.isdigit, "".join(old.path))):
         terms |= set(words.values(change.new))  # a setting is replaced by naming the new value
     writer = ledger.writer(old, change.step)
+    if change.new and writer and writer.old == change.new and not things:
+        return True  # it only undoes the write before
     for event in ledger.sources(change.step, terms):
         if writer and event.step <= writer.step and set(words.terms(old)) <= set(event.terms):
             continue  # it is where the fact came from
+        if habits.is_yet_unseen(event, change.step):
+            continue
         habit = habits.of_removing(event, slot, overwriting=change.new is not None)
-        if event.failed or habit.cases < 3 or habit.held > 0.1 * habit.cases:
+        if habit.cases >= 3 and habit.held > 0.1 * habit.cases:
+            return True
+        recounted = number_in(old) is not None and number_in(change.new) is not None
+        if (event.failed or habit.cases < 3) and (not recounted or follows_by_arithmetic(change, [event])):
             return True
         if change.new and set(words.values(change.new)) <= set(event.terms) and not things:
             return True
@@ -104,7 +111,7 @@ def _weighed(ledger: Ledger, habits: Habits, suspicion: Suspicion, old: Fact) ->
     words = ledger.words
     slot, subjects = words.slot(old.path), words.subjects(old)
     if (number := number_in(old)) is not None:
-        suspicion = recount(ledger, suspicion, old, {number})
+        suspicion = recount(ledger, habits, suspicion, old, {number})
     if not subjects or slot[-1] == SLOT or len(slot) == 1:
         return suspicion
     actions = (

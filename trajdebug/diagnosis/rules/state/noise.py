@@ -7,7 +7,7 @@ from dataclasses import replace
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.habits import Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
-from trajdebug.diagnosis.rules.state.numbers import is_among, number_in, numbers_in, recount
+from trajdebug.diagnosis.rules.state.numbers import is_among, numbers_in, recount
 from trajdebug.diagnosis.rules.state.suspicion import (
     LIKELY,
     POSSIBLE,
@@ -17,7 +17,7 @@ from trajdebug.diagnosis.rules.state.suspicion import (
     quote_change,
 )
 from trajdebug.diagnosis.rules.state.unrecorded import CHANGE
-from trajdebug.state.facts import Change, Fact, path_text
+from trajdebug.state.facts import Change, Fact, number_in, path_text
 
 _NOISE = re.compile(
     r"(?i)\b(?:telemetry|heartbeat|unrelated|irrelevant|noise|spam|debug|rumou?r)\b|无关|心跳|噪声"
@@ -38,7 +38,7 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
             yield (
                 suspicion
                 if old is None
-                else recount(ledger, replace(suspicion, aimless=False), change.new, {old})
+                else recount(ledger, habits, replace(suspicion, aimless=False), change.new, {old})
             )
 
 

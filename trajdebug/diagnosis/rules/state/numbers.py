@@ -4,18 +4,14 @@ from collections.abc import Iterable
 from dataclasses import replace
 from itertools import permutations
 from math import isclose
+from operator import attrgetter
 
 from trajdebug.diagnosis.rules.state.events import Event
+from trajdebug.diagnosis.rules.state.habits import Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
 from trajdebug.diagnosis.rules.state.suspicion import Suspicion, quote_change
-from trajdebug.state.facts import Change, Fact
+from trajdebug.state.facts import Change, Fact, number_in
 from trajdebug.state.terms import is_number
-
-
-def number_in(fact: Fact | None) -> float | None:
-    if fact is None or fact.listed or isinstance(fact.value, str | bool) or abs(fact.value) > 1e30:
-        return None
-    return float(fact.value)
 
 
 def numbers_in(events: Iterable[Event]) -> list[float]:
@@ -42,34 +38,40 @@ def outcomes(old: float | None, events: Iterable[Event]) -> set[float]:
     return {result for n in numbers_in(events) for result in (n, (old or 0) + n, (old or 0) - n)}
 
 
-def recount(ledger: Ledger, suspicion: Suspicion, fact: Fact, truths: set[float]) -> Suspicion:
-    """Work out the suspicion's life from the later writes to its key. ``truths`` is what the key should hold."""
-    run, subject = ledger.run, ledger.words.subjects(fact)[-1:]
-    actions = [event for term in subject for event in ledger.mentions(term, suspicion.step + 1) if event.call]
-    writes = [change for change in ledger.changes_to(fact.path, suspicion.step) if not change.fact.listed]
-    held = next(
-        (number_in(change.new) for change in writes if change.step == suspicion.step), number_in(fact)
-    )
+def recount(
+    ledger: Ledger, habits: Habits, suspicion: Suspicion, fact: Fact, truths: set[float]
+) -> Suspicion:
+    """Work out a suspicion's life from the later writes to its key, which should hold one of ``truths``."""
+    run, words, step = ledger.run, ledger.words, suspicion.step
+    subject = words.subjects(fact)[-1:]
+    actions = [event for term in subject for event in ledger.mentions(term, step + 1) if event.call]
+    writes = [change for change in ledger.changes_to(fact.path, step) if not change.fact.listed]
+    held = number_in(writes.pop(0).new if writes and writes[0].step == step else fact)
     truths = truths - {held}
     suspicion = replace(suspicion, repair=None, end=None)
-    for item in sorted([*actions, *writes], key=lambda item: item.step):
-        if item.step == suspicion.step:
-            continue
+    later: list[Event | Change] = [*actions, *writes]
+    for item in sorted(later, key=attrgetter("step")):
         if isinstance(item, Event):
             given = numbers_in([item])
-            if not item.failed and any(number in truths for number in given) and held not in given:
+            if not item.failed and held not in given and truths.intersection(given):
                 return replace(suspicion, repair=item.quote(run))
-            if held in given:
+            if held in given or habits.of(item, "reads", words.slot(fact.path)).usual:
                 suspicion = replace(suspicion, use=item.quote(run))
             continue
         new, amounts = number_in(item.new), numbers_in(ledger.sources(item.step, subject))
-        if item.new is None:
-            return replace(suspicion, end=quote_change(run, item))
-        if new is not None and held is not None and is_among(new - held, amounts):
+        if new is not None and held is not None and new not in truths and is_among(new - held, amounts):
             truths = {truth + new - held for truth in truths}
         elif new is not None and any(is_among(new - truth, [0, *amounts]) for truth in truths):
             return replace(suspicion, repair=quote_change(run, item))
-        elif new is not None and held is not None and is_among(new, amounts):
+        elif new is not None and held is None and is_among(new, amounts):
+            truths = {truth + new for truth in truths}
+        elif is_among(new, amounts) if new is not None else not (item.new or _comes_back(ledger, item)):
             return replace(suspicion, end=quote_change(run, item))
-        held = new
+        held = held if new is None else new
     return suspicion
+
+
+def _comes_back(ledger: Ledger, change: Change) -> bool:
+    """Whether a deletion is undone by the next write."""
+    following = next(ledger.changes_to(change.fact.path, change.step + 1), None)
+    return following is not None and following.new == change.old

@@ -16,6 +16,8 @@ from trajdebug.diagnosis.rules.state.suspicion import (
 )
 from trajdebug.ingest import Step
 
+_RESENT_WITHIN = 4
+
 
 def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
     accepted: Step | None = None
@@ -54,6 +56,11 @@ def _suspicion(ledger: Ledger, step: Step, accepted: Step | None) -> Suspicion:
     named = words.things(words.scan(step.state.text).terms)
     stakes = frozenset(term for term in named if ledger.sources(step.step, [term]))
     repair = _resending(ledger, step.step, stakes) if stakes else accepted and quote_turn(run, accepted.step)
+    # Much later, a write to the same thing is more likely news of its own than the lost patch.
+    prompt = repair is not None and (not stakes or repair.step <= step.step + _RESENT_WITHIN)
+    use = next(
+        (event for event in ledger.mentions(ledger.rarest(stakes) or "", step.step + 1) if event.call), None
+    )
     unparsed = reason == step.state.text.strip()
     why = "is not valid JSON" if unparsed else f"was rejected ({said(reason)})"
     return Suspicion(
@@ -66,9 +73,11 @@ def _suspicion(ledger: Ledger, step: Step, accepted: Step | None) -> Suspicion:
         if unparsed and step.calls
         else quote_span(step.step, "state.rejected", reason),
         explanation=f"The reply {why} and its patch was rolled back"
-        + ("." if repair else "; what it held was never written again."),
+        + ("." if prompt else "; what it held was never written again."),
         advice=f"After a rejection such as {said(reason)}, correct the reply and send the whole patch again.",
         strength=CERTAIN if stakes else POSSIBLE,
         stakes=stakes or words.things(words.scan(reason).terms),
-        repair=repair,
+        repair=repair if prompt else None,
+        end=repair,
+        use=use.quote(run) if use else None,
     )

@@ -62,7 +62,7 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
         meant = {float(term) for term in normal(write.value).split() if is_number(term)}
         counts = breach.example is not None and _TYPES[type(breach.example.value)] == _TYPES[int]
         if counts and meant and isinstance(write.value, str) and _ITEM not in write.path:
-            suspicion = recount(ledger, suspicion, Fact(write.path, write.value), meant)
+            suspicion = recount(ledger, habits, suspicion, Fact(write.path, write.value), meant)
         yield suspicion
 
 

@@ -9,7 +9,7 @@ from trajdebug.diagnosis.records import Quote
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.habits import Habit, Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
-from trajdebug.diagnosis.rules.state.numbers import number_in, outcomes, recount
+from trajdebug.diagnosis.rules.state.numbers import outcomes, recount
 from trajdebug.diagnosis.rules.state.rejected import is_refused
 from trajdebug.diagnosis.rules.state.suspicion import (
     CERTAIN,
@@ -23,8 +23,8 @@ from trajdebug.diagnosis.rules.state.suspicion import (
     quote_turn,
     said,
 )
-from trajdebug.state.facts import Fact, path_text
-from trajdebug.state.terms import NUMBER
+from trajdebug.state.facts import Fact, number_in, path_text
+from trajdebug.state.terms import NUMBER, normal
 from trajdebug.text import count
 
 CHANGE = re.compile(
@@ -59,7 +59,7 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
         ):
             step = habits.writing_step(event)
             if not _is_shown_again(ledger, event, step):
-                yield _worded(ledger, event, gap, _suspicion(ledger, event, step, gap))
+                yield _worded(ledger, event, gap, _suspicion(ledger, habits, event, step, gap))
 
 
 def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
@@ -79,7 +79,11 @@ def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
     belief = _outdated(ledger, habits, event, after)
     if not belief and not habits.of(event, "settles").held:
         belief = _held(ledger, tuple(skipped), after, event)
-    return _Gap(tuple(skipped), belief, CERTAIN, max(skipped.values()))
+    habit = max(skipped.values())
+    firm = habit.held >= 0.75 * habit.cases
+    return _Gap(
+        tuple(skipped), belief, POSSIBLE if not firm else CERTAIN if habit.held > 3 else LIKELY, habit
+    )
 
 
 def _held(ledger: Ledger, terms: tuple[str, ...], after: int, event: Event) -> Fact | None:
@@ -99,7 +103,12 @@ def _outdated(ledger: Ledger, habits: Habits, event: Event, after: int) -> Fact 
         for fact, _ in ledger.rivals(anchor, term, after)
     )
     return max(
-        facts, key=lambda fact: habits.of(event, "changes", ledger.words.slot(fact.path)), default=None
+        facts,
+        key=lambda fact: (
+            habits.of(event, "changes", ledger.words.slot(fact.path)).held,
+            normal(fact.path[-1]) in event.scan.pattern,
+        ),
+        default=None,
     )
 
 
@@ -121,7 +130,8 @@ def _conflict(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
         return None
     belief = _outdated(ledger, habits, event, after)
     if belief and ledger.words.things(ledger.words.terms(belief)) & set(untouched):
-        if CHANGE.search(event.text):
+        names_field = normal(belief.path[-1]) in event.scan.pattern
+        if CHANGE.search(event.text) or (names_field and not ignored):
             return _Gap(untouched, belief, POSSIBLE if ignored else LIKELY)
         if not ignored and any(ledger.words.kind(term) != NUMBER for term in _newest(ledger, event)[1:]):
             return _Gap(untouched, belief, POSSIBLE)
@@ -165,7 +175,7 @@ def _is_shown_again(ledger: Ledger, event: Event, step: int) -> bool:
     return any(other.due != event.due and other.scan[:2] == event.scan[:2] for other in later)
 
 
-def _catching_up(ledger: Ledger, step: int, gap: _Gap) -> Quote | None:
+def _catching_up(ledger: Ledger, habits: Habits, step: int, gap: _Gap) -> Quote | None:
     """Where the state learns what it missed, or the agent acts on it all the same."""
     wanted = ledger.words.things(gap.missing)
     anchor = ledger.rarest(wanted & set(ledger.words.terms(gap.belief)) if gap.belief else wanted)
@@ -176,14 +186,18 @@ def _catching_up(ledger: Ledger, step: int, gap: _Gap) -> Quote | None:
         if all(ledger.touches(change.step, term) for term in gap.missing):
             return quote_change(ledger.run, change)
     actions = (event for event in ledger.mentions(anchor, step + 1) if event.call and not event.failed)
-    action = next((event for event in actions if wanted <= set(event.terms)), None)
-    return action.quote(ledger.run) if action and not gap.belief else None
+    for action in actions if not gap.belief else ():
+        # To name one thing again proves little, unless that is how such a thing is dealt with.
+        knows = len(gap.missing) > 1 or habits.of(action, "taken up", action.terms.index(anchor)).usual
+        if knows and set(gap.missing) <= set(action.terms):
+            return action.quote(ledger.run)
+    return None
 
 
-def _suspicion(ledger: Ledger, event: Event, step: int, gap: _Gap) -> Suspicion:
+def _suspicion(ledger: Ledger, habits: Habits, event: Event, step: int, gap: _Gap) -> Suspicion:
     """The suspicion with its life, but as yet without words, which depend on that life."""
     run, belief = ledger.run, gap.belief
-    repair = _catching_up(ledger, step, gap)
+    repair = _catching_up(ledger, habits, step, gap)
     end = ledger.end_of(belief, step) if belief else None
     use = next(ledger.mentions(ledger.rarest(gap.missing) or "", step + 1), None)
     suspicion = Suspicion(
@@ -202,7 +216,7 @@ def _suspicion(ledger: Ledger, event: Event, step: int, gap: _Gap) -> Suspicion:
         needs_proof=gap.habit is None and not (belief and repair and gap.strength == LIKELY),
     )
     if belief and (old := number_in(belief)) is not None and (truths := outcomes(old, [event])):
-        return recount(ledger, suspicion, belief, truths)
+        return recount(ledger, habits, suspicion, belief, truths)
     return suspicion
 
 
@@ -220,7 +234,7 @@ def _worded(ledger: Ledger, event: Event, gap: _Gap, suspicion: Suspicion) -> Su
             suspicion,
             detector="state.rejected",
             explanation=f"The patch was rejected and rolled back, so the state lacks {news}; {lag}.",
-            advice=f"When a patch is rejected, correct it and send all of it again, or news such as {news} is lost.",
+            advice=f"Correct a rejected patch and send all of it again, or news such as {news} is lost.",
         )
     if gap.belief and not event.call:
         return replace(
@@ -234,6 +248,7 @@ def _worded(ledger: Ledger, event: Event, gap: _Gap, suspicion: Suspicion) -> Su
     did, what = ("does", "the effect of an action") if event.call else ("is told", "news")
     return replace(
         suspicion,
-        explanation=f"The agent {did} {news} but does not write {said(_name(ledger, event, gap))} into its state{usually}.",
+        explanation=f"The agent {did} {news} but does not write {said(_name(ledger, event, gap))} "
+        f"into its state{usually}.",
         advice=f"Write {what} such as {news} into the state at once: later prompts will not show it.",
     )
