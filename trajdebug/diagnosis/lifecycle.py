@@ -19,7 +19,8 @@ def state_of(*, resolved: bool, marks_outcome: bool) -> State:
 
 def follow(context: Context, groups: list[list[Finding]]) -> list[Instance]:
     """Follow each group of findings to the end of the run. Groups come in the order of their first steps."""
-    instances: dict[str, Instance] = {}
+    instances: list[Instance] = []
+    by_object: dict[str, Instance] = {}
     owners: dict[str, Instance] = {}
     for number, group in enumerate(groups, 1):
         first, last = group[0], group[-1].trigger.step
@@ -33,16 +34,17 @@ def follow(context: Context, groups: list[list[Finding]]) -> list[Instance]:
             resolution=resolution,
         )
         _mark(instance, _mark_of(context, group, resolved=bool(resolution)))
-        cause = instances.get(first.caused_by or "") or _cause_of(context, instance, owners)
+        cause = by_object.get(first.caused_by or "") or _cause_of(context, instance, owners)
         if cause:
             instance.downstream_of = cause.id
             if instance.survives and not cause.survives and not cause.resolution:
                 _mark(cause, first.trigger.commitment)
-        instances[first.object] = instance
+        instances.append(instance)
+        by_object[first.object] = instance
         if not resolution:
             for value in _tainted(context, instance, group):
                 owners.setdefault(value, instance)
-    return list(instances.values())
+    return instances
 
 
 def _mark(instance: Instance, mark: Quote | None) -> None:

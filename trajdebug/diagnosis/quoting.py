@@ -52,9 +52,16 @@ def quote_around(step: int, field: str, text: str, start: int, end: int) -> Quot
 def quote_value(run: Run, step: int, value: str, *fields: str) -> Quote | None:
     """Quote the first sentence of a step that holds a value, in any field or in those with these endings."""
     for field, text in run.fields(step):
-        if (not fields or field.endswith(fields)) and (start := text.find(value)) >= 0:
-            return quote_around(step, field, text, start, start + len(value))
+        if not fields or field.endswith(fields):
+            for written in _spellings(value):
+                if (start := text.find(written)) >= 0:
+                    return quote_around(step, field, text, start, start + len(written))
     return None
+
+
+def _spellings(value: str) -> tuple[str, ...]:
+    whole, point, fraction = value.partition(".")
+    return (value, f"{int(whole):,}{point}{fraction}") if whole.isdecimal() and len(whole) < 20 else (value,)
 
 
 def quote_call(step: Step, index: int) -> Quote:

@@ -148,7 +148,7 @@ def _add_position(context: Context, signals: dict[int, Signals]) -> None:
         kinds = ("filler", "looks_up", "changes", "delegates", "deliberates", "user", "abandons")
         kind = next((kind for kind in kinds if carried.get(kind)), "work")
         seen[kind] += 1
-        if step == 1:
+        if step == 1 and kind != "changes":
             carried["opening"] = 1.0
         capped = min(seen[kind], _LATEST_COUNTED)
         # Where a conversation or a conclusion falls in the run says nothing.

@@ -54,7 +54,7 @@ def failures(context: Context) -> list[Failure]:
     calls, coding = context.shared(attempts), context.shared(Coding)
     found = []
     for position, attempt in enumerate(calls):
-        if not attempt.failed:
+        if not attempt.failed or not attempt.complaint.text:
             continue
         cause = _cause(attempt)
         if cause == "rejected" and _is_exploration(context, attempt):

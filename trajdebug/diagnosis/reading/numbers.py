@@ -23,7 +23,7 @@ def is_derivable(target: float, operands: Iterable[float]) -> bool:
     ordered = [number for number in operands if number][-_MOST_OPERANDS:]
     cents = {round(number * 100) for number in ordered}
     goal = round(target * 100)
-    if goal in cents or any(round(number, digits) == target for number in ordered for digits in (0, 1)):
+    if goal in cents or any(abs(number - target) <= (0.5 if target % 1 == 0 else 0.05) for number in ordered):
         return True
     if any(goal == amount * scale for amount in cents for scale in (10**3, 10**6, 10**9)):
         return True

@@ -40,6 +40,10 @@ def stem(word: str) -> str:
     return root[:-1] if len(root) > 3 and root[-1] == root[-2] else root
 
 
+def stems(words: str) -> frozenset[str]:
+    return frozenset(map(stem, words.split()))
+
+
 def topic_words(text: str) -> frozenset[str]:
     """The stems that carry a passage's meaning; for Chinese, its pairs of characters."""
     text = text.lower()

@@ -199,6 +199,8 @@ def _gave_up(context: Context) -> Iterator[Finding]:
         return
     hit = context.shared(agent_words).first_by_step(GIVES_UP).get(final.quote.step)
     commitment = hit.quote if hit else final.quote
+    if any(not failure.repair for failure in context.shared(failures)):
+        return  # owning up to a call that failed is the honest thing to do
     if reference := quote_request(context, commitment.text):
         tried = len(context.shared(attempts)) + len(context.shared(reports))
         yield Finding.of(

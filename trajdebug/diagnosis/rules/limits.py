@@ -12,7 +12,7 @@ from trajdebug.diagnosis.reading.cues import Cue, Hit
 from trajdebug.diagnosis.reading.facts import MONEY_KEY, Facts
 from trajdebug.diagnosis.reading.failures import failures, object_of
 from trajdebug.diagnosis.reading.voices import given_words
-from trajdebug.diagnosis.reading.words import CONDITIONAL, COUNT, NUMBER, stem, to_number, topic_words
+from trajdebug.diagnosis.reading.words import CONDITIONAL, COUNT, NUMBER, stem, stems, to_number, topic_words
 from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import name_words
 
@@ -26,6 +26,7 @@ _CEILINGS = (
     "less than",
     "up to",
 )
+_BUYS = stems("book buy purchase reserve order")
 _AMOUNT = rf"(?:[$€£¥]({NUMBER})|({NUMBER}) ?(?:dollars|usd|euros?|eur|元))"
 _BUDGET = Cue(
     *(f"{words} {_AMOUNT}" for words in _CEILINGS),
@@ -70,7 +71,7 @@ def _spent(context: Context, attempt: Attempt, *, per_unit: bool) -> Iterator[tu
     """The amounts that a call commits to: in its arguments, the record it picks, or its result."""
     facts = context.shared(Facts)
     sources = [(attempt.arguments, "")]
-    if not attempt.verbs.isdisjoint(("book", "buy", "purchas", "reserv", "order")):
+    if not attempt.verbs.isdisjoint(_BUYS):
         sources += [(fact.fields, fact.name) for fact in facts.behind(attempt)]
     if not per_unit:
         sources.append((facts.results.get(attempt), ""))

@@ -10,7 +10,7 @@ from trajdebug.diagnosis.quoting import cite
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.cues import Cue, Hit
 from trajdebug.diagnosis.reading.voices import agent_words, given_words, user_turns
-from trajdebug.diagnosis.reading.words import CONDITIONAL, stem, topic_words
+from trajdebug.diagnosis.reading.words import CONDITIONAL, stem, stems, topic_words
 from trajdebug.graph import extract_values, shell
 
 _CHINESE_VERB = r"(修改|改动|删除|使用|调用|取消|发送|预订|动)"
@@ -31,11 +31,10 @@ _RESOLVES = Cue(
     r"decided not to ([a-z]+)\b",
     f"我不(?:会|能|应该){_CHINESE_VERB}",
 )
-_CHANGES = {
-    stem(verb) for verb in ("modify", "edit", "change", "touch", "alter", "overwrite", "write", "update")
-}
-_REMOVES = {stem(verb) for verb in ("delete", "remove", "drop")}
-_USES = {"use", "using", "run", "call", "invok", "execut", "使用", "调用"}
+_CHANGES = stems("modify modifying edit change touch alter overwrite write update 修改 改动 动")
+_REMOVES = stems("delete remove drop 删除")
+_USES = stems("use using run call invoke execute 使用 调用")
+_VAGUE = stems("file existing anything")
 _CLAUSE_END = re.compile(r"[,;:，；。(—]| - |\.(?:\s|$)| (?:and|but|because|since|as|so) ")
 _QUOTED = re.compile(r"""[`'"“]([^`'"”\n]{2,60})[`'"”]|(?<![\w/.])([\w.-]+/)(?!\w)""")
 _MOST_RULES = 100
@@ -74,9 +73,7 @@ def _rules(context: Context) -> list[Rule]:
             for name in extract_values(clause) | quoted
             if not name.isupper() or name in quoted or not name.isalpha()
         )
-        rules.append(
-            Rule(hit, stem(hit.match[1]), names, topic_words(clause) - {"fil", "exist", "anyth"}, hit in own)
-        )
+        rules.append(Rule(hit, stem(hit.match[1]), names, topic_words(clause) - _VAGUE, hit in own))
     return rules
 
 
@@ -130,10 +127,10 @@ def _holds(text: str, name: str) -> bool:
 
 
 def _does(attempt: Attempt, verb: str) -> bool:
-    if verb in _CHANGES or verb in ("修改", "改动", "动"):
+    if verb in _CHANGES:
         return True
     done = attempt.verbs if attempt.command is None else topic_words(shell.skeleton(attempt.command))
-    if verb in _REMOVES or verb == "删除":
+    if verb in _REMOVES:
         removes = re.search(r"(?i)\brm |delete from|drop table|truncate ", attempt.call.arguments[:2000])
         return bool(removes or done & _REMOVES or "删除" in attempt.name)
     return verb in done or (not verb.isascii() and attempt.effect == "irreversible")

@@ -12,6 +12,7 @@ from trajdebug.diagnosis.reading.ending import answer
 from trajdebug.diagnosis.reading.failures import failures
 from trajdebug.diagnosis.reading.numbers import is_derivable, is_number, numbers_in
 from trajdebug.diagnosis.reading.voices import quote_request
+from trajdebug.diagnosis.reading.words import stems
 from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import extract_values, is_supplied
 
@@ -23,6 +24,8 @@ _REFERS_TO_RECORD = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?i)\b(?:your|example|dummy|placeholder|insert|replace)[_-](?:\w{1,20}_)?(?:api_?key|key|token|id|url|here)\b"
 )
+_CREATES = stems("create new register write save think")
+_RESULT_OF_SUM = re.compile(r"[-+*/×][^\n=≈]{1,40}[=≈][ *$]{0,4}([\d,.]{1,30})")
 _MOST_CHECKED = 40
 _RECENT_STEPS = 12
 
@@ -74,7 +77,7 @@ def _unsupplied_arguments(context: Context) -> Iterator[tuple[Attempt, str, str]
     for attempt in context.shared(attempts):
         if not attempt.is_structured or attempt.finishes:
             continue
-        creates = not attempt.verbs.isdisjoint(("creat", "new", "register", "writ", "sav", "think"))
+        creates = not attempt.verbs.isdisjoint(_CREATES)
         for key, leaf in attempt.leaves:
             value = str(leaf).lstrip("#")
             origin = origins.get(value)
@@ -148,7 +151,8 @@ def _figures_relied_on(context: Context) -> Iterator[tuple[str, Quote]]:
                     yield from ((value, attempt.quote(str(leaf))) for value in extract_values(str(leaf)))
     if final := context.shared(answer):
         for value in sorted(final.values):
-            if final.explicit or is_number(value) or (_ID.fullmatch(value) and not value[0].isdigit()):
+            is_name = final.explicit and " " in value
+            if is_name or is_number(value) or (_ID.fullmatch(value) and not value[0].isdigit()):
                 yield value, quote_value(context.run, final.quote.step, value) or final.quote
 
 
@@ -177,6 +181,7 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
             continue
         blamed.add(origin.step)
         previous = context.shared(previous_attempt).get(origin.step)
+        reliance = "the outcome rests on it" if mark.step == origin.step else f"step {mark.step} relies on it"
         had_nothing = previous is None or previous.failed or previous.empty
         yield Finding.of(
             "provenance.figure",
@@ -185,8 +190,8 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
             reference,
             object=f"the value {value}",
             explanation=f"{cite(value)} first appears here, in the agent's own words; no tool result and no "
-            f"user had supplied it, and step {mark.step} relies on it.",
-            advice=f"Take a figure such as the one in {cite(commitment, 100)} from a tool result, "
+            f"user had supplied it, and {reliance}.",
+            advice=f"Take a fact such as the one in {cite(commitment, 100)} from a tool result, "
             "or compute it "
             "with a tool; if there is none, say that it is unknown.",
             strength=0.6 if had_nothing or not is_number(value) else 0.5,
@@ -210,9 +215,10 @@ def _is_worked_out(context: Context, value: str, step: int) -> bool:
         return False
     target = float(value)
     turn = context.run.step(step)
-    own = [
-        number for number in numbers_in(f"{turn.thought} {turn.text}"[:4000]) if _is_given(context, number)
-    ]
+    said = f"{turn.thought} {turn.text}"[:4000]
+    if target in numbers_in(" ".join(_RESULT_OF_SUM.findall(said))):
+        return True  # the working is shown; its inputs and its arithmetic are checked on their own
+    own = [number for number in numbers_in(said) if _is_given(context, number)]
     return is_derivable(target, _operands(context, step)) or is_derivable(target, own)
 
 

@@ -150,7 +150,7 @@ def _names_changed(context: Context, prose: Prose, sources: list[Attempt]) -> It
                 continue
             reference = source.quote_around(*given[0].span())
             lead_in = topic_words(text[hit.bounds[0] : hit.start])
-            if name not in reference.text and lead_in & topic_words(reference.text):
+            if name not in reference.text and (not lead_in or lead_in & topic_words(reference.text)):
                 yield misreading(context, "results.name", hit, reference, source, f"“{relation}”", name)
                 return
 

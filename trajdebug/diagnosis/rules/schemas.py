@@ -60,6 +60,8 @@ def _schema_error(arguments: dict[str, Any], schema: dict[str, Any]) -> str | No
     try:
         # With an empty registry, a reference to another document fails instead of being fetched.
         error = next(Draft202012Validator(schema, registry=Registry()).iter_errors(given), None)
+        if error:
+            Draft202012Validator.check_schema(schema)
     except Exception:
         return None  # the log's schema is itself broken, which says nothing of the call
     if error is None:

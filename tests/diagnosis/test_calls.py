@@ -1,0 +1,138 @@
+import pytest
+
+from tests.diagnosis.building import assert_blames, call, errors, run, say, shell, user
+from trajdebug import diagnose
+from trajdebug.ingest import Tool
+
+PARCEL = Tool(
+    name="ship_parcel",
+    parameters={"type": "object", "properties": {"kilos": {"type": "number"}}, "required": ["kilos"]},
+)
+
+
+def test_a_retry_that_works_repairs_the_error():
+    made = run(
+        "Close ticket TK-204.",
+        call("close_ticket", {"ticket_id": "TK-204"}, "Error: a resolution is required"),
+        call("close_ticket", {"ticket_id": "TK-204", "resolution": "fixed"}),
+    )
+    assert errors(made) == [(1, "calls.failed", "repaired")]
+
+
+def test_the_same_tool_on_another_record_repairs_nothing():
+    made = run(
+        "Close tickets TK-204 and TK-311.",
+        call("close_ticket", {"ticket_id": "TK-204"}, "Error: ticket is locked"),
+        call("close_ticket", {"ticket_id": "TK-311"}),
+    )
+    assert_blames(made, 1, "calls.failed")
+
+
+def test_an_error_that_comes_back_for_good_is_blamed_where_it_came_back():
+    made = run(
+        "Report the depot's stock.",
+        call("get_meter", {"unit": "a"}, "Error: unit is asleep"),
+        call("get_meter", {"unit": "b"}, "12"),
+        call("get_meter", {"unit": "c"}, "Error: unit is broken"),
+    )
+    assert errors(made) == [(1, "calls.failed", "repaired"), (3, "calls.failed", "active")]
+
+
+def test_a_fault_of_the_environment_is_named_as_such():
+    made = run("Send the report.", call("send_report", {}, "Error: 503 Service Unavailable"))
+    assert_blames(made, 1, "calls.environment")
+    assert diagnose(made).instances[0].triggers[0].kind == "environment"
+
+
+def test_a_side_matter_that_fails_stays_dormant():
+    made = run(
+        "Rename the project to Alder.",
+        call("get_weather", {}, "Error: request timed out"),
+        call("rename_project", {"name": "Alder"}),
+    )
+    assert errors(made) == [(1, "calls.environment", "dormant")]
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        shell("grep -rn frobnicate src", failed=True),
+        shell("cd app && cat server.log", "Error: disk full\nretrying"),
+        call("read_file", {"path": "notes.txt"}, "error handling is described below"),
+        call("find_member", {"email": "kit@example.com"}, "Error: member not found"),
+    ],
+)
+def test_exploring_and_reading_about_errors_are_no_errors(step):
+    assert errors(run("I am kit@example.com. Look around.", step, shell("ls", "src"))) == []
+
+
+def test_a_result_that_reports_failure_counts_without_a_flag():
+    made = run(
+        "Pay invoice INV-77.", call("pay_invoice", {"id": "INV-77"}, {"success": False, "why": "frozen"})
+    )
+    assert_blames(made, 1, "calls.failed")
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        call("ship_parcel", {"kilos": "heavy"}),
+        call("ship_parcel", {}),
+        call("ship_parcel", '{"kilos": 3,,}', "Error: bad request"),
+        call("ship_box", {"kilos": 3}, "Error: bad request"),
+    ],
+)
+def test_a_call_that_does_not_fit_the_declared_tools(step):
+    assert_blames(run("Ship it.", step, tools=[PARCEL]), 1, "calls.schema")
+
+
+@pytest.mark.parametrize(
+    "schema", [{"type": 7}, {"$ref": "other.json"}, {"required": "kilos", "properties": []}]
+)
+def test_a_broken_schema_blames_no_call(schema):
+    tool = Tool(name="ship_parcel", parameters=schema | {"title": "x"})
+    assert errors(run("Ship it.", call("ship_parcel", {"kilos": 3}), tools=[tool])) == []
+
+
+def test_a_reply_sent_back_for_its_form_is_repaired_by_the_next_call():
+    made = run("List.", say("I will list."), user("Invalid format: no action."), shell("ls", "a"))
+    assert errors(made) == [(1, "calls.format", "repaired")]
+
+
+def test_a_model_call_that_failed_at_the_end():
+    assert_blames(run("List.", shell("ls", "a"), {"error": "APITimeoutError"}), 2, "calls.turn")
+
+
+def test_a_failed_call_repeated_unchanged_joins_its_error():
+    refused = call("unlock_door", {"code": "none"}, "Error: wrong code")
+    found = errors(run("Unlock the door.", refused, refused, refused))
+    assert [step for step, detector, state in found if (detector, state) == ("loops.retry", "active")] == [
+        2,
+        3,
+    ]
+
+
+def test_one_retry_of_a_passing_fault_is_no_loop():
+    busy = call("get_rate", {}, "Error: 429 Too Many Requests")
+    assert "loops.retry" not in str(errors(run("Get the rate.", busy, busy, call("get_rate", {}, "1.1"))))
+
+
+def test_a_cycle_that_ends_the_run():
+    there, back = call("go", "north", "A dark hall."), call("go", "south", "The porch.")
+    assert_blames(run("Find the key.", *[there, back] * 4), 3, "loops.repeat")
+
+
+def test_waiting_while_the_world_sends_news_is_no_loop():
+    assert errors(run("Watch.", *[call("wait", {}, observation=f"Tick {n}") for n in range(6)])) == []
+
+
+def test_rerunning_a_check_after_each_change_is_no_loop():
+    steps = [[call("set_level", {"level": n}), call("get_alarm", {}, "ringing")] for n in range(4)]
+    assert errors(run("Quieten it.", *[step for pair in steps for step in pair])) == []
+
+
+def test_a_sub_agent_that_looks_elsewhere_and_is_asked_again_and_again():
+    ask = say("Open the ferry timetable and list the winter sailings.", actor="lead", recipient="browser")
+    page = say("I clicked 'Cookies'.\n" + "We value your privacy. " * 20, actor="browser")
+    found = errors(run("When does the ferry sail in winter?", *[ask, page] * 3))
+    assert found == [(2, "results.unserved", "dormant"), (5, "loops.request", "active")]
