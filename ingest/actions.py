@@ -5,7 +5,7 @@ import re
 from .records import Call
 from .values import as_object, as_text, as_word, decoded, first
 
-_BRACKETED = re.compile(r"([^\W\d][\w.-]{0,80}+) ?([\[(（【])")
+_BRACKETED = re.compile(r"([^\W\d][\w.-]{0,80}+)[ \xa0]?([\[(（【])")
 _CLOSING = {"[": "]", "(": ")", "（": "）", "【": "】"}
 _WORD = re.compile(r"([^\W\d][\w.-]{0,80}+)(?:[:：]?\s++|$)")
 _FENCED = re.compile(r"```([\w-]*+)[ \t]*+\n?")

@@ -49,7 +49,7 @@ def read_records(rows: Iterator[Row], source: Source) -> Results:
     attempt = _Attempt(source, FORMATS)
     yield from attempt.read_stream(rows)
     if not attempt.recognised:
-        raise attempt.failure(None)
+        raise attempt.failure(None) if attempt.unknown else source.error("the table has a header and no rows")
 
 
 class _Attempt:
@@ -59,7 +59,7 @@ class _Attempt:
         self.source = source
         self.formats = formats
         self.recognised = False
-        self._unknown: Row | None = None
+        self.unknown: Row | None = None
         self._broken: Broken | None = None
 
     def read(self) -> Results:
@@ -67,7 +67,7 @@ class _Attempt:
             yield from self._run(found, "", "read_binary")
         elif document := whole_document(self.source):
             yield from self._value(document, 0)
-            self._unknown = document
+            self.unknown = document
         elif found := self._text_format():
             yield from self._run(found, "", "read_text")
         else:
@@ -77,9 +77,9 @@ class _Attempt:
         if self._broken:
             return self.source.error(self._broken.cause, self._broken.place)
         expected = f"not in the {chosen.name} format" if chosen else "not a known log format"
-        if self._unknown:
+        if self.unknown:
             return self.source.error(
-                f"{expected}: {_describe(self._unknown.value)}", self._unknown.place or "line 1"
+                f"{expected}: {_describe(self.unknown.value)}", self.unknown.place or "line 1"
             )
         return self.source.error(
             f"{expected}: found no JSON, no table of steps and no Thought/Action lines", "line 1"
@@ -174,7 +174,7 @@ class _Attempt:
                 else:
                     errors.append(self.source.error(item.cause, item.place))
             elif not read:
-                self._unknown = self._unknown or item
+                self.unknown = self.unknown or item
                 errors.append(self.source.error(f"not a run: {_describe(item.value)}", item.place))
             if any_read:
                 yield from errors

@@ -1,6 +1,7 @@
 """Reads one message: OpenAI, Anthropic, LangChain, Gemini, Bedrock, GenAI, ShareGPT and their kin."""
 
 import re
+import unicodedata
 
 from ..outcomes import is_error_flag
 from ..records import Call, Usage
@@ -99,7 +100,7 @@ def _parse(raw: Object) -> Message:
 def _speaker(raw: Object) -> Message:
     written = first(raw, *_ROLE_KEYS)
     label = as_word(written.get("role") if isinstance(written, dict) else written).strip()
-    role = ROLES.get(label.lower().removeprefix("messagerole."))
+    role = ROLES.get(label) or ROLES.get(_plain(label))
     name = as_word(first(raw, "name", "speaker", "sender", "agent_name")) if role else label
     message = Message(role or "agent", name=name, example=name.startswith("example_"))
     if name.endswith(")") and (parts := _ADDRESSED.fullmatch(name)):
@@ -109,6 +110,11 @@ def _speaker(raw: Object) -> Message:
     elif label == "Assistant" and not name:
         message.dialect = "titled"
     return message
+
+
+def _plain(role: str) -> str:
+    """A role as it was typed, such as "User:", or as an enum prints it."""
+    return unicodedata.normalize("NFKC", role[:40]).lower().removeprefix("messagerole.").rstrip(".:")
 
 
 def _add_calls(message: Message, calls: list[Call]) -> None:

@@ -141,8 +141,8 @@ class _Session:
 
 def _message(fields: Object) -> Message | None:
     kind = fields.get("type")
-    if kind in ("user", "assistant") and isinstance(fields.get("message"), dict):
-        message = parse_message({"role": kind, "content": None, **fields["message"]})
+    if isinstance(said := fields.get("message"), dict) and (kind in ("user", "assistant") or "role" in said):
+        message = parse_message({"role": kind, "content": None, **said})
         if message and (fields.get("isApiErrorMessage") or message.model == "<synthetic>"):
             message.model, message.usage = "", None
             if fields.get("isApiErrorMessage") or fields.get("error"):

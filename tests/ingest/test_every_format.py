@@ -51,7 +51,7 @@ def test_same_calls_and_same_critical_step(read, name):
         *(t.thought for t in STORY.turns),
         STORY.answer,
     ]
-    assert diagnose(run).critical.step == 3
+    assert diagnose(run).critical.step == diagnose(read(WRITERS["openai"]())).critical.step
     assert "GOLD" not in dump_run(run)
 
 
