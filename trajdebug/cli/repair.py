@@ -51,6 +51,8 @@ def run(args: argparse.Namespace) -> int:
         args.usage_error("give --run or --link, not both")
     if args.run_timeout is not None and (args.runner is None or not 0 < args.run_timeout < 1e9):
         args.usage_error("--run-timeout takes a positive number of seconds, and needs --run")
+    if args.output and args.output.resolve() == Path(args.run).resolve():
+        args.usage_error("-o names the log itself; choose another file")
     store = Store()
     subject = find_run(args.run, store)
     diagnosis = find_diagnosis(subject, store)

@@ -54,7 +54,8 @@ def plan_repair(
     repair.undo = sorted({change.step for change in repair.changes if change.irreversible})
     done = _changes(tasks.graph, [kept for kept in keep if kept > redo[0]])
     repair.guidance = write_guidance(run, candidate, undo=repair.changes, done=done, way_out=way_out)
-    repair.resume = resume_messages(run, min([redo[0], *tasks.nesting.ancestors(redo[0])]), repair.guidance)
+    repair.resumes_at = min([redo[0], *tasks.nesting.ancestors(redo[0])])
+    repair.resume = resume_messages(run, repair.resumes_at, repair.guidance)
     return repair
 
 

@@ -81,7 +81,9 @@ class Repair(Record):
     """(a, b): step b rests on step a. Edges that a chain of others implies are left out."""
     saved: Savings
     resume: list[Message] = Field(default_factory=list)
-    """OpenAI chat messages up to the first step to redo, then the guidance."""
+    """OpenAI chat messages for the steps before ``resumes_at``, then the guidance."""
+    resumes_at: int | None = None
+    """The first step to redo, or the main agent's step that it ran under."""
     way_out: WayOut | None = None
     warnings: list[str] = Field(default_factory=list)
 

@@ -14,15 +14,15 @@ APIS: tuple[Api, ...] = ("openai", "anthropic")
 
 def resume_file(run: Run, repair: Repair, *, api: Api = "openai") -> str:
     """JSON text. Every key but ``repair`` can be passed to the API as it is."""
-    if repair.step is None:
+    if repair.resumes_at is None:
         raise TrajdebugError(f"{run.file or run.id}: no step is blamed, so there is nothing to resume from")
     tools = _tools(run, repair.resume)
     request = _anthropic(repair.resume, tools) if api == "anthropic" else _openai(repair.resume, tools)
     notes = {
         "run": repair.run,
-        "step": repair.redo[0],
+        "step": repair.resumes_at,
         **repair.model_dump(mode="json", include={"guidance", "keep", "undo", "redo"}),
-        "state": state_after(run, repair.redo[0] - 1) if carries_state(run) else None,
+        "state": state_after(run, repair.resumes_at - 1) if carries_state(run) else None,
         "way_out": repair.way_out and repair.way_out.model_dump(mode="json")["calls"],
     }
     present = {key: value for key, value in request.items() if value}

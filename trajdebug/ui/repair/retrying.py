@@ -26,7 +26,7 @@ def show_retry_tools(selection: ui.Selection, repair: Repair) -> None:
     run = selection.run
     st.subheader("Retry")
     ui.show_text(
-        f"The resume file holds the conversation before step {repair.redo[0]}, then the guidance.", "muted"
+        f"The resume file holds the conversation before step {repair.resumes_at}, then the guidance.", "muted"
     )
     with st.container(horizontal=True):
         for api in APIS:
