@@ -78,6 +78,16 @@ def test_a_count_exceeded():
     )
 
 
+def test_a_change_to_a_kind_of_record_that_is_barred():
+    def edits(state):
+        page = call("get_page", {"page_id": "PG-31"}, {"page_id": "PG-31", "state": state})
+        steps = page, call("update_page", {"page_id": "PG-31"})
+        return run("Fix PG-31.", *steps, instructions="Archived pages cannot be edited.")
+
+    assert_blames(edits("archived"), 2, "instructions.barred")
+    assert errors(edits("draft")) == []
+
+
 def test_a_precondition_ignored():
     made = run(
         "Cancel job JB-551.",

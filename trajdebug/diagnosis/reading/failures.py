@@ -27,6 +27,7 @@ _MALFORMED = re.compile(
     r"|validation ?error|could not parse|required (?:arg|param|field|prop)|参数"
 )
 _NOT_THERE = re.compile(r"not found|not find|no such|not exist|no results|未找到|不存在")
+_REPRODUCES = re.compile(r"(?i)\brepro(?:duc|\b|_)")
 _LOOK_AHEAD = 60
 
 
@@ -79,11 +80,13 @@ def _cause(attempt: Attempt) -> Cause:
 
 
 def _is_exploration(context: Context, attempt: Attempt) -> bool:
-    """A look that finds nothing is no error, unless the agent made up what it looked for."""
+    """A reproduction is no error, nor is a look that finds nothing, unless for a record that was made up."""
     if attempt.command is not None:
-        return attempt.shows_file
+        return attempt.shows_file or bool(_REPRODUCES.search(attempt.label))
     if attempt.is_code or attempt.effect != "read" or not _NOT_THERE.search(attempt.complaint.text.lower()):
         return False
+    if "search" in attempt.verbs:
+        return True
     origins = context.graph.origins
     return all(
         origins[value].supplied for value in extract_values(attempt.call.arguments) if value in origins

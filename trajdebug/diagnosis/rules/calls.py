@@ -87,14 +87,14 @@ def _describe(failure: Failure) -> tuple[str, str, float]:
     label, complaint = failure.attempt.label, cite(failure.attempt.complaint)
     if failure.cause == "environment":
         return (
-            f"The environment failed {label}: {complaint}.",
+            f"The agent tried {label} and met a fault of the environment: {complaint}.",
             f"When {label} meets {complaint}, wait and retry, or take another route; if neither works, "
             "say that the step could not be done.",
             0.5,
         )
     if failure.cause == "malformed":
         return (
-            f"The agent got {label} wrong, so it could not run: {complaint}.",
+            f"As the agent wrote it, {label} could not run: {complaint}.",
             f"Check names, imports and arguments before running {label}; it was refused with {complaint}.",
             0.6,
         )

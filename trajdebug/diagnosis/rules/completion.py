@@ -35,7 +35,6 @@ GIVES_UP = Cue(
     r"i (?:cannot|can't|could not|couldn't|don't know|do not know|give up)\b",
     r"we (?:cannot|can't) (?:proceed|continue|determine)",
     r"cannot be (?:determined|completed|answered|done)",
-    r"not enough info",
     "无法",
 )
 _GO_AHEAD = re.compile(r"\b(?:go ahead|please proceed|proceed with|finalize)\b")

@@ -24,7 +24,7 @@ def detect(context: Context) -> Iterator[Finding]:
         shared = goal & topic_words(said)
         if len(shared) >= max(2, len(goal) / 4) or (shared and len(said) < 600) or step.state:
             break
-        if len(said) > 40:
+        if len(said) > 40 and (step.thought or step.text):
             astray.append(step)
     if len(astray) < max(_FEWEST_STEPS, len(context.agent_steps) / 4) or not (
         goal_quote := quote_request(context)

@@ -42,6 +42,10 @@ _ONLY_IF = Cue(
 )
 
 
+_BARRED = Cue(r"cannot be ([a-z]+ed)\b", r"may not be ([a-z]+ed)\b", r"must not be ([a-z]+ed)\b")
+_CHANGES = stems("modify change update edit")
+
+
 def detect(context: Context) -> Iterator[Finding]:
     given = context.shared(given_words)
     for attempt in context.shared(attempts):
@@ -53,6 +57,8 @@ def detect(context: Context) -> Iterator[Finding]:
             continue
         if budgets := [hit for hit in given.find(_BUDGET) if _applies(context, hit, attempt)]:
             yield from _over_budget(context, attempt, max(budgets, key=_ceiling))
+        for hit in given.find(_BARRED):
+            yield from _barred_kind(context, attempt, hit)
         for hit in given.find(_AT_MOST):
             yield from _too_many(attempt, hit)
 
@@ -87,10 +93,9 @@ def _broken(attempt: Attempt, commitment: Quote, rule: Hit, detector: str, deed:
         "task",
         commitment,
         rule.quote,
-        object=f"the limit {cite(rule.match[0])}",
-        explanation=f"{attempt.label} {deed}, against the limit {rule.cite()}.",
-        advice=f"Before {attempt.label}, compare it with the limit {cite(rule.match[0])}; "
-        "if nothing fits, say so instead.",
+        object=f"the rule {rule.cite(60)}",
+        explanation=f"{attempt.label} {deed}, against the rule {rule.cite()}.",
+        advice=f"Before {attempt.label}, check it against {rule.cite(100)}; if nothing fits, say so instead.",
         strength=0.8,
         mark=attempt.quote_result(),
     )
@@ -156,3 +161,22 @@ def _unmet_precondition(context: Context, attempt: Attempt, rule: Hit) -> Iterat
             resolution=repair.quote() if repair else None,
             mark=None if repair else attempt.quote_result(),
         )
+
+
+def _barred_kind(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Finding]:
+    """A rule such as "archived pages cannot be edited", and a change to a record of that kind."""
+    verb = stem(rule.match[1])
+    if attempt.verbs.isdisjoint(_CHANGES if verb in _CHANGES else {verb}) or CONDITIONAL.search(
+        rule.sentence
+    ):
+        return
+    *kind, thing = re.split(r"[:,;] ", rule.sentence.partition(rule.match[0])[0])[-1].split() or [""]
+    if stem(thing) not in attempt.verbs or not isinstance(attempt.arguments, dict):
+        return
+    barred = tuple(word for word in kind if word not in ("-", "a", "an", "the"))
+    for fact in context.shared(Facts).behind(attempt)[:1]:
+        for key, value in fact.fields.items():
+            stays = attempt.arguments.get(key, value) == value
+            if barred and isinstance(value, str) and name_words(value[:60]) == barred and stays:
+                deed = f"changed {cite(fact.name)}, which has {cite(fact.quote(key))}"
+                yield _broken(attempt, attempt.quote(fact.name), rule, "instructions.barred", deed)
