@@ -10,6 +10,7 @@ import pytest
 from tests.serving import WINDOW, find_chromium, launch_chromium, serving
 from trajdebug import Run, Store, diagnose
 from trajdebug.ingest import read_runs
+from trajdebug.report import render_report
 
 TIMEOUT_MS = 45_000
 
@@ -118,3 +119,17 @@ def start_app(tab, home):
     """Start a server of the test's own: ``start_app(env={...})``. It costs seconds; prefer ``app``."""
     with ExitStack() as servers:
         yield lambda **options: App(tab, servers.enter_context(serving(home, **options)), home)
+
+
+@pytest.fixture
+def open_report(tab, tmp_path):
+    """Show a run as an offline report. It holds the same viewer as the app, and opens much sooner."""
+
+    def show(run, diagnosis, fragment=""):
+        file = tmp_path / "report.html"
+        file.write_text(render_report(run, diagnosis), encoding="utf-8")
+        tab.goto(file.as_uri() + fragment)
+        tab.locator(".card").first.wait_for()
+        return tab
+
+    return show

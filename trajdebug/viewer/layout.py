@@ -9,7 +9,7 @@ if TYPE_CHECKING:
     from trajdebug.viewer.lifecycle import Graph
 
 COLUMN = 215
-ROW = 74
+ROW = 70
 _LEAST_ADVANCE = 14
 _MOST_INSTANCE_ROWS = 4
 _INSTANCES_A_ROW = 5

@@ -7,7 +7,9 @@ import { STATES, stateLegend } from "./states.js";
 
 const LEGIBLE_SCALE = 0.8;
 const LARGEST_SCALE = 1.15;
-const MARGIN = 14;
+const MARGIN = 10;
+/** More instances than this take several rows, and the graph takes more of the window. */
+const CROWD = 5;
 const OPTIONS = {
   physics: false,
   layout: { improvedLayout: false },
@@ -100,6 +102,7 @@ export class LifecycleGraph {
 
   #draw() {
     this.#drawScopes();
+    this.element.classList.toggle("tall", this.drawings[this.#scope].instances > CROWD);
     if (!this.#canvas.clientWidth) return;
     const { nodes, edges } = this.drawings[this.#scope];
     const palette = paletteOf(this.element);

@@ -67,7 +67,7 @@ function renderErrorLane(viewer, instance) {
     [
       h("i.life", { style: spanning(viewer, origin - 0.5, end) }),
       steps.map((step) =>
-        pin(resolution && state === "repaired" ? "•" : STATES[state].sign, step, `${id} at step ${step}`, "trigger"),
+        pin(state === "repaired" ? "×" : STATES[state].sign, step, `${id} at step ${step}`, "trigger"),
       ),
       resolution && pin("✓", resolution.step, `${id} fixed at step ${resolution.step}`, "repair"),
     ],

@@ -1,0 +1,127 @@
+"""The Timeline page: what it says first, and what it needs the server for."""
+
+import re
+
+from tests.browser.looking import card, expect, expect_at, go_to, press
+from tests.stories import CRITICAL, RULE, WRONG_ADDRESS, diagnosis_of, parcel_run, parcel_story
+from trajdebug import Correction
+from trajdebug.locations import APP_ROOT
+
+
+def brightness(locator):
+    return (
+        sum(map(int, re.findall(r"\d+", locator.evaluate("element => getComputedStyle(element).color"))[:3]))
+        / 3
+    )
+
+
+def test_the_answer_needs_no_scrolling_however_long_its_words_in_either_theme(app):
+    run, diagnosis = parcel_story()
+    run.task += " And more." * 300
+    critical = diagnosis.critical
+    critical.summary += " And more." * 60
+    critical.commitment = critical.commitment.model_copy(update={"text": WRONG_ADDRESS + " and more" * 30})
+    critical.reference = critical.reference.model_copy(update={"text": RULE + " And more." * 30})
+    page = app.open("timeline", run=app.add(run, diagnosis))
+    for part in (".task", ".verdict h2", ".why", ".verdict .commitment", ".verdict .reference", ".strip"):
+        expect(page.locator(part)).to_be_in_viewport(ratio=1)
+    expect(page.locator(".verdict h2")).to_contain_text(f"Step {CRITICAL}")
+    expect(page.locator(".strip .legend-item")).to_contain_text(
+        ["●active", "▲costly", "✓repaired", "○dormant"]
+    )
+    expect(page.locator(".runner-up")).to_contain_text("suspect, unproven")
+    assert brightness(page.locator(".why")) < 80
+    page.emulate_media(color_scheme="dark")
+    expect(page.locator("[data-testid=stApp]")).to_have_css("color-scheme", "dark")
+    assert brightness(page.locator(".why")) > 180
+
+
+def test_the_three_views_the_raw_source_and_the_step_in_the_url(app):
+    page = app.open("timeline", run=app.add(APP_ROOT / "samples/logs/invoice-rounding.json"), step=2)
+    expect_at(page, 2)
+    whole = page.locator(".transcript").evaluate("transcript => transcript.scrollHeight")
+    for view in ("Medium", "Low"):
+        press(page, view)
+        expect(page.get_by_role("button", name=view, exact=True)).to_have_attribute("aria-pressed", "true")
+        expect(page.locator(".excerpt").first).to_be_visible()
+    assert page.locator(".transcript").evaluate("transcript => transcript.scrollHeight") < whole
+    press(go_to(page, 4), "Source")
+    expect(card(page, 4).locator(".source")).to_contain_text('"role": "assistant"')
+    expect(page).to_have_url(re.compile("step=4"))
+    page.reload()
+    expect_at(page, 4)
+
+
+def test_a_correction_takes_one_click_and_rebuilds_the_lesson(app):
+    page = app.open("timeline", run=app.add(*parcel_story()))
+    verdict = page.locator(".verdict")
+    press(verdict, "Not an error")
+    expect(verdict.locator("h2")).to_contain_text("Step 15")
+    expect(page.locator(".lanes .lane")).to_have_count(3)
+    press(go_to(page, 2), "This is the real critical step")
+    expect(verdict).to_contain_text("chosen by hand")
+    verdict.get_by_text("Add a note").click()
+    page.get_by_label("Note").fill("It never read the address on file.")
+    press(verdict, "Save note")
+    expect(verdict.locator(".why")).to_have_text("It never read the address on file.")
+    expect_at(page, 2)
+    saved = Correction(critical=2, dismissed=[CRITICAL], note="It never read the address on file.")
+    assert app.store.diagnosis("parcel").correction == saved
+    page.get_by_role("link", name="Memory").click()
+    expect(page.locator(".viewer")).to_have_count(0)
+    expect(page.get_by_text("It never read the address on file.").first).to_be_visible()
+    page.get_by_role("link", name="Timeline").first.click()
+    verdict.locator(".said", has_text="not an error").get_by_role("button", name="Undo").click()
+    expect(page.locator(".lanes .lane")).to_have_count(4)
+
+
+def test_a_passed_run_nothing_found_and_a_run_deleted_in_another_tab(app):
+    passed, silent = (
+        parcel_run(id="a", file="good.json", outcome="passed"),
+        parcel_run(id="b", outcome="unknown"),
+    )
+    app.add(passed, diagnosis_of(passed))
+    page = app.open("timeline", run=app.add(silent, diagnosis_of(silent, warnings=["Could not check loops"])))
+    expect(page.locator(".verdict")).to_contain_text("That does not mean the run passed")
+    expect(page.locator(".warnings")).to_contain_text("Could not check loops")
+    page.get_by_role("combobox", name="Run").click()
+    page.get_by_role("option", name="good.json").click()
+    expect(page.locator(".verdict h2")).to_have_text("This run passed")
+    expect(page).to_have_url(re.compile("run=a$"))
+    app.store.delete("a")
+    press(go_to(page, 2), "This is the real critical step")
+    expect(page.locator(".message")).to_contain_text("no such run is stored")
+    page.reload()
+    expect(page.get_by_text("This run is not here")).to_be_visible()
+
+
+def test_the_models_answer_comes_first_and_the_rules_are_a_click_away(app):
+    run, diagnosis = parcel_story()
+    app.add(run, diagnosis)
+    judged = {"engine": "model", "model": "some/model", "ranking": diagnosis.ranking[::-1]}
+    app.store.save_diagnosis(diagnosis.model_copy(update=judged))
+    page = app.open("timeline", run=run.id)
+    expect(page.locator(".verdict")).to_contain_text(re.compile("Step 15.*Judged by some/model"))
+    page.get_by_text("Rules", exact=True).click()
+    expect(page.locator(".verdict")).to_contain_text(re.compile(f"Step {CRITICAL}.*Found by rules"))
+
+
+def test_sharing_previews_what_is_masked_and_gives_a_page_that_works_offline(app, tmp_path):
+    run, diagnosis = parcel_story()
+    run.step(1).text = "Her address is ada@example.org."
+    page = app.open("timeline", run=app.add(run, diagnosis))
+    press(page, "Share")
+    expect(page.get_by_role("dialog")).to_contain_text("a…@example.org → [masked e-mail 1], in step 1")
+    for label, name in (("Markdown", "shared.md"), ("Offline page", "shared.html")):
+        with page.expect_download() as download:
+            page.get_by_test_id("stDownloadButton").get_by_text(label).click()
+        download.value.save_as(tmp_path / name)
+    assert RULE in (tmp_path / "shared.md").read_text(encoding="utf-8")
+    # Unlike the shared tab, this one obeys the report's content policy, as a reader's browser will.
+    with page.context.browser.new_context(offline=True) as reader:
+        report = reader.new_page()
+        report.goto((tmp_path / "shared.html").as_uri() + "#step=1")
+        expect(card(report, 1)).to_contain_text("Her address is [masked e-mail 1].")
+        expect(report.locator(".verdict h2")).to_contain_text(f"Step {CRITICAL}")
+        press(report, "Lifecycle graph")
+        expect(report.locator(".graph canvas")).to_be_visible()

@@ -1,0 +1,59 @@
+import socket
+
+import pytest
+
+from trajdebug import Store
+from trajdebug.cli import main, ui
+from trajdebug.ui.gatekeeper import is_welcome
+
+
+@pytest.fixture(autouse=True)
+def started(monkeypatch):
+    """The addresses that the command would have served. The browser tests start real servers."""
+    addresses = []
+    monkeypatch.delenv("TRAJDEBUG_PASSWORD", raising=False)
+    monkeypatch.setattr(ui, "_serve", lambda host, port: addresses.append((host, port)))
+    monkeypatch.setattr(ui, "_announce", lambda *_: None)
+    return addresses
+
+
+@pytest.mark.parametrize(
+    ("host", "origin", "welcome"),
+    [
+        ("127.0.0.1:8501", None, True),
+        ("LOCALHOST", None, True),
+        ("[::1]:8501", "http://[::1]:8501", True),
+        ("", None, False),
+        ("[", None, False),
+        ("localhost.invalid", None, False),
+        ("127.0.0.1.invalid:8501", "http://127.0.0.1.invalid:8501", False),
+        ("127.0.0.1:8501", "http://other.invalid", False),
+        ("127.0.0.1:8501", "http://127.0.0.1:9000", False),
+        ("127.0.0.1:8501", "null", False),
+    ],
+)
+def test_only_loopback_names_and_the_apps_own_pages_are_welcome(host, origin, welcome):
+    assert is_welcome(host, origin) is welcome
+
+
+def test_another_host_needs_a_password(started, capsys):
+    with pytest.raises(SystemExit, match="2"):
+        main(["ui", "--host", "0.0.0.0"])
+    assert "TRAJDEBUG_PASSWORD" in capsys.readouterr().err
+    assert started == []
+
+
+def test_a_busy_port_is_named(capsys):
+    with socket.create_server(("127.0.0.1", 0)) as busy:
+        port = busy.getsockname()[1]
+        assert main(["ui", "--port", str(port)]) == 1
+    assert f"port {port}" in capsys.readouterr().err
+
+
+def test_logs_are_stored_before_the_app_starts_and_a_bad_one_is_named(started, tmp_path, capsys, chat_log):
+    (tmp_path / "good.json").write_text(chat_log("Ida"))
+    with socket.create_server(("127.0.0.1", 0)) as free:
+        port = free.getsockname()[1]
+    main(["ui", str(tmp_path / "good.json"), str(tmp_path / "gone.json"), "--port", str(port)])
+    assert "gone.json" in capsys.readouterr().err
+    assert (len(Store().run_ids()), started) == (1, [("127.0.0.1", port)])
