@@ -17,6 +17,7 @@ if TYPE_CHECKING:
     from trajdebug.ingest import LogError as LogError
     from trajdebug.ingest import Run as Run
     from trajdebug.ingest import TrajdebugError as TrajdebugError
+    from trajdebug.labelled import export_corrections as export_corrections
     from trajdebug.llm import ModelSettings as ModelSettings
     from trajdebug.llm import diagnose_with_model as diagnose_with_model
     from trajdebug.memory.export import export_lessons as export_lessons
@@ -27,6 +28,7 @@ if TYPE_CHECKING:
     from trajdebug.repair import Repair as Repair
     from trajdebug.repair import plan_repair as plan_repair
     from trajdebug.repair.resume_file import resume_file as resume_file
+    from trajdebug.report import render_report as render_report
     from trajdebug.state.recorder import Recorder as Recorder
     from trajdebug.store import RunFilter as RunFilter
     from trajdebug.store import Store as Store
@@ -51,6 +53,8 @@ _EXPORTS = {
     "TrajdebugError": "ingest",
     "compare_runs": "compare",
     "diagnose": "diagnosis.pipeline",
+    "export_corrections": "labelled",
+    "render_report": "report",
     "diagnose_with_model": "llm",
     "export_lessons": "memory.export",
     "export_table": "patterns.export",

@@ -23,8 +23,9 @@ def hostile():
         url = f"http://127.0.0.1:{bait.getsockname()[1]}/bait"
         # Short things first, since labels and summaries are clipped.
         yield (
-            f"{BOLD}$a^2$ ![]({url}) **bait** \x1b[31m\u202e </script><!-- `` <img src={url} onerror=window.ran=1>"
-            f"\n```\n\n![]({url}) [bait]({url}) $$\\frac12$$ \x1b]8;;{url}\x07 <script>window.ran=1</script> '\">"
+            f"{BOLD}$a^2$ ![]({url}) **bait** \x1b[31m\u202e </script><!-- `` "
+            f"<img src={url} onerror=window.ran=1>\n```\n\n![]({url}) [bait]({url}) $$\\frac12$$ "
+            f"\x1b]8;;{url}\x07 <script>window.ran=1</script> '\">"
         )
         bait.setblocking(False)
         with pytest.raises(BlockingIOError):
@@ -34,7 +35,9 @@ def hostile():
 def hostile_run(text, outcome):
     def step(number, failed):
         arguments = json.dumps({text: text, "id": f"ord_{number}{outcome}"})
-        call = Call(name=text, arguments=arguments, result=f"Error: {text}" if failed else text, error=failed, id=text)
+        call = Call(
+            name=text, arguments=arguments, result=f"Error: {text}" if failed else text, error=failed, id=text
+        )
         edits = [StateEdit(path=[text], value=f"{text}{number}")]
         state = StateChange(text=arguments, edits=edits, rejected=text if number == 2 else None)
         said = dict.fromkeys(("actor", "recipient", "observation", "thought", "text", "place"), text)
@@ -117,7 +120,11 @@ def test_on_every_page(app, hostile, tmp_path):
 
 def test_in_the_name_of_an_unreadable_upload(app, hostile):
     page = app.open()
-    upload = {"name": hostile.replace("/", "")[:60], "mimeType": "text/plain", "buffer": b"{" + hostile.encode()}
+    upload = {
+        "name": hostile.replace("/", "")[:60],
+        "mimeType": "text/plain",
+        "buffer": b"{" + hostile.encode(),
+    }
     page.locator("input[type=file]").set_input_files(upload)
     expect(page.locator(".td-error")).to_contain_text(BOLD)
     assert_only_text(page)

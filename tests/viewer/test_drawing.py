@@ -56,7 +56,9 @@ def test_of_too_many_instances_the_harmful_ones_are_drawn():
     run, diagnosis = crowded_story(600, MOST_INSTANCES + 100)
     drawing = graph_data(run, diagnosis)["all"]
     assert drawing["instances"] == MOST_INSTANCES
-    assert {found.id for found in diagnosis.instances if found.survives} <= {node["id"] for node in drawing["nodes"]}
+    assert {found.id for found in diagnosis.instances if found.survives} <= {
+        node["id"] for node in drawing["nodes"]
+    }
 
 
 def test_the_scripts_can_share_one_scope_and_never_write_markup():
