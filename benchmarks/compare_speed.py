@@ -11,14 +11,15 @@ from trajdebug import TrajdebugError
 from trajdebug.compare import compare_runs
 
 
-def seconds(steps: int, repeats: int) -> float:
+def seconds(steps: int, repeats: int) -> tuple[float, float]:
+    """The best time by the clock, and the CPU time of that try."""
     calls, _ = workflow(seed=1, size=steps)
     run, reference = make_run(*damaged(calls, 0.1, seed=1), file="generated"), make_run(*calls)
     timings = []
     for _ in range(repeats):
-        start = time.perf_counter()
+        start, cpu_start = time.perf_counter(), time.process_time()
         compare_runs(run, [reference])
-        timings.append(time.perf_counter() - start)
+        timings.append((time.perf_counter() - start, time.process_time() - cpu_start))
     return min(timings)
 
 
@@ -26,7 +27,8 @@ def main() -> None:
     seconds(10, repeats=1)
     for steps in map(int, sys.argv[1:] or (30, 120, 500, 2000, 3000)):
         try:
-            print(f"{steps:>5} steps: {seconds(steps, repeats=5 if steps <= 500 else 1):.3f} s")
+            clock, cpu = seconds(steps, repeats=5 if steps <= 500 else 1)
+            print(f"{steps:>5} steps: {clock:.3f} s ({cpu:.3f} s of CPU)")
         except TrajdebugError as refusal:
             print(f"{steps:>5} steps: refused: {refusal}")
 

@@ -23,7 +23,7 @@ def compare_runs(
     """
     if not references:
         raise TrajdebugError(f"{_name(run)}: no passing run to compare it with")
-    if find_spec("ot") is None:
+    if not all(map(find_spec, ("ot", "threadpoolctl"))):
         raise TrajdebugError("comparing runs needs POT; install it with: pip install 'trajdebug[compare]'")
     ours, *others = (_graph(each, config) for each in (run, *references))
     from trajdebug.compare.transport import transport
