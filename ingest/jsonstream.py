@@ -91,7 +91,7 @@ class JsonStream:
             try:
                 value, position = self._decode(text, position)
             except _Failure as failure:
-                if failure.unfinished and prefix.strip() and not pattern:
+                if failure.unfinished and is_log_prefix(prefix) and not pattern:
                     pattern = prefix_pattern(prefix)
                 more = self._take(3 * (len(text) - position)) if failure.unfinished else []
                 if not more:

@@ -46,9 +46,15 @@ def read_content(content: Json, message: Message) -> None:
             message.calls.append(parse_call(block))
         elif kind in _RESULT or kind.endswith("_tool_result"):
             message.results.append(_result(kind, block))
+        elif "toolCallId" in block and "state" in block:  # the Vercel AI SDK keeps the result in the call
+            message.calls.append(
+                parse_call({"name": block.get("toolName") or kind.removeprefix("tool-"), **block})
+            )
+            if block.keys() & {"output", "errorText"}:
+                message.results.append(_result(kind, {**block, "is_error": "errorText" in block}))
         elif kind in _THOUGHT or block.get("thought") is True:
             thoughts.append(_thought(block))
-        else:
+        elif kind != "step-start":
             texts.append(_block_text(item))
     message.text, message.thought = joined(*texts), joined(*thoughts)
 
@@ -93,7 +99,7 @@ def _thought(block: Object) -> str:
 
 
 def _result(kind: str, block: Object) -> Result:
-    content = first(block, "content", "response", "result", "output")
+    content = first(block, "content", "response", "result", "output", "errorText")
     wrapped = as_object(content)
     wrapper = as_word(wrapped.get("type"))
     if wrapped.keys() == {"type", "value"}:

@@ -3,7 +3,7 @@
 import re
 import unicodedata
 
-from ..outcomes import is_error_flag
+from ..outcomes import is_error_flag, result_failed
 from ..records import Call, Usage
 from ..values import (
     Json,
@@ -90,7 +90,7 @@ def _parse(raw: Object) -> Message:
         read_content(content, message)
         extra = as_object(raw.get("additional_kwargs")) if not raw.get("invalid_tool_calls") else {}
         _add_calls(message, parse_calls(first(raw, *_CALL_KEYS) or raw.get("function_call")))
-        message.calls = message.calls or parse_calls(first(extra, *_CALL_KEYS))
+        message.calls = message.calls or parse_calls(first(extra, *_CALL_KEYS)) or _flat_call(raw)
         message.text = message.text or as_word(raw.get("refusal"))
     if not raw.keys() <= _PLAIN_KEYS:
         _read_details(raw, message)
@@ -123,6 +123,16 @@ def _add_calls(message: Message, calls: list[Call]) -> None:
     message.calls += [call for call in calls if (call.id or call.name) not in known]
     if message.dialect == "thought":
         message.thought, message.text, message.dialect = message.text, "", ""
+
+
+def _flat_call(raw: Object) -> list[Call]:
+    """A call in the message's own fields, as in a table with a column for the tool."""
+    name = as_word(first(raw, "tool", "tool_name"))
+    if not name:
+        return []
+    arguments = first(raw, "arguments", "args", "tool_args", "tool_arguments", "tool_input", "input")
+    result = content_text(first(raw, "tool_result", "tool_output", "result", "observation")) or None
+    return [Call(name=name, arguments=as_text(arguments), result=result, error=result_failed(result or ""))]
 
 
 def _read_tool_message(raw: Object, content: Json, message: Message) -> None:

@@ -54,6 +54,8 @@ FORMATS = (
     Format("openai-agents", ".agents_sdk", "span_data"),
     Format("otel", ".otel", _SPAN_KEYS, nests=True),
     Format("langgraph-stream", ".langgraph_stream"),
+    Format("api-calls", ".api_calls", "request"),
+    Format("events", ".events", "type event event_type kind"),
     Format("openai-chat", ".chat"),
     Format("openai-responses", ".chat"),
     Format("anthropic-messages", ".chat"),

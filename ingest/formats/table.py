@@ -70,7 +70,7 @@ def _csv_rows(source: Source) -> Iterator[Row]:
     )
     try:
         header = [step_records.column_name(cell) for cell in next(reader, [])]
-        line = above + reader.line_num + 1
+        line, short = above + reader.line_num + 1, ""
         for cells in reader:
             place, line = f"line {line}", above + reader.line_num + 1
             if any(cells[len(header) :]):
@@ -79,6 +79,9 @@ def _csv_rows(source: Source) -> Iterator[Row]:
             is_header = [step_records.column_name(cell[:60]) for cell in cells] == header
             if "".join(cells).strip("-: ") and not is_header:
                 yield Row(dict(zip(header, chain(cells, repeat("")), strict=False)), place)
+                short = place if len(cells) < len(header) else ""
+        if short:
+            source.warnings.append(f"{short}: the last row lacks cells, and may be cut off")
     except csv.Error as error:
         raise source.error(f"invalid table ({error})", f"line {above + reader.line_num}") from None
 

@@ -87,6 +87,38 @@ def test_a_result_may_hold_what_looks_like_a_label(read, inside):
     assert (len(run.steps), run.outcome) == (2, "unknown")
 
 
+@pytest.mark.parametrize(
+    "prefix",
+    ["INFO:{name}:", "2026-01-05 10:00:01.120 | INFO     | {name}:run:17 - ", "agent-1  | ", "[10:00:01] "],
+)
+def test_logger_prefixes_whose_names_vary(read, prefix):
+    names = ["root", "agent.tools"] * 3
+    text = "".join(
+        prefix.format(name=name) + line for name, line in zip(names, PLAIN.splitlines(True), strict=True)
+    )
+    assert read(text).id == read(PLAIN).id
+
+
+@pytest.mark.parametrize(
+    "between",
+    ["--- Step 2 ---", "Step 2:", 'INFO:httpx:HTTP Request: POST https://x.example/v1 "HTTP/1.1 200 OK"'],
+)
+def test_what_is_printed_between_steps_is_not_part_of_them(read, between):
+    assert read(PLAIN.replace("Thought", f"{between}\nThought")).id == read(PLAIN).id
+
+
+def test_a_prompt_that_shows_the_format_is_no_run(read):
+    prompt = "You are a guide. Use this format:\n\n"
+    prompt += "Question: a question\nThought: think\nAction: act\nFinal Answer: it"
+    run = read(f"{prompt}\n\n{PLAIN}")
+    assert (run.instructions, calls(run)) == (prompt, calls(read(PLAIN)))
+
+
+def test_text_games_mark_actions_with_a_prompt_sign(read):
+    run = read("Your task is to: find a pen.\n> think: Try the desk.\nOK.\n> open desk 1\nIt is empty.\n")
+    assert (run.step(1).thought, calls(run)) == ("Try the desk.", [("open", "desk 1", "It is empty.")])
+
+
 def test_a_first_thought_without_its_label(read):
     run = read("Question: Who built it?\n I will search.\nAction: Search[it]\nObservation: Voss\n")
     assert (run.task, run.step(1).thought) == ("Who built it?", "I will search.")
@@ -162,8 +194,15 @@ def test_a_table_is_sorted_into_runs_and_steps(read_all, text):
 
 
 def test_a_table_of_messages_or_of_whole_runs(read):
+    assert calls(read("role,content,tool,arguments,result\nuser,Hi,,,\nassistant,,f,1,2\n")) == [
+        ("f", "1", "2")
+    ]
     assert read("role,content\nuser,Hi\nassistant,Hello\n").step(1).text == "Hello"
     assert read('id,messages\n1,"[{""role"": ""user"", ""content"": ""Hi""}]"\n').task == "Hi"
+
+
+def test_a_table_that_is_cut_off_says_so(read):
+    assert "may be cut off" in read("thought,action,observation\nHm,a,ok\nWell").warnings[0]
 
 
 def test_a_row_with_too_many_cells_is_refused_by_line(read_all):

@@ -150,6 +150,30 @@ def react(story):
     return f"Question: {story.task}\n{steps}Final Answer: {story.answer}\n"
 
 
+@writes("events")
+def events(story):
+    rows = [{"type": "task", "content": story.task}]
+    for turn in story.turns:
+        rows += [
+            {"type": "thought", "content": turn.thought},
+            {"type": "action", "tool": turn.tool, "input": turn.arguments},
+            {"type": "observation", "content": turn.result},
+        ]
+    return lines([*rows, {"type": "final_answer", "content": story.answer}])
+
+
+@writes("api-calls")
+def proxy_log(story):
+    messages = openai(story)
+    return lines(
+        {
+            "request": {"messages": messages[:position]},
+            "response": {"choices": [{"message": messages[position]}]},
+        }
+        for position in range(1, len(messages), 2)
+    )
+
+
 @writes("claude-code")
 def claude_code(story):
     return lines(

@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from itertools import chain, islice
 
 from ...actions import is_answer, parse_action
 from ...outcomes import outcome_of, result_failed, verdict
@@ -20,8 +21,12 @@ _INVOCATION_END = re.compile(r"`[ \t]*+(?:\n|$)")
 _THINKING_ALOUD = re.compile(r"think(?::|\[)\s*+", re.IGNORECASE)
 # The prompt ends with "Thought:", so the model's first thought follows the question with no label.
 _FIRST_THOUGHT = re.compile(r"\n(?: (?=\w)|(?=I |Let's |Let me |我))[^\n]*+\Z")
+_PROMPT = re.compile(r"You are |Answer the following |Solve a |你是")
 _GRADED = re.compile(r"Answer is (CORRECT|INCORRECT)|Episode finished, reward = ([\d.]{1,12})")
-_RULE = re.compile(r"[-=#*_─━]{3,}+(?: [^\n]{0,80} [-=#*_─━]{3,}+)?|PAUSE")
+_RULE = re.compile(
+    r"[-=#*_─━]{3,}+(?: [^\n]{0,80} [-=#*_─━]{3,}+)?|PAUSE|# Agent: .{1,80}"
+    r"|(?i:[#* \[]{0,5}(?:step|iteration|turn|round) \d{1,6}(?:/\d{1,6})?[:*\]]{0,3})"
+)
 _BANNERS: dict[str, Outcome] = {"CORRECT": "passed", "INCORRECT": "failed", "HALTED": "failed"}
 _GLUED_RESULTS = (
     "LangChain separates an action's input from its result only by colour, and the colours are gone: "
@@ -42,13 +47,27 @@ def is_text(head: str) -> bool:
 
 def read_text(source: Source) -> Iterator[Run]:
     builder = _Builder(source, "unknown")
-    for block in blocks(pieces(source)):
+    for block in _with_prompt_joined(blocks(pieces(source))):
         if builder.ends_before(block):
             yield builder.finish()
             builder = _Builder(source, builder.banner)
         builder.add(block)
     if builder.run.steps or builder.run.task:
         yield builder.finish()
+
+
+def _with_prompt_joined(found: Iterator[Block]) -> Iterator[Block]:
+    """An opening that speaks to the model is its prompt, and so is the example of the format that ends it."""
+    opening = next(found)
+    if not _PROMPT.match(opening.text):
+        return chain([opening], found)
+    opening.kind = "instructions"
+    rest = list(islice(found, 10))
+    questions = [index for index, block in enumerate(rest) if block.kind == "task"]
+    if opening.text.endswith("format:") and len(questions) > 1:
+        opening.parts += [block.written for block in rest[: questions[1]]]
+        del rest[: questions[1]]
+    return chain([opening], rest, found)
 
 
 class _Builder:

@@ -82,8 +82,8 @@ def open_block(text: str, line: int) -> Block | None:
 def blocks(pieces: Iterable[Piece]) -> Iterator[Block]:
     """Yield the blocks, with each false label put back into the text around it."""
     judge = _Judge()
-    current = Block("stray", 1)
     candidates = _candidates(pieces)
+    current = next(candidates)
     following = next(candidates, None)
     while block := following:
         following = next(candidates, None)

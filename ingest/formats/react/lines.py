@@ -19,6 +19,8 @@ _COLOUR = re.compile(r"(?:\x1b|←|\^\[|\\x1b|\\u001b|\\033)?\[([0-9;]{1,12})m")
 _CHAIN_OPENS = re.compile(r"\[1m> Entering new ")
 _CHAIN_CLOSES = "> Finished chain"
 _GREEN, _RESET, _STYLES = "32;1", "0", ("1", "1;3")
+# What the HTTP client of the model's SDK logs between the steps.
+_REQUEST_NOTICE = re.compile(r'[^\n]{0,80}HTTP Request: POST \S{1,300} "HTTP/[\d.]{1,3} 200 OK"$')
 _GLUED = re.compile(r"(?<=[^\s*#])(?=(?:Thought|Action|Final Answer): )")
 
 
@@ -33,6 +35,8 @@ class Piece(NamedTuple):
 def line_prefix(head: str) -> re.Pattern[str] | None:
     """What a logger put before the labelled lines, if it did."""
     for line in head.split("\n", 400)[:400]:
+        if _LABEL_INSIDE.match(f" {line[:40]}", 1):
+            break
         label = _LABEL_INSIDE.search(line, 0, MAX_PREFIX + 30)
         prefix = line[: label.start()] if label else ""
         if "{" not in prefix and is_log_prefix(strip_colours(prefix)):
@@ -44,8 +48,15 @@ def pieces(source: Source) -> Iterator[Piece]:
     prefix = line_prefix(source.head)
     voice: Voice = ""
     in_plain_chain = False
+    is_prompted = "\n> think: " in source.head  # the paper's text games mark actions with a prompt sign
     for number, line in enumerate(source.lines(), 1):
         line = strip_prefix(line, prefix)
+        if _REQUEST_NOTICE.match(line):
+            source.stray_lines.append(number)
+            continue
+        if is_prompted and line.startswith("> "):
+            yield from (Piece(number, f"Act: {line[2:]}"), Piece(number, "Obs: "))
+            continue
         if not voice and not _CHAIN_OPENS.search(line):
             line = strip_colours(line)
             in_plain_chain = line.startswith("> Entering new ") or (
