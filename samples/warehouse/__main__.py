@@ -26,6 +26,7 @@ def parse_arguments() -> argparse.Namespace:
     add("--api-base", metavar="URL", help="where that model is served")
     add("--resume", type=Path, metavar="FILE", help="carry on from a resume file of `trajdebug repair`")
     add("--repeat-fault", action="store_true", help="on resuming, ignore the guidance and err again")
+    add("--snapshot", type=Path, metavar="FILE", help="write the warehouse's true last state as JSON")
     args = parser.parse_args()
     if args.model and args.fault:
         parser.error("--fault is for the script; a model makes its own")
@@ -48,6 +49,8 @@ def main() -> None:
     agent = choose_agent(args)
     shift = Shift(Warehouse(args.seed, args.steps), agent, args.mode)
     shift.run(args.output)
+    if args.snapshot:
+        args.snapshot.write_text(json.dumps(shift.world.snapshot()), encoding="utf-8")
     print(f"{args.output}: {'passed' if shift.passed else 'failed'} after {shift.steps} steps")
     if isinstance(agent, Script) and args.fault:
         print(f"fault {args.fault}: " + (f"step {agent.fault_step}" if agent.fault_step else "not made"))
