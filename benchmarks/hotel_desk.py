@@ -1,6 +1,6 @@
 """A second generated domain for the state detectors, as unlike the warehouse as could be.
 
-Things have names, not ids. The state holds nested records and running totals. Each event has several wordings,
+Things have names, not ids. The state holds nested records and running totals. Events have several wordings,
 actions are plain commands, a wrong bill raises no error, and half of the failures do not say what went wrong.
 """
 

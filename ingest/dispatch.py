@@ -10,6 +10,7 @@ from .jsonstream import Broken, JsonStream, whole_document
 from .limits import LimitExceeded
 from .outcomes import outcome_of
 from .records import Run
+from .snapshots import with_field_names
 from .source import Source
 from .values import Json, Row, as_word, first
 
@@ -136,6 +137,8 @@ class _Attempt:
         return entry if entry and (depth == 0 or entry.nests) else None
 
     def _value(self, row: Row, depth: int) -> Results:
+        if isinstance(row.value, list):
+            row = Row(list(map(with_field_names, row.value)), row.place)
         value = row.value
         if entry := self._document_format(value):
             yield from self._run(entry, row.place, "read_document", row)
@@ -188,6 +191,9 @@ class _Attempt:
             yield from self._each(broken.items, 1)
 
     def read_stream(self, items: Iterator[Row | Broken]) -> Results:
+        items = (
+            Row(with_field_names(item.value), item.place) if isinstance(item, Row) else item for item in items
+        )
         opening: list[Row | Broken] = []
         known = 0
         for item in islice(items, _LOOKAHEAD):

@@ -53,6 +53,7 @@ FORMATS = (
     Format("langfuse", ".langfuse", "observations traceId trace_id"),
     Format("openai-agents", ".agents_sdk", "span_data"),
     Format("otel", ".otel", _SPAN_KEYS, nests=True),
+    Format("langgraph-checkpoints", ".langgraph_checkpoints", "values channel_values checkpoint"),
     Format("langgraph-stream", ".langgraph_stream"),
     Format("api-calls", ".api_calls", "request"),
     Format("events", ".events", "type event event_type kind"),

@@ -7,7 +7,15 @@ from trajdebug.diagnosis.findings import Finding
 def detect(context: Context) -> list[Finding]:
     if not any(step.state for step in context.run.steps):
         return []
-    from trajdebug.diagnosis.rules.state import contradictions, lost, noise, rejected, shapes, unrecorded
+    from trajdebug.diagnosis.rules.state import (
+        best,
+        contradictions,
+        lost,
+        noise,
+        rejected,
+        shapes,
+        unrecorded,
+    )
     from trajdebug.diagnosis.rules.state.fate import settle
     from trajdebug.diagnosis.rules.state.habits import Habits
     from trajdebug.diagnosis.rules.state.ledger import Ledger
@@ -19,6 +27,7 @@ def detect(context: Context) -> list[Finding]:
         rejected.detect,
         shapes.detect,
         contradictions.detect_actions,
+        best.detect,
         noise.detect,
         lost.detect,
         contradictions.detect_patches,

@@ -1,0 +1,15 @@
+"""The agent's state step by step, and what its context cost."""
+
+from trajdebug import ui
+from trajdebug.state.replay import carries_state
+from trajdebug.state.wording import NO_STATE
+from trajdebug.ui.state import show_context_cost, show_state
+
+
+def render() -> None:
+    selection = ui.select_run("State", "What the agent believed at each step, and what its context cost.")
+    if carries_state(selection.run) and selection.run.steps:
+        show_state(selection)
+    else:
+        ui.notice(f"{NO_STATE} SKILL.state logs and LangGraph checkpoint histories do.")
+    show_context_cost(selection.run)
