@@ -3,6 +3,7 @@ import json
 import pytest
 
 from trajdebug.cli import main
+from trajdebug.diagnosis import accuracy
 from trajdebug.diagnosis.ranking.model import PRIOR, confidences
 from trajdebug.evaluation.fitting import fit
 from trajdebug.evaluation.labels import Label
@@ -31,7 +32,9 @@ def evaluate(capsys, *arguments):
 def test_scores_each_source_with_the_outcome_hidden(folder, capsys):
     status, scores, _ = evaluate(capsys, folder)
     assert (status, list(scores)) == (0, ["other", "shop", "all"])
-    hits = {name: scores["shop"][name]["hits"] for name in ("exact", "among_three", "within_one", "right_actor")}
+    hits = {
+        name: scores["shop"][name]["hits"] for name in ("exact", "among_three", "within_one", "right_actor")
+    }
     assert hits == {"exact": 1, "among_three": 2, "within_one": 2, "right_actor": 2}
     assert scores["shop"]["survival"]["lifecycle"]["hits"] == 1
     assert scores["other"]["evidence_in_passed"]["hits"] == 1
@@ -100,7 +103,9 @@ def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
 
 
 def test_runs_of_one_task_share_a_fold():
-    folds = {task: {by_task(5)(Label(file=file, task=task)) for file in "abc"} for task in map(str, range(40))}
+    folds = {
+        task: {by_task(5)(Label(file=file, task=task)) for file in "abc"} for task in map(str, range(40))
+    }
     assert all(len(fold) == 1 for fold in folds.values())
     assert set().union(*folds.values()) == set(range(5))
 
@@ -110,3 +115,11 @@ def test_fitting_learns_from_labels_and_leaves_unseen_signals_at_their_priors():
     weights = fit([(steps, 2)] * 60)
     assert (confidences(steps, PRIOR)[0][0], confidences(steps, weights)[0][0]) == (1, 2)
     assert weights["certain"] == PRIOR["certain"]
+
+
+def test_the_accuracy_shown_to_users_is_the_measured_one(corpus, capsys):
+    status, scores, _ = evaluate(capsys, corpus, "--folds", 10, "--part", "reserved")
+    measured = scores["all"]
+    assert (status, measured["labelled"]) == (0, accuracy.RUNS)
+    assert measured["exact"]["hits"] == accuracy.FIRST_CHOICE
+    assert measured["among_three"]["hits"] == accuracy.AMONG_THREE

@@ -55,8 +55,16 @@ def test_steps_depend_through_values_changes_and_delegation():
             say("Fine.", actor="checker"),
         )
     )
-    edges = {(edge.source, edge.target, edge.kind) for step in range(1, 6) for edge in graph.dependencies(step)}
-    assert edges == {(1, 2, "value"), (0, 2, "value"), (0, 3, "value"), (2, 3, "resource"), (4, 5, "delegation")}
+    edges = {
+        (edge.source, edge.target, edge.kind) for step in range(1, 6) for edge in graph.dependencies(step)
+    }
+    assert edges == {
+        (1, 2, "value"),
+        (0, 2, "value"),
+        (0, 3, "value"),
+        (2, 3, "resource"),
+        (4, 5, "delegation"),
+    }
     assert graph.path(1, 3) == [1, 2, 3]
 
 

@@ -48,6 +48,7 @@ MEANINGS = {
     "plans": Meaning(-0.7, "only plans or asks"),
     "user": Meaning(-1.5, "is the user's turn"),
     "chooses": Meaning(1.0, "makes the choice that a later change carries out"),
+    "proposes": Meaning(0.8, "puts to the user the change that is then made"),
     "refuses": Meaning(0.7, "declines or gives up"),
     # What the outcome rests on.
     "answer_origin": Meaning(1.0, "is where the answer first appears"),

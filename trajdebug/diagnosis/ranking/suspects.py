@@ -5,7 +5,7 @@ from typing import NamedTuple
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.quoting import cite, quote_action, quote_first_line, quote_value, quote_words
 from trajdebug.diagnosis.ranking.signals import Signals
-from trajdebug.diagnosis.ranking.turns import ABANDONS, CHOOSES, CONCLUDES, answer_origins
+from trajdebug.diagnosis.ranking.turns import ABANDONS, CHOOSES, CONCLUDES, answer_origins, proposals
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step
 from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.cues import Cue
@@ -67,6 +67,8 @@ def suspicion(context: Context, step: Step, signals: Signals) -> Suspicion:
         return Suspicion(
             summary, f"Confirm {cite(value)} in a second source before answering with it.", quote
         )
+    if proposal := context.shared(proposals).get(step.step):
+        return _about_proposal(context, step, *proposal)
     for name, (cue, summary, advice) in _BY_WORDS.items():
         if name in signals and (hit := context.shared(agent_words).first_by_step(cue).get(step.step)):
             words = hit.cite()
@@ -100,6 +102,15 @@ def _about_change(context: Context, change: Attempt) -> Suspicion:
         f"{change.label}{target} {lasting}, and nothing in the log shows that it was the right change.",
         f"Before {change.label}, check each argument against the request and the instructions.",
         change.quote(),
+    )
+
+
+def _about_proposal(context: Context, step: Step, change: Attempt, value: str) -> Suspicion:
+    quote = quote_value(context.run, step.step, value) or quote_words(step)
+    return Suspicion(
+        f"{step.actor} settles here on what {change.label} carries out in step {change.step}: {cite(quote)}.",
+        f"Before offering {change.label} to the user, check that the instructions allow it for this record.",
+        quote,
     )
 
 

@@ -115,12 +115,28 @@ def _add_words(context: Context, signals: dict[int, Signals]) -> None:
 
 
 def _add_reliance(context: Context, signals: dict[int, Signals]) -> None:
-    for step in answer_origins(context):
+    for step in context.shared(answer_origins):
         if step in signals:
             signals[step].update(answer_origin=1.0, plans=0.0)
+    for step in context.shared(proposals):
+        signals[step].update(proposes=1.0, plans=0.0)
     last_edits = {file: edit.step for edit, files in context.shared(Coding).edits.items() for file in files}
     for step in last_edits.values():
         signals[step]["last_edit"] = 1.0
+
+
+def proposals(context: Context) -> dict[int, tuple[Attempt, str]]:
+    """For each lasting change, the last message before it that put it to the user, with a value they share."""
+    found: dict[int, tuple[Attempt, str]] = {}
+    graph, latest = context.graph, None
+    for step in context.agent_steps if context.shared(user_turns) else ():
+        calls = context.shared(attempts_by_step).get(step.step)
+        latest = latest if calls else step.step
+        for call in calls or ():
+            shared = graph.used[step.step] & graph.used[latest] if latest else ()
+            if latest and shared and call.effect == "irreversible":
+                found.setdefault(latest, (call, max(sorted(shared), key=lambda v: graph.origins[v].step)))
+    return found
 
 
 def answer_origins(context: Context) -> dict[int, str]:
