@@ -9,7 +9,7 @@ from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
 from trajdebug.batch.work import Content, Item, Recipe, work
-from trajdebug.batch.workers import WorkerLost
+from trajdebug.batch.workers import WorkerLost, collect_garbage_rarely
 
 _WINDOWS_LIMIT = 61
 
@@ -39,7 +39,7 @@ class ProcessPool:
 
     def _start(self) -> ProcessPoolExecutor:
         context = multiprocessing.get_context("fork" if _can_fork() else "spawn")
-        return ProcessPoolExecutor(self.size, context, initializer=_follow_parent)
+        return ProcessPoolExecutor(self.size, context, initializer=_prepare)
 
 
 def _can_fork() -> bool:
@@ -47,8 +47,9 @@ def _can_fork() -> bool:
     return sys.platform == "linux" and threading.active_count() == 1
 
 
-def _follow_parent() -> None:
-    """Leave Ctrl-C to the parent, and end with it even if it is killed."""
+def _prepare() -> None:
+    """A worker leaves Ctrl-C to its parent, and ends with it even if that is killed."""
+    collect_garbage_rarely()
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

@@ -1,5 +1,6 @@
 """Shares chunks out among processes, a few at a time, and hands their results back in order."""
 
+import gc
 import os
 from collections import deque
 from collections.abc import Generator, Iterator
@@ -35,6 +36,11 @@ class Pool(Protocol):
 
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+
+
+def collect_garbage_rarely() -> None:
+    """For a process that only runs a batch: a diagnosis makes many objects and few cycles."""
+    gc.set_threshold(50_000)
 
 
 def work_through(chunks: Iterator[Chunk], recipe: Recipe, *, jobs: int, scheduler: str | None) -> Worked:

@@ -7,7 +7,7 @@ from pathlib import Path
 
 from trajdebug.batch import Batch
 from trajdebug.batch.gate import CONDITIONS
-from trajdebug.batch.workers import core_count
+from trajdebug.batch.workers import collect_garbage_rarely, core_count
 from trajdebug.cli.filters import tag_name
 from trajdebug.cli.model_options import add_model_options, finish_job, model_settings, show_estimates
 from trajdebug.cli.output import complain, note, show, show_json
@@ -54,6 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if problem := _misuse(args):
         args.usage_error(problem)
+    collect_garbage_rarely()
     settings = model_settings(args)
     store, config = None if args.no_store else Store(), load_config(args.config)
     batch = Batch(

@@ -3,16 +3,18 @@
 import json
 import re
 from collections.abc import Iterator
-from functools import lru_cache
+from itertools import chain
 from typing import Any
 
 _TOKEN_BYTES = bytes(code if re.fullmatch(rb"[\w./@-]", bytes([code])) else 32 for code in range(256))
 _THOUSANDS = re.compile(r",(?<=\d,)\d\d\d")
-_GROUPED_NUMBER = re.compile(r"(?<![\d,.])\d{1,3}(?:,\d{3})+(?![\d,]\d)")
+# A pattern that opens with a character, not a look-behind, lets the search skip to it.
+_GROUPED_NUMBER = re.compile(r"\d(?<![\d,.]\d)\d{0,2}(?:,\d{3})+(?![\d,]\d)")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _MARKED = re.compile(r"[\d_@]|[A-Za-z][./][A-Za-z]{2}|[a-z][A-Z]|^[A-Z]{5,}$")
-_NAME = re.compile(r"[A-Z][a-z]{1,20}(?: [A-Z][a-z]{1,20}){1,3}")
+_NAME = re.compile(r"[A-Z][a-z]{1,20}+(?: [A-Z][a-z]{1,20}+){1,3}")
 _LONGEST_VALUE = 200
+_MOST_KNOWN_TOKENS = 50_000
 
 
 def normal_number(digits: str) -> str:
@@ -30,12 +32,28 @@ def extract_values(text: str) -> set[str]:
     values = set(_NAME.findall(text))
     # Every byte of a log passes here, and translate with split is several times faster than a pattern.
     tokens = set(text.encode("ascii", "replace").translate(_TOKEN_BYTES).split())
-    values.update(*[_values_in(token) for token in tokens if 3 <= len(token) <= _LONGEST_VALUE])
+    values.update(chain.from_iterable(filter(None, map(_known_tokens.__getitem__, tokens))))
     return values
 
 
-@lru_cache(maxsize=50_000)
+class _KnownTokens(dict[bytes, tuple[str, ...]]):
+    """The values in each token seen lately. A hit is much cheaper than in ``lru_cache``."""
+
+    def __missing__(self, token: bytes) -> tuple[str, ...]:
+        if len(token) > _LONGEST_VALUE:
+            return ()
+        if len(self) > _MOST_KNOWN_TOKENS:
+            self.clear()
+        values = self[token] = _values_in(token)
+        return values
+
+
+_known_tokens = _KnownTokens()
+
+
 def _values_in(raw: bytes) -> tuple[str, ...]:
+    if raw.isalpha() and (raw.islower() or raw.istitle()):
+        return ()
     token = raw.decode().strip("./@-")
     if len(token) < 3 or not _MARKED.search(token):
         return ()

@@ -44,6 +44,7 @@ def stems(words: str) -> frozenset[str]:
     return frozenset(map(stem, words.split()))
 
 
+@lru_cache(maxsize=1024)
 def topic_words(text: str) -> frozenset[str]:
     """The stems that carry a passage's meaning; for Chinese, its pairs of characters."""
     text = text.lower()

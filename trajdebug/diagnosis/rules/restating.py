@@ -113,7 +113,7 @@ def _is_fresh(context: Context, written: str, shown: str) -> bool:
     value = normal_number(written.rstrip(","))
     if origin := context.graph.origins.get(value):
         return not origin.supplied
-    whole = re.compile(rf"(?<![\d.]){re.escape(value)}(?:\.0+)?(?!\d)")
+    whole = re.compile(rf"{re.escape(value)}(?<![\d.].{{{len(value)}}})(?:\.0+)?(?!\d)")
     return not (whole.search(shown) or whole.search(context.shared(user_words).text[:20_000]))
 
 

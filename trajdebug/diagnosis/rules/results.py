@@ -30,6 +30,7 @@ _FOUND = Cue(
     "查询结果显示",
     "已找到",
 )
+_NUMBER_EQUALS = re.compile(r" = (?<=[\d,] = )")
 _SUM = re.compile(
     rf"(?<![\w.:,/)^-])((?:\$?{NUMBER} [-+*×x/] ){{1,12}}\$?{NUMBER}) = \**\$?({NUMBER})(?![\d%:]| [-+*×x/] )"
 )
@@ -135,7 +136,7 @@ def _nothing_taken_for_something(context: Context, prose: Prose, source: Attempt
 def _wrong_arithmetic(context: Context) -> Iterator[Finding]:
     words = context.shared(agent_words)
     for passage in words.passages:
-        if " = " in passage.text:
+        if _NUMBER_EQUALS.search(passage.text):
             yield from _wrong_sums(passage)
 
 
