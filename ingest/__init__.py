@@ -1,5 +1,6 @@
 """Reads agent logs into ``Run`` records. Knows nothing of diagnosis."""
 
+from .chat.tools import UNNAMED, parse_call, parse_tools
 from .decoding import decode_text
 from .errors import LogError, TrajdebugError
 from .export import dump_run, step_records
@@ -17,6 +18,7 @@ from .views import DETAILS, Detail, labelled_fields, render_step, step_view
 
 __all__ = [
     "DETAILS",
+    "UNNAMED",
     "Call",
     "Detail",
     "ImportSummary",
@@ -44,6 +46,8 @@ __all__ = [
     "labelled_fields",
     "merge_edits",
     "merge_patch",
+    "parse_call",
+    "parse_tools",
     "raw_source",
     "read_log",
     "read_runs",

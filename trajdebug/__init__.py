@@ -14,6 +14,9 @@ if TYPE_CHECKING:
     from trajdebug.diagnosis.pipeline import diagnose as diagnose
     from trajdebug.diagnosis.records import Correction as Correction
     from trajdebug.diagnosis.records import Diagnosis as Diagnosis
+    from trajdebug.foresight.actions import load_actions as load_actions
+    from trajdebug.foresight.checking import check as check
+    from trajdebug.foresight.records import Forecast as Forecast
     from trajdebug.ingest import LogError as LogError
     from trajdebug.ingest import Run as Run
     from trajdebug.ingest import TrajdebugError as TrajdebugError
@@ -40,6 +43,7 @@ _EXPORTS = {
     "Config": "config",
     "Correction": "diagnosis.records",
     "Diagnosis": "diagnosis.records",
+    "Forecast": "foresight.records",
     "Lesson": "memory.records",
     "LogError": "ingest",
     "Memory": "memory.library",
@@ -52,11 +56,13 @@ _EXPORTS = {
     "Store": "store",
     "TrajdebugError": "ingest",
     "compare_runs": "compare",
+    "check": "foresight.checking",
     "diagnose": "diagnosis.pipeline",
     "export_corrections": "labelled",
     "render_report": "report",
     "diagnose_with_model": "llm",
     "export_lessons": "memory.export",
+    "load_actions": "foresight.actions",
     "export_table": "patterns.export",
     "import_logs": "batch",
     "plan_repair": "repair",

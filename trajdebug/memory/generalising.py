@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Mapping
+from functools import lru_cache
 
 from trajdebug.graph import argument_leaves, name_words, parse_json
 from trajdebug.ingest import Run
@@ -32,6 +33,7 @@ def _kind(match: re.Match[str]) -> str | None:
     return kind
 
 
+@lru_cache(maxsize=4096)
 def shape_of(text: str) -> str:
     """A text without its values, case and punctuation: equal for two errors of the same sort."""
     bare = _VALUE.sub(lambda match: " # " if _kind(match) else match[0], _STEP_REFERENCE.sub(" ", text))

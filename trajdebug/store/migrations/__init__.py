@@ -6,7 +6,7 @@ A table that holds anything taken from a run names it in a column ``run``, and l
 import sqlite3
 from pathlib import Path
 
-from trajdebug.store.migrations import corrections, lessons, replies, retries, runs, summaries
+from trajdebug.store.migrations import corrections, experience, lessons, replies, retries, runs, summaries
 
 SET = "trajdebug"
 SNAPSHOT = Path(__file__).with_name("schema.sql")
@@ -18,6 +18,7 @@ STEPS = [
     lessons.create_lessons,
     corrections.create_corrections,
     summaries.create_summaries,
+    experience.create_experience,
 ]
 
 
