@@ -1,4 +1,7 @@
-"""The tools that an agent gets over the Model Context Protocol. Each is thin over the Python API."""
+"""The tools that an agent gets over the Model Context Protocol.
+
+Each is thin over the Python API. Answers go into a prompt, so secrets are masked.
+"""
 
 from collections.abc import Callable
 from functools import wraps
@@ -11,16 +14,18 @@ from pydantic import Field, JsonValue
 
 from trajdebug import __version__
 from trajdebug.batch import import_logs
+from trajdebug.diagnosis.judge.privacy import masked_run
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.foresight.actions import ActionModel
 from trajdebug.foresight.checking import check, run_before
-from trajdebug.ingest import Detail, LogFile, TrajdebugError, step_view
+from trajdebug.ingest import Detail, LogFile, Run, TrajdebugError, step_view
 from trajdebug.lookup import find_run
 from trajdebug.memory.export import to_prompt
 from trajdebug.memory.library import Memory
 from trajdebug.memory.recall import DEFAULT_BUDGET, DEFAULT_LIMIT
+from trajdebug.report.masking import Masker
 from trajdebug.store import Store
-from trajdebug.text import clip, estimate_tokens, mask, mask_json
+from trajdebug.text import clip, estimate_tokens, mask
 
 P = ParamSpec("P")
 Answer = dict[str, Any]
@@ -34,6 +39,8 @@ _RUN = "A stored run's id, or the path of a log with one run"
 # An answer has to fit the caller's context, however long the log is.
 _MOST_RUNS = 10
 _MOST_ERRORS = 20
+_PARSED = {"state": {"edits", "recorded"}}
+_PAGE_STEPS = 200
 _PAGE_TOKENS = 12_000
 _LONGEST_FIELD = 8_000
 
@@ -52,12 +59,17 @@ class Tools:
         its lesson can be recalled. A basis of "suspect" means that no conflict was proved."""
         if bool(path) == bool(log):
             raise TrajdebugError("give either path or log")
-        batch = import_logs(path or LogFile.from_bytes("log", log.encode(errors="replace")), store=self._store)
+        batch = import_logs(
+            path or LogFile.from_bytes("log", log.encode(errors="replace")), store=self._store
+        )
         problems = [str(error) for error in batch.summary.errors]
         if not batch.run_ids:
             raise TrajdebugError("; ".join(problems[:_MOST_ERRORS]) or f"{path}: holds no log")
         return {
-            "runs": [_brief(self._store.diagnosis(run_id)) for run_id in batch.run_ids[:_MOST_RUNS]],
+            "runs": [
+                _brief(self._store.run(run_id), self._store.diagnosis(run_id))
+                for run_id in batch.run_ids[:_MOST_RUNS]
+            ],
             "runs_stored": len(batch.run_ids),
             "warnings": [*problems, *batch.summary.notes()][:_MOST_ERRORS],
         }
@@ -72,17 +84,19 @@ class Tools:
         """Read a range of a run's steps. When they do not all fit, "next" is the step to go on from."""
         found = find_run(run, self._store)
         wanted = found.steps[first - 1 : last]
+        page = masked_run(found.model_copy(update={"steps": wanted[:_PAGE_STEPS]}))
         if not wanted:
             raise TrajdebugError(f"{run}: no step is in that range; the run has {len(found.steps)}")
         steps, tokens = [], 0
-        for step in wanted:
-            steps.append(_clipped(step_view(step, detail).model_dump(mode="json", exclude_defaults=True)))
+        for step in page.steps:
+            view = step_view(step, detail)
+            steps.append(_clipped(view.model_dump(mode="json", exclude_defaults=True, exclude=_PARSED)))
             tokens += estimate_tokens(str(steps[-1]))
             if tokens > _PAGE_TOKENS:
                 break
         return {
             "run": found.id,
-            "task": _clipped(found.task) if first == 1 else None,
+            "task": _clipped(page.task) if first == 1 else None,
             "total": len(found.steps),
             "steps": steps,
             "next": first + len(steps) if len(steps) < len(wanted) else None,
@@ -127,29 +141,33 @@ def build_server(store: Store, actions: ActionModel | None = None) -> MCPServer:
             idempotent_hint=True,
             open_world_hint=False,
         )
-        server.add_tool(_for_agents(tool), description=" ".join(str(tool.__doc__).split()), annotations=hints)
+        server.add_tool(
+            _with_worded_errors(tool), description=" ".join(str(tool.__doc__).split()), annotations=hints
+        )
     return server
 
 
-def _for_agents(tool: Callable[P, Answer]) -> Callable[P, Answer]:
-    """Answers go into a prompt, so secrets are masked. The SDK hides the message of any error but its own."""
+def _with_worded_errors(tool: Callable[P, Answer]) -> Callable[P, Answer]:
+    """The SDK hides the message of any error but its own."""
 
     @wraps(tool)
     def served(*args: P.args, **options: P.kwargs) -> Answer:
         try:
-            return {key: mask_json(value) for key, value in tool(*args, **options).items()}
+            return tool(*args, **options)
         except (TrajdebugError, OSError) as error:
             raise ToolError(mask(str(error))) from error
 
     return served
 
 
-def _brief(diagnosis: Diagnosis) -> Answer:
+def _brief(run: Run, diagnosis: Diagnosis) -> Answer:
     """``analyze --json`` without the ranking's signals, and with the errors that survive first."""
-    record = diagnosis.to_dict()
+    record = Masker(run, diagnosis).diagnosis.to_dict()
     for candidate in record["ranking"]:
         del candidate["signals"]
-    instances = sorted(record["instances"], key=lambda instance: instance["state"] not in ("active", "costly"))
+    instances = sorted(
+        record["instances"], key=lambda instance: instance["state"] not in ("active", "costly")
+    )
     return record | {
         "ranking": record["ranking"][:3],
         "instances": [found | {"triggers": found["triggers"][:1]} for found in instances[:_MOST_ERRORS]],
@@ -158,5 +176,8 @@ def _brief(diagnosis: Diagnosis) -> Answer:
 
 
 def _clipped(value: JsonValue) -> JsonValue:
-    """Secrets are masked before the cut, which could leave half of one unrecognised."""
-    return mask_json(value, lambda text: clip(text, _LONGEST_FIELD))
+    if isinstance(value, dict):
+        return {key: _clipped(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_clipped(item) for item in value]
+    return clip(value, _LONGEST_FIELD) if isinstance(value, str) else value

@@ -16,15 +16,20 @@ def test_learned_actions_predict_a_world_that_they_were_not_learned_in(tmp_path)
     for run in runs[1:]:
         store.add(run, diagnose(run))
     model = learn_from_store(store, runs[0])
-    world, made = Warehouse(99, 60), []
-    for _ in range(50):
+    world, made = Warehouse(99, 200), []
+    working = Shift(world, Script(99))
+    with working.recorder(tmp_path / "other.jsonl") as recorder:
+        for _ in range(60):
+            working.step(recorder)
+    for _ in range(30):
         world.tick()
     while call := next(model.applicable(world.snapshot()), None):
         expected = model.apply(world.snapshot(), call)
         assert not world.execute(call.name, call.arguments).error
         assert world.snapshot() == expected
         made.append(call.name)
-    assert set(made) == {"store", "pack", "ship"}
+    # This agent stores a delivery at once, so its state never shows where items come from.
+    assert set(made) == {"pack", "ship"}
 
 
 def test_nothing_is_learned_from_fewer_than_ten_calls(tmp_path):

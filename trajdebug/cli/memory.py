@@ -8,7 +8,7 @@ from pathlib import Path
 from trajdebug.cli.output import note, show, show_json
 from trajdebug.ingest import TrajdebugError, decode_text
 from trajdebug.lookup import find_diagnosis, find_run
-from trajdebug.memory.export import FORMATS, export_lessons, to_prompt, to_record
+from trajdebug.memory.export import FORMATS, Format, export_lessons, to_prompt, to_record
 from trajdebug.memory.files import read_lessons, update_section, write_skill
 from trajdebug.memory.library import Memory
 from trajdebug.memory.recall import DEFAULT_BUDGET, DEFAULT_LIMIT
@@ -76,7 +76,7 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _export(memory: Memory, args: argparse.Namespace) -> None:
-    chosen = args.format or ("jsonl" if args.json else "markdown")
+    chosen: Format = args.format or ("jsonl" if args.json else "markdown")
     if (args.json and chosen != "jsonl") or (args.update and chosen != "markdown"):
         args.usage_error("--json writes jsonl and --update writes markdown; neither takes another format")
     lessons = [_snippet(memory, args.run)] if args.run else _exported(memory, args)

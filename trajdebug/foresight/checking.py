@@ -17,6 +17,7 @@ from trajdebug.graph.shell import command_of
 from trajdebug.ingest import Call, Run, Step, TrajdebugError
 from trajdebug.state.replay import carries_state, state_after
 from trajdebug.store import Store
+from trajdebug.text import mask
 
 if TYPE_CHECKING:
     from trajdebug.llm import ModelJob, ModelSettings
@@ -192,7 +193,10 @@ class Rehearsal:
 def _conclude(number: int, call: Call, reasons: list[Reason], warnings: list[str]) -> Forecast:
     """The strongest ground decides. Between the two levels, the forecast abstains."""
     ranked = sorted(reasons, key=lambda reason: -reason.risk)[:5]
-    shown = [reason.model_copy(update={"risk": round(reason.risk, 2)}) for reason in ranked]
+    shown = [
+        reason.model_copy(update={"risk": round(reason.risk, 2), "text": mask(reason.text)})
+        for reason in ranked
+    ]
     forecast = Forecast(call=number, name=call.name, verdict="unsure", reasons=shown, warnings=warnings)
     if ranked and not _SAFE < ranked[0].risk < WARNING_LEVEL:
         forecast.verdict, forecast.risk = "fails" if ranked[0].risk > _SAFE else "works", shown[0].risk

@@ -195,10 +195,33 @@ CREATE TRIGGER drop_summary_on_insert AFTER INSERT ON diagnoses BEGIN DELETE FRO
 
 CREATE TRIGGER drop_summary_on_update AFTER UPDATE ON diagnoses BEGIN DELETE FROM summaries WHERE run = NEW.run; END;
 
+CREATE TABLE observed_runs (run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE);
+
+CREATE TABLE observed_calls (
+    run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+    tool TEXT NOT NULL,
+    record TEXT NOT NULL  -- JSON
+);
+
+CREATE INDEX observed_calls_by_run ON observed_calls (run);
+
+CREATE INDEX observed_calls_by_tool ON observed_calls (tool);
+
+CREATE TABLE observed_tools (
+    run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+    tool TEXT NOT NULL,
+    record TEXT NOT NULL  -- JSON: the declaration
+);
+
+CREATE INDEX observed_tools_by_run ON observed_tools (run);
+
+CREATE INDEX observed_tools_by_tool ON observed_tools (tool);
+
 INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES
 ('trajdebug', 'create_runs', datetime()),
 ('trajdebug', 'create_retries', datetime()),
 ('trajdebug', 'create_replies', datetime()),
 ('trajdebug', 'create_lessons', datetime()),
 ('trajdebug', 'create_corrections', datetime()),
-('trajdebug', 'create_summaries', datetime());
+('trajdebug', 'create_summaries', datetime()),
+('trajdebug', 'create_experience', datetime());

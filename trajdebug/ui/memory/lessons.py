@@ -61,11 +61,9 @@ def _browse(memory: Memory) -> None:
     if len(lessons) == _MOST_ROWS:
         ui.show_text(f"These are the best {_MOST_ROWS}; search to reach the others.", "muted")
     if len(picked) > 1:
-        st.button(
-            f"Merge these {len(picked)} into the first",
-            on_click=ui.guarded()(memory.merge),
-            args=tuple(lesson.id for lesson in picked),
-        )
+        if st.button(f"Merge these {len(picked)} into the first"):
+            memory.merge(*(lesson.id for lesson in picked))
+            st.rerun()
     else:
         ui.show_text("Tick a row to open it, or several to merge them.", "muted")
     _details(memory, (picked or lessons)[0])
