@@ -126,6 +126,11 @@ def test_a_retry_without_an_outcome_is_not_called_fixed(capsys, tmp_path):
     assert repair(capsys, FAILED, "--link", str(tmp_path / "again.json"))["retry"]["verdict"] == "unconfirmed"
 
 
+def test_the_same_wrong_call_in_other_words_is_the_same_error(capsys, tmp_path):
+    (tmp_path / "again.json").write_text(Path(FAILED).read_text().replace("too small", "too tight"))
+    assert repair(capsys, FAILED, "--link", str(tmp_path / "again.json"))["retry"]["verdict"] == "same_error"
+
+
 def test_deleting_either_run_removes_the_link(capsys):
     for end in ("run", "retry"):
         link = repair(capsys, FAILED, "--link", PASSED)["retry"]

@@ -16,7 +16,7 @@ from trajdebug.repair.resume_file import APIS, resume_file
 from trajdebug.repair.retry import link_retry
 from trajdebug.repair.runner import retry_log
 from trajdebug.repair.way_out import propose_way_out
-from trajdebug.repair.wording import parallelism, step_ranges
+from trajdebug.repair.wording import parallelism, savings, step_ranges
 from trajdebug.store import Store
 
 _SEARCH_FILES = ("actions", "goal", "state")
@@ -125,4 +125,4 @@ def _plan(repair: Repair) -> Iterator[str]:
     yield f"Redo   {step_ranges(repair.redo)}" + (
         f", with all of {repair.scope.title}" if repair.scope else ""
     )
-    yield f"Against starting over, that saves {repair.saved}."
+    yield savings(repair)

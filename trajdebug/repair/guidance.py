@@ -83,7 +83,7 @@ def _listed(heading: str, changes: list[Change]) -> Iterator[str]:
 
 def _plan(way_out: WayOut | None) -> Iterator[str]:
     if way_out and way_out.calls:
-        yield "If the world is still as that attempt left it, these calls should reach the goal instead:"
+        yield "If the world is still as that attempt left it, these calls should reach the goal:"
         yield from (f"{n}. {_quoted(str(call))}" for n, call in enumerate(way_out.calls[:_MOST_PLANNED], 1))
         if len(way_out.calls) > _MOST_PLANNED:
             yield f"and {len(way_out.calls) - _MOST_PLANNED} more"

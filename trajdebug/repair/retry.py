@@ -3,7 +3,7 @@
 from trajdebug.compare.arguments import arguments_of
 from trajdebug.config import Config
 from trajdebug.diagnosis.pipeline import diagnose
-from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.diagnosis.records import Diagnosis, Instance
 from trajdebug.ingest import LogError, LogFile, Run, Step, TrajdebugError, read_log
 from trajdebug.repair.records import Repair, Retry, Verdict
 from trajdebug.store import Store, retries
@@ -25,7 +25,7 @@ def link_retry(
         explanation = "The new log is the same as the old one."
         return Retry(run=run.id, retry=run.id, verdict="same_error", explanation=explanation)
     found = diagnose(again, config=config)
-    verdict, explanation = judge_retry(run, diagnosis, repair, again, found)
+    verdict, explanation = _judge(run, diagnosis, repair, again, found)
     retry = Retry(run=run.id, retry=again.id, verdict=verdict, explanation=explanation)
     if not store.diagnoses(run.id):
         store.add(run, diagnosis)
@@ -50,7 +50,7 @@ def _only_run(log: LogFile) -> Run:
     return runs[0]
 
 
-def judge_retry(
+def _judge(
     run: Run, diagnosis: Diagnosis, repair: Repair, again: Run, found: Diagnosis
 ) -> tuple[Verdict, str]:
     if again.outcome == "passed":
@@ -70,28 +70,25 @@ def judge_retry(
 
 
 def _same_error(run: Run, diagnosis: Diagnosis, repair: Repair, again: Run, found: Diagnosis) -> int | None:
-    """The step that violates the same object in the same way, or that does the blamed thing once more."""
+    """The new step that violates the same object in the same way, or that does the blamed thing again."""
     if repair.step is None:
         return None
-    broken = {
-        (instance.object, trigger.kind)
-        for instance in diagnosis.instances
-        for trigger in instance.triggers
-        if trigger.step == repair.step
-    }
-    for instance in found.instances:
-        for trigger in instance.triggers:
-            if (
-                instance.survives
-                and (instance.object, trigger.kind) in broken
-                and not _was_kept(again.step(trigger.step), run, repair)
-            ):
-                return trigger.step
     blamed = _act(run.step(repair.step))
-    repeats = [step.step for step in again.steps if _act(step) == blamed and not _was_kept(step, run, repair)]
-    # Done again, an act may be sound this time: a call that met a fault, say. The diagnosis has to agree.
-    suspected = {candidate.step for candidate in found.ranking}
-    return next((step for step in repeats if step in suspected), None)
+    new = {step.step for step in again.steps if not _was_kept(step, run, repair)}
+    repeats = {step for step in new if _act(again.step(step)) == blamed}
+    violated = {violation for step, violation in _violations(diagnosis.instances) if step == repair.step}
+    if not violated or diagnosis.engine != found.engine:
+        return min(repeats, default=None)
+    # The rules proved the old error, so they must prove it again: the same call may be sound after a check.
+    lasting = _violations([instance for instance in found.instances if instance.survives])
+    steps = (
+        step for step, violation in lasting if step in repeats or (step in new and violation in violated)
+    )
+    return min(steps, default=None)
+
+
+def _violations(instances: list[Instance]) -> list[tuple[int, tuple[str, str]]]:
+    return [(trigger.step, (each.object, trigger.kind)) for each in instances for trigger in each.triggers]
 
 
 def _was_kept(step: Step, run: Run, repair: Repair) -> bool:

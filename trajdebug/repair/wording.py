@@ -3,6 +3,7 @@
 from itertools import groupby
 
 from trajdebug.ingest import Step
+from trajdebug.repair.records import Repair
 from trajdebug.text import count, one_line
 
 
@@ -15,6 +16,17 @@ def step_ranges(steps: list[int]) -> str:
 def step_title(step: Step) -> str:
     calls = "; ".join(f"{call.name} {call.arguments[:100]}" for call in step.calls)
     return one_line(calls or f"{step.actor}: {step.text or step.thought}", 100)
+
+
+def savings(repair: Repair) -> str:
+    """A resume file holds only an unbroken beginning, so say when that is less than what can be kept."""
+    sentence = f"Against starting over, that saves {repair.saved}."
+    resumed = (repair.resumes_at or 1) - 1
+    return (
+        sentence
+        if resumed == len(repair.keep)
+        else f"{sentence} The resume file holds the first {resumed:,}."
+    )
 
 
 def parallelism(stages: list[list[int]]) -> str:

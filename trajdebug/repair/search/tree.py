@@ -48,7 +48,7 @@ def find_way_out(
     calls, states = search.run(state), len(search.table)
     if calls is not None:
         calls = _shortened(model, state, goal, calls)
-        explanation = f"{count(len(calls), 'call')} to the goal, if the actions do what the model says."
+        explanation = f"{count(len(calls), 'call')} to the goal, if the actions work as described."
         return WayOut(calls=calls, explanation=explanation, states=states)
     if search.exhaustive:
         finding = f"There is no way out with these actions: they reach only {count(states, 'state')}."

@@ -7,7 +7,7 @@ from trajdebug.ingest import Run
 from trajdebug.llm import ModelJob
 from trajdebug.repair import Repair
 from trajdebug.repair.advice import ask_for_advice
-from trajdebug.repair.wording import step_ranges, step_title
+from trajdebug.repair.wording import savings, step_ranges, step_title
 from trajdebug.text import terminal_safe
 from trajdebug.ui.model import current_settings
 
@@ -61,7 +61,7 @@ def offer_model_advice(selection: ui.Selection, step: int) -> None:
 def show_plan(repair: Repair) -> None:
     st.subheader("Keep, undo, redo")
     ui.show_text(f"Keep: {step_ranges(repair.keep)}", "strong")
-    ui.show_text(f"Against starting over, that saves {repair.saved}.", "muted")
+    ui.show_text(savings(repair), "muted")
     ui.show_text(
         f"Undo first: {step_ranges(repair.undo) if repair.undo else 'nothing irreversible'}", "strong"
     )
