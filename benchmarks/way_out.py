@@ -10,12 +10,16 @@ from collections.abc import Iterator
 from itertools import count, islice
 from random import Random
 from statistics import median
+from tempfile import TemporaryDirectory
 
 from samples.warehouse.agents import Script
 from samples.warehouse.faults import FAULTS
 from samples.warehouse.loop import Shift
 from samples.warehouse.world import ACTIONS_FILE, Warehouse
-from trajdebug.foresight.actions import load_actions
+from trajdebug.foresight.actions import ActionModel, load_actions
+from trajdebug.foresight.conditions import Condition
+from trajdebug.foresight.learning import learn_actions
+from trajdebug.ingest import read_runs
 from trajdebug.repair.search import find_way_out
 
 
@@ -40,8 +44,15 @@ def after_neglect(first_seed: int) -> Iterator[Warehouse]:
         yield world
 
 
-def measure(title: str, worlds: Iterator[Warehouse], states: int) -> None:
-    model = load_actions(ACTIONS_FILE)
+def learned_model(goal: list[Condition], shifts: int = 10) -> ActionModel:
+    """The actions as learned from the logs of a few sound shifts."""
+    with TemporaryDirectory() as folder:
+        for seed in range(shifts):
+            Shift(Warehouse(seed), Script(seed)).run(f"{folder}/{seed}.jsonl")
+        return ActionModel(actions=learn_actions(read_runs(folder)).actions, goal=goal)
+
+
+def measure(title: str, model: ActionModel, worlds: Iterator[Warehouse], states: int) -> None:
     lengths, timings, reached = [], [], 0
     for world in islice(worlds, states):
         start = time.process_time()
@@ -52,7 +63,7 @@ def measure(title: str, worlds: Iterator[Warehouse], states: int) -> None:
             refused = [call for call in calls if world.execute(call.name, call.arguments).error]
             reached += not refused and not world.unfinished()
     print(f"{title}: {len(lengths)} of {states} got a way out, and {reached} of those reached the goal")
-    print(f"  calls: median {median(lengths):g}, most {max(lengths)}")
+    print(f"  calls: median {median(lengths or [0]):g}, most {max(lengths, default=0)}")
     print(f"  CPU seconds: median {median(timings):.3f}, most {max(timings):.3f}")
 
 
@@ -61,8 +72,10 @@ def main() -> None:
     parser.add_argument("--first-seed", type=int, default=5000)
     parser.add_argument("--states", type=int, default=100)
     args = parser.parse_args()
-    measure("After a fatal fault", after_failed_shifts(args.first_seed), args.states)
-    measure("After a neglected shift", after_neglect(args.first_seed), args.states)
+    declared = load_actions(ACTIONS_FILE)
+    for name, model in (("Declared", declared), ("Learned", learned_model(declared.goal))):
+        measure(f"{name}, after a fatal fault", model, after_failed_shifts(args.first_seed), args.states)
+        measure(f"{name}, after a neglected shift", model, after_neglect(args.first_seed), args.states)
 
 
 if __name__ == "__main__":

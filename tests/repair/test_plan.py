@@ -133,7 +133,7 @@ def test_savings_use_logged_tokens_and_say_when_they_are_guessed():
     assert repair_at(run, 3).saved.estimated
     for step in run.steps:
         step.usage = Usage(prompt=100 * step.step, completion=10)
-    assert str(repair_at(run, 3).saved) == "3 of 7 steps and 730 of 2,870 tokens"
+    assert str(repair_at(run, 3).saved) == "3 of 7 steps and 700 of 2,800 prompt tokens"
 
 
 def test_guidance_quotes_both_sides_masks_secrets_and_keeps_quotes_closed():

@@ -8,7 +8,7 @@ import pytest
 from samples.warehouse.agents import Script
 from samples.warehouse.loop import Shift
 from samples.warehouse.world import ACTIONS_FILE, Warehouse
-from trajdebug import Store
+from trajdebug import Store, import_logs
 from trajdebug.cli import main
 from trajdebug.repair.retry import retries_of
 
@@ -69,6 +69,19 @@ def test_the_way_out_starts_from_the_given_state_and_goes_into_the_resume_file(c
         assert not world.execute(call["name"], call["arguments"]).error
     assert world.unfinished() == []
     assert "shelves" in notes["state"]
+
+
+def test_without_an_actions_file_they_are_learned_from_the_stored_runs(capsys, broken, tmp_path):
+    log, world, _ = broken
+    for seed in (1, 2):
+        Shift(Warehouse(seed), Script(seed)).run(tmp_path / "sound.jsonl")
+        import_logs(tmp_path / "sound.jsonl", store=Store())
+    (tmp_path / "world.json").write_text(json.dumps(world.snapshot()))
+    (tmp_path / "goal.json").write_text(json.dumps(json.loads(ACTIONS_FILE.read_text())["goal"]))
+    files = ["--goal", str(tmp_path / "goal.json"), "--state", str(tmp_path / "world.json")]
+    way_out = repair(capsys, log, *files)["way_out"]
+    assert [call["name"] for call in way_out["calls"]] == ["pack", "ship"]
+    assert "learned from runs" in way_out["explanation"]
 
 
 def test_without_a_state_or_actions_it_says_why_there_is_no_way_out(capsys, tmp_path):

@@ -9,7 +9,8 @@ from trajdebug.repair.guidance import describe_call, write_guidance
 from trajdebug.repair.records import Change, Repair, Savings, WayOut
 from trajdebug.repair.resume import resume_messages
 from trajdebug.repair.task_graph import TaskGraph
-from trajdebug.text import count, estimate_tokens
+from trajdebug.state.cost import context_cost
+from trajdebug.text import count
 
 
 def plan_repair(
@@ -95,19 +96,11 @@ def _changes(graph: DependencyGraph, steps: list[int]) -> list[Change]:
 
 
 def _savings(run: Run, keep: list[int]) -> Savings:
-    history = sum(estimate_tokens(text) for _, text in run.fields(0))
-    spent, estimated = {}, False
-    for step in run.steps:
-        own = sum(estimate_tokens(text) for _, text in step.fields())
-        if step.usage and step.usage.prompt:
-            spent[step.step] = step.usage.prompt + (step.usage.completion or 0)
-        elif step.role == "agent":
-            spent[step.step], estimated = history + own, True
-        history += own
+    cost, kept = context_cost(run), set(keep)
     return Savings(
         steps=len(keep),
         of_steps=len(run.steps),
-        tokens=sum(spent.get(step, 0) for step in keep),
-        of_tokens=sum(spent.values()),
-        estimated=estimated,
+        tokens=sum(prompt.tokens for prompt in cost.prompts if prompt.step in kept),
+        of_tokens=cost.total,
+        estimated=bool(cost.estimated),
     )

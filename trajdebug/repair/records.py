@@ -35,7 +35,7 @@ class Scope(Record):
 
 
 class Savings(Record):
-    """What is kept, and so saved against starting over. Tokens are each reply's prompt and completion."""
+    """What is kept, and so saved against starting over. Tokens are those of the steps' prompts."""
 
     steps: int
     of_steps: int
@@ -46,7 +46,7 @@ class Savings(Record):
 
     def __str__(self) -> str:
         about = "about " if self.estimated else ""
-        tokens = f"{about}{self.tokens:,} of {self.of_tokens:,} tokens"
+        tokens = f"{about}{self.tokens:,} of {self.of_tokens:,} prompt tokens"
         return f"{self.steps:,} of {self.of_steps:,} steps and {tokens}"
 
 

@@ -4,13 +4,20 @@ import json
 
 from pydantic import TypeAdapter, ValidationError
 
-from trajdebug.foresight.actions import ActionModel, goal_from_state, parse_actions
+from trajdebug.foresight.actions import goal_from_state, parse_actions
 from trajdebug.foresight.conditions import Condition, State
+from trajdebug.foresight.learning import learn_from_store
 from trajdebug.ingest import LogFile, Run, TrajdebugError, decode_text
 from trajdebug.repair.records import WayOut
 from trajdebug.repair.search import find_way_out
 from trajdebug.state.replay import carries_state, state_after
 from trajdebug.store import Store
+
+_LEARNED = "The actions were learned from runs, so some actions or preconditions may be missing."
+_BELIEVED = (
+    "The search began at the agent's own last state, which may be the very thing that is wrong: "
+    "give the real state of the world if you can."
+)
 
 
 def propose_way_out(
@@ -22,20 +29,17 @@ def propose_way_out(
     state: LogFile | None = None,
 ) -> WayOut:
     """Search from ``state``, which defaults to the state that the agent held when the run ended."""
-    model = parse_actions(actions.read_bytes(), actions.name) if actions else ActionModel()
     conditions = _read_goal(goal) if goal else None
+    world = _read_state(state) if state else None
+    model = parse_actions(actions.read_bytes(), actions.name) if actions else learn_from_store(store, run)
     if not model.actions:
         return WayOut(calls=None, explanation="No way out was looked for: no action is declared or learned.")
-    if state:
-        return find_way_out(model, _read_state(state), conditions)
-    if not carries_state(run):
+    if world is None and not carries_state(run):
         explanation = "No way out was looked for: the log holds no state, so give the state of the world."
         return WayOut(calls=None, explanation=explanation)
-    way_out = find_way_out(model, state_after(run, len(run.steps)), conditions)
-    way_out.explanation += (
-        " The search began at the agent's own last state, which may be the very thing that is wrong:"
-        " give the real state of the world if you can."
-    )
+    way_out = find_way_out(model, state_after(run, len(run.steps)) if world is None else world, conditions)
+    caveats = [_LEARNED] * (not actions) + [_BELIEVED] * (world is None)
+    way_out.explanation = " ".join([way_out.explanation, *caveats])
     return way_out
 
 
