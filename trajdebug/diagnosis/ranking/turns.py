@@ -126,7 +126,7 @@ def _add_reliance(context: Context, signals: dict[int, Signals]) -> None:
 
 
 def proposals(context: Context) -> dict[int, tuple[Attempt, str]]:
-    """For each lasting change, the last message before it that put it to the user, with a value they share."""
+    """The messages that put a lasting change to the user, each with that change and a value they share."""
     found: dict[int, tuple[Attempt, str]] = {}
     graph, latest = context.graph, None
     for step in context.agent_steps if context.shared(user_turns) else ():

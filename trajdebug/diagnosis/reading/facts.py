@@ -32,8 +32,8 @@ class Fact(NamedTuple):
             for match in pair.finditer(text, start):
                 if wanted in match[0]:
                     return self.source.quote_result(*match.span())
-        match = pair.search(text)
-        return self.source.quote_result(*match.span()) if match else self.source.quote_result()
+        first = pair.search(text)
+        return self.source.quote_result(*first.span()) if first else self.source.quote_result()
 
 
 class Facts:

@@ -73,7 +73,7 @@ def _reference(context: Context, step: int, about: str) -> Quote | None:
 
 
 def _unsupplied_arguments(context: Context) -> Iterator[tuple[Attempt, str, str]]:
-    origins, seen = context.graph.origins, set()
+    origins, seen = context.graph.origins, set[str]()
     for attempt in context.shared(attempts):
         if not attempt.is_structured or attempt.finishes:
             continue
@@ -163,7 +163,7 @@ def _operands(context: Context, step: int) -> list[float]:
 
 
 def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]:
-    origins, blamed = context.graph.origins, set()
+    origins, blamed = context.graph.origins, set[int]()
     for value, mark in _figures_relied_on(context):
         origin = origins.get(value)
         if origin is None or origin.supplied or value in known or len(known) >= _MOST_CHECKED:
