@@ -6,7 +6,7 @@ from ..chat import Message, Transcript, add_conversation, parse_usage, read_mess
 from ..outcomes import outcome_of
 from ..records import Run
 from ..source import Source
-from ..values import Object, Row, as_number, as_object, as_time, as_word, dig
+from ..values import Object, Row, as_number, as_object, as_time, as_word, dig, objects
 
 
 def is_document(value: Object) -> bool:
@@ -43,7 +43,7 @@ def _unwrapped(rows: list[Row]) -> list[Row]:
             blocks = [
                 block
                 for item in items
-                for block in (item["content"] if item.get("type") == "message" else [item])
+                for block in (objects(item.get("content")) if item.get("type") == "message" else [item])
             ]
             row = Row(
                 {

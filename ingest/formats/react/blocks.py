@@ -174,11 +174,11 @@ class _Judge:
     def _opens_run(self, block: Block, current: Block, following: Block | None) -> bool:
         if block.kind == "user":
             return current.kind == "answer" or "user" in self.latest
-        if following and following.number is not None and following.kind in STEP_KINDS:
-            return following.number <= min(self.number, 1)
         if current.kind == "answer" or (
             block.kind == "instructions" and following and following.kind == "task"
         ):
             return not block.indent
+        if following and following.number is not None and following.kind in STEP_KINDS:
+            return following.number <= min(self.number, 1)
         same = block.kind in self.latest and self.latest[block.kind].label.strip("0123456789 ") in block.label
         return same and following is not None and following.kind in _OPENINGS
