@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.labelled import Labelled, labelled_runs, splits
+from benchmarks.labelled import Labelled, labelled_runs, share, splits
 from trajdebug import Diagnosis, Forecast, Store
 from trajdebug.foresight.actions import ActionModel
 from trajdebug.foresight.checking import Rehearsal, run_before
@@ -30,10 +30,10 @@ class Result(NamedTuple):
 def forecasts(stored: list[Labelled], unseen: list[Labelled]) -> Iterator[Result]:
     with TemporaryDirectory() as folder:
         store = Store(folder)
-        for _, run, _ in stored:
+        for _, run in stored:
             store.add(run, Diagnosis(run=run.id, file=run.file, outcome=run.outcome, steps=len(run.steps)))
         experience = Experience(store)
-        for task, run, _ in unseen:
+        for task, run in unseen:
             last_failed: dict[str, bool] = {}
             for step in run.steps:
                 for call in step.calls:
@@ -41,10 +41,6 @@ def forecasts(stored: list[Labelled], unseen: list[Labelled]) -> Iterator[Result
                     forecast = rehearsal.forecast(Call(name=call.name, arguments=call.arguments))
                     yield Result(task, call, forecast, last_failed.get(call.name, False))
                     last_failed[call.name] = call.error
-
-
-def share(part: int, whole: int) -> str:
-    return f"{part} of {whole} ({part / max(whole, 1):.0%})"
 
 
 def report(results: list[Result]) -> None:

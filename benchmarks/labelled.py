@@ -12,7 +12,6 @@ from trajdebug.ingest import Run, read_runs
 class Labelled(NamedTuple):
     task: str
     run: Run
-    source: str
 
 
 def _number(task: str) -> int:
@@ -31,7 +30,7 @@ def labelled_runs(corpus: Path, sources: str) -> list[Labelled]:
         if label["source"].startswith(sources):
             run = read_runs(corpus / label["file"])[0]
             run.outcome = label["outcome"]
-            runs.append(Labelled(label["task"], run, label["source"]))
+            runs.append(Labelled(label["task"], run))
     return runs
 
 
@@ -45,3 +44,7 @@ def splits(runs: list[Labelled], part: str, folds: int) -> Iterator[tuple[list[L
     for fold in range(folds):
         unseen = [run for run in pool if _number(run.task) // 3 % folds == fold]
         yield [run for run in pool if _number(run.task) // 3 % folds != fold], unseen
+
+
+def share(part: int, whole: int) -> str:
+    return f"{part} of {whole} ({part / max(whole, 1):.0%})"

@@ -9,7 +9,7 @@ from trajdebug.ingest import Call, Step
 
 POLICY = """# Bike hire
 ## Extending a hire
-- A hire can be extended only before its due date, and by at most 14 days.
+- A hire can be extended only before its due date, never once overdue, and by at most 14 days.
 ## Refunds
 - Deposits are never refunded in cash.
 """

@@ -19,14 +19,14 @@ _VALUE = re.compile(
 )
 _STEP_REFERENCE = re.compile(r"(?i)\b(?:(at|in|from|of|since|by) )?steps? \d+(?:(?:, | and | to |–)\d+)*")
 _STATUS_BEFORE = re.compile(r"(?i)(?:http|status|code|error|errno|exit)\W{0,3}$")
-_TECHNICAL = re.compile(r"[A-Za-z]{2,}-?\d{1,3}[a-z]?")
-"""Words such as utf-8, sha256 and python3. In capitals they are taken for ids."""
+_WORD_WITH_DIGITS = re.compile(r"[A-Z]?[a-z]{2,}-?\d{1,3}[a-z]?|[A-Z]{2,4}-?\d|\d{1,2}(?:st|nd|rd|th|[ap]m)")
+"""Such as utf-8, sha256, MP3 and 21st, which are not ids."""
 
 
 def _kind(match: re.Match[str]) -> str | None:
     """What sort of value this is, or None for a word that belongs to the lesson."""
     kind = match.lastgroup
-    if kind == "code" or (kind == "id" and _TECHNICAL.fullmatch(match[0]) and not match[0].isupper()):
+    if kind == "code" or (kind == "id" and _WORD_WITH_DIGITS.fullmatch(match[0])):
         return None
     if kind == "number" and _STATUS_BEFORE.search(match.string, max(0, match.start() - 10), match.start()):
         return None
@@ -48,29 +48,32 @@ class Generaliser:
         self._names = _argument_names(run, step)
         self._tools = {call.name for turn in run.steps for call in turn.calls}
 
-    def __call__(self, text: str) -> str:
+    def __call__(self, text: str, *, numbers: bool = True) -> str:
+        """Without ``numbers``, short ones stay: in a request they are more often a limit than an id."""
         parts, position = [], 0
         for quoted in QUOTED.finditer(text):
-            inner = quoted[0][1:-1].rstrip("…")
+            inner = quoted[0][1:-1].strip("…")
             if " " in inner and inner in self._instructions:
-                parts += [self._replace(text[position : quoted.start()]), quoted[0]]
+                parts += [self._replace(text[position : quoted.start()], numbers), quoted[0]]
                 position = quoted.end()
-        return "".join(parts) + self._replace(text[position:])
+        general = "".join(parts) + self._replace(text[position:], numbers)
+        return re.sub("(^)?“<number>”", lambda match: "a number" if match[1] is None else "A number", general)
 
-    def _replace(self, text: str) -> str:
-        return _VALUE.sub(self._placeholder, _STEP_REFERENCE.sub(_another_step, text))
+    def _replace(self, text: str, numbers: bool) -> str:
+        longest_kept = 1 if numbers else 4
 
-    def _placeholder(self, match: re.Match[str]) -> str:
-        value = match[0]
-        if name := self._names.get(value.lstrip("#")):
-            return f"<{name}>"
-        kind = _kind(match)
-        small = kind == "number" and len(value) == 1
-        return f"<{kind}>" if kind and not small and value not in self._tools else value
+        def placeholder(match: re.Match[str]) -> str:
+            value, kind = match[0], _kind(match)
+            if name := self._names.get(value.lstrip("#")):
+                return f"<{name}>"
+            kept = (kind == "number" and len(value) <= longest_kept) or value in self._tools
+            return f"<{kind}>" if kind and not kept else value
+
+        return _VALUE.sub(placeholder, _STEP_REFERENCE.sub(_another_step, text))
 
 
 def _another_step(match: re.Match[str]) -> str:
-    words = f"{match[1]} another step" if match[1] else "one step"
+    words = f"{match[1]} another step" if match[1] else "another step"
     return words.capitalize() if match[0][0].isupper() else words
 
 

@@ -1,5 +1,6 @@
 """Merges the snippets of one mistake into a lesson, and lays a person's decisions over it."""
 
+from collections import Counter
 from collections.abc import Iterable, Sequence
 
 from trajdebug.memory.records import Lesson, Revision, Status
@@ -14,8 +15,7 @@ def merge(key: str, parts: Sequence[Lesson], passed: Iterable[str], revision: Re
     """One lesson from its parts, oldest first. None once neither a run nor a person stands behind it."""
     if not parts and "advice" not in revision.wording:
         return None
-    # The oldest of the best parts words the lesson, so that new runs do not keep rewording it.
-    best = max(parts, key=lambda part: (bool(part.edited), part.id == key, part.proven > 0), default=None)
+    best = _best_worded(key, parts)
     runs = _unique(run for part in parts for run in part.runs)
     contradicted_by = _unique([*passed, *(run for part in parts for run in part.contradicted_by)])
     proven = len({run for part in parts for run in part.runs[: part.proven]})
@@ -34,6 +34,16 @@ def merge(key: str, parts: Sequence[Lesson], passed: Iterable[str], revision: Re
         }
     )
     return revise(lesson, revision)
+
+
+def _best_worded(key: str, parts: Sequence[Lesson]) -> Lesson | None:
+    """A person's words first, then proof, then the advice that most runs agree on, then the oldest."""
+    agreeing = Counter(part.advice for part in parts)
+    return max(
+        parts,
+        key=lambda part: (bool(part.edited), part.id == key, part.proven > 0, agreeing[part.advice]),
+        default=None,
+    )
 
 
 def revise(lesson: Lesson, revision: Revision) -> Lesson:

@@ -24,6 +24,8 @@ def mistake_key(run: Run, diagnosis: Diagnosis) -> str | None:
     call = call_concerned(run, critical.step, critical.commitment.field if critical.commitment else "")
     if call and effect_of(call) != "read":
         return _change_key(call)
+    if any(signal.name == "refuses" for signal in critical.signals):
+        return _digest("refusal", call.name if call else "")
     # With nothing proved and nothing changed, only another try at the same task is the same mistake.
     return _digest("suspect", call.name if call else "", shape_of(run.task[:2000]) or run.id)
 
@@ -57,16 +59,22 @@ def call_concerned(run: Run, number: int, field: str = "") -> Call | None:
 
 def files_changed(call: Call) -> list[str]:
     """Files outlive a run, so unlike record ids they stay in its lesson."""
+    if effect_of(call) == "read":
+        return []
     return [name for name in resources_of(call) if command_of(call) is not None or "." in name or "/" in name]
 
 
 def _trigger_key(run: Run, trigger: Trigger) -> str:
+    """The sort of mistake, the tool or file, and the rule or error where there is one."""
     call = call_concerned(run, trigger.step, trigger.commitment.field) if trigger.step else None
     reference = trigger.reference
-    failed = call is not None and call.error and reference.text in (call.result or "")
-    rule_or_error = reference.step == 0 or failed or trigger.detector.startswith("model")
-    violated = reference.text if rule_or_error else QUOTED.sub(" ", trigger.explanation)
-    return _digest(trigger.detector or trigger.kind, call.name if call else "", shape_of(violated))
+    cited = (words[1:-1].strip("…") for words in QUOTED.findall(trigger.explanation) if " " in words)
+    is_rule = reference.step == 0 and any(words in " ".join(reference.text.split()) for words in cited)
+    is_error = call is not None and call.error and reference.text in (call.result or "")
+    # Our own detectors are named family.kind. A bare name, as a model's, says nothing of the sort.
+    violated = reference.text if is_rule or is_error or "." not in trigger.detector else ""
+    subject = [call.name, *files_changed(call)[:1]] if call else []
+    return _digest(trigger.detector or trigger.kind, *subject, shape_of(violated))
 
 
 def _change_key(call: Call) -> str:

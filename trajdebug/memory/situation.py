@@ -5,19 +5,22 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from trajdebug.graph import parse_json
-from trajdebug.ingest import Call, Run
+from trajdebug.graph import name_words
+from trajdebug.ingest import Run
 from trajdebug.memory.terms import terms_of
 
 _TAG = re.compile(r"</?[A-Za-z_][\w-]{0,40}>")
-_SENTENCE_END = re.compile(r"(?<=[.!?])\s+|(?<=[。！？])|\n+")
+_SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n+")
 _WISH = re.compile(
     r"(?i)\b(?:need|want|like to|please|can you|could you|can i|could i|hoping|help)\b|想|请|帮|要"
 )
 _CONDITION = re.compile(
-    r"(?i)\b(?:only|cannot|can't|never|must not|do not|don't|not allowed|at most|at least|unless|otherwise)\b"
+    r"(?i)\b(?:(?<!not )only|cannot|can't|never|must not|do not|don't"
+    r"|not allowed|at most|at least|unless|otherwise)\b"
     r"|不得|不能|禁止|只能|只有|最多|至少|必须"
 )
+_CHANGE = terms_of("update modify change edit")
+_ERROR_FRAME = terms_of("error failed invalid found number")
 _OPENING = 600
 
 
@@ -51,16 +54,27 @@ def request_before(run: Run, step: int, topic: set[str]) -> str:
     return best if aptness(best)[0] else opening
 
 
-def rule_for(run: Run, tool: str, context: str) -> str:
-    """The passage of the instructions that limits this tool and best fits what was going on."""
+def rule_for(run: Run, tool: str, context: str, *, about: str = "") -> str:
+    """The passage of the instructions that limits this tool and best fits what was going on.
+
+    With ``about``, such as an error, only a passage that speaks of the same thing will do.
+    """
     name, around = terms_of(tool), terms_of(context)
+    verb = terms_of(" ".join(name_words(tool)[:1]))
+    verbs = _CHANGE if verb & _CHANGE else verb
+    subject = terms_of(about) - name - _ERROR_FRAME
 
     def aptness(rule: _Rule) -> float:
-        named = 2 * len(name & rule.heading) + len(name & rule.terms)
-        return named + 3 * len(around & rule.terms) / (len(rule.terms) + 4)
+        named = len((name - verb) & (rule.heading | rule.terms))
+        return named + 2 * len(subject & rule.terms) + 4 * len(around & rule.terms) / (len(rule.terms) + 4)
 
-    enough = max(1, len(name) - 1)
-    rules = [rule for rule in _rules(run.instructions) if len(name & (rule.terms | rule.heading)) >= enough]
+    def concerns(rule: _Rule) -> bool:
+        words = rule.heading | rule.terms
+        return bool(verbs & words and (name - verb) & words and (not about or subject & rule.terms))
+
+    rules = _rules(run.instructions)
+    # Where a section is headed by the tool's verb, what other sections say is about other tools.
+    rules = list(filter(concerns, [rule for rule in rules if verbs & rule.heading] or rules))
     return max(rules, key=aptness).text if rules else ""
 
 
@@ -80,17 +94,3 @@ def _read_rules(instructions: str) -> Iterator[_Rule]:
         if limiting:
             text = " ".join(sentences[max(0, limiting[0] - 1) : limiting[-1] + 1]).strip()
             yield _Rule(text, terms_of(text), heading)
-
-
-def remedy_for(run: Run, step: int, failed: Call) -> list[str]:
-    """The arguments that were different when a failed call later went through."""
-    before = parse_json(failed.arguments)
-    later = (call for turn in run.steps[step : step + 20] for call in turn.calls)
-    worked = next(
-        (call for call in later if call.name == failed.name and call.result and not call.error), None
-    )
-    after = parse_json(worked.arguments) if worked else None
-    if not isinstance(before, dict) or not isinstance(after, dict):
-        return []
-    changed = [key for key in {**before, **after} if before.get(key) != after.get(key)]
-    return changed if len(changed) <= min(3, len(after) - 1) else []

@@ -1,12 +1,15 @@
 """Words the snippet of one diagnosis, from that run's own request, tool, rule and error."""
 
+from collections.abc import Iterator
+
 from trajdebug.diagnosis.records import Candidate, Diagnosis
 from trajdebug.graph import effect_of
 from trajdebug.ingest import Call, Run
 from trajdebug.memory.generalising import Generaliser
 from trajdebug.memory.mistakes import call_concerned, files_changed, mistake_key
 from trajdebug.memory.records import Evidence, Lesson
-from trajdebug.memory.situation import opening_of, remedy_for, request_before, rule_for
+from trajdebug.memory.remedies import arguments_mended, usual_remedy
+from trajdebug.memory.situation import opening_of, request_before, rule_for
 from trajdebug.memory.terms import terms_of
 from trajdebug.text import find_secrets, mask, one_line
 
@@ -39,10 +42,10 @@ def generalise(snippet: Lesson, run: Run, step: int) -> Lesson:
     general = Generaliser(run, step)
     return snippet.model_copy(
         update={
-            "applies_when": general(snippet.applies_when),
+            "applies_when": general(snippet.applies_when, numbers=False),
             "mistake": general(snippet.mistake),
             "advice": general(snippet.advice),
-            "requests": [general(request) for request in snippet.requests],
+            "requests": [general(request, numbers=False) for request in snippet.requests],
         }
     )
 
@@ -60,7 +63,7 @@ def _applies_when(call: Call | None, request: str) -> str:
     asked = f"the request is like {_quoted(request, 160)}" if request else ""
     if call is None:
         return f"{asked[0].upper()}{asked[1:]}" if asked else "You are about to answer."
-    files = files_changed(call) if effect_of(call) != "read" else []
+    files = files_changed(call)
     action = f"change {_quoted(files[0], 100)}" if files else f"call {_quoted(call.name, 100)}"
     return f"You are about to {action}, and {asked}" if asked else f"You are about to {action}."
 
@@ -68,20 +71,27 @@ def _applies_when(call: Call | None, request: str) -> str:
 def _advice(run: Run, critical: Candidate, call: Call | None, request: str) -> str:
     """The diagnosis's own advice, then what the run adds to it."""
     parts = [critical.advice] if critical.advice else []
-    if call and call.error and (changed := remedy_for(run, critical.step, call)):
-        parts.append(
-            f"The call went through with a different {' and '.join(_quoted(k, 40) for k in changed)}."
-        )
-    cites_rule = critical.reference is not None and critical.reference.field == "instructions"
-    if call and not cites_rule and (call.error or effect_of(call) != "read") and not files_changed(call):
-        context = f"{request} {critical.summary} {call.result if call.error else call.arguments[:600]}"
-        if rule := rule_for(run, call.name, context):
-            parts.append(f"Check the case against this rule first: {_quoted(rule, 360)}")
+    if call and (critical.reference is None or critical.reference.field != "instructions"):
+        parts += filter(None, _about_call(run, critical, call, request))
     if not parts:
         against = critical.reference.text if critical.reference else request
         subject = f"the arguments of {_quoted(call.name, 100)}" if call else "each claim in your answer"
         parts.append(f"Check {subject} against {_quoted(against, 200) if against else 'the tool results'}")
     return " ".join(parts)
+
+
+def _about_call(run: Run, critical: Candidate, call: Call, request: str) -> Iterator[str]:
+    """For a refused call, its remedy; for an unproven change, the rule that it may have broken."""
+    reference, rule = critical.reference, ""
+    if reference and call.error and reference.text in (call.result or ""):
+        yield usual_remedy(reference.text)
+        if mended := arguments_mended(run, critical.step, call):
+            yield f"It went through with a different {' and '.join(_quoted(key, 40) for key in mended)}."
+        rule = rule_for(run, call.name, request, about=reference.text)
+    elif critical.basis == "suspect" and effect_of(call) != "read" and not files_changed(call):
+        rule = rule_for(run, call.name, f"{request} {call.arguments[:600]}")
+    if rule:
+        yield f"The instructions say: {_quoted(rule, 360)}"
 
 
 def _evidence(run: Run, critical: Candidate) -> list[Evidence]:

@@ -1,0 +1,50 @@
+"""What to do about a failed call: from how the run itself got past it, else from the sort of error."""
+
+import re
+
+from trajdebug.graph import parse_json
+from trajdebug.ingest import Call, Run
+
+_RETRY_WITHIN = 20
+_REMEDIES = {
+    r"NoneType|undefined is not|properties of (?:undefined|null)|NullPointer": (
+        "A lookup can come back empty: test its result before using it, and have another source ready."
+    ),
+    r"NameError|is not defined": "Import or define every name in the same block of code that uses it.",
+    r"ModuleNotFound|No module named|command not found|: \w+: not found": (
+        "Test that the program or package is installed first; if not, install it or do without."
+    ),
+    r"FileNotFound|No such file": "List the folder first, and use a path that the listing shows.",
+    r"KeyError|IndexError|no such column": "Print the keys or the length of the data before indexing it.",
+    r"(?i)permission denied|unauthori[sz]ed|forbidden|权限": "Ask for access; a retry will not get it.",
+    r"(?i)not enough|insufficient|exceeds|不足|超出": (
+        "Read the current balance, stock or limit first, and keep within it or choose another source."
+    ),
+    r"(?i)not available|sold out|out of stock|售罄|无票": (
+        "Look up what is available just before the call, and choose only from that result."
+    ),
+    r"(?i)not found|does not exist|不存在|未找到": (
+        "Copy the id from a lookup's result or from the user's words; never put one together yourself."
+    ),
+    r"(?i)already|duplicate|已存在|重复": "Look up the current state first: the change may have been made.",
+    r"(?i)(?:should|must|not) (?:match|add up)|mismatch|不一致": (
+        "Work out each figure and count from the tool results, and compare them before the call."
+    ),
+}
+
+
+def usual_remedy(error: str) -> str:
+    return next((remedy for pattern, remedy in _REMEDIES.items() if re.search(pattern, error)), "")
+
+
+def arguments_mended(run: Run, step: int, failed: Call) -> list[str]:
+    """The few arguments that were different when a failed call later went through."""
+    later = (call for turn in run.steps[step : step + _RETRY_WITHIN] for call in turn.calls)
+    worked = next(
+        (call for call in later if call.name == failed.name and call.result and not call.error), None
+    )
+    before, after = parse_json(failed.arguments), parse_json(worked.arguments if worked else None)
+    if not isinstance(before, dict) or not isinstance(after, dict):
+        return []
+    changed = [key for key in {**before, **after} if before.get(key) != after.get(key)]
+    return changed if len(changed) <= min(3, len(after) - 1) else []
