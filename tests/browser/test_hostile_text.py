@@ -79,9 +79,7 @@ def look_through_viewer(page):
 
 def look_at_graph(page):
     page.keyboard.press("Escape")
-    click_node(page, "E1")
-    page.mouse.move(0, 0)
-    click_node(page, "E1 trigger 0")
+    click_node(page, "step 4")
     expect(page.locator(".vis-tooltip")).to_contain_text(BOLD)
     assert_only_text(page)
 

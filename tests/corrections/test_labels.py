@@ -23,7 +23,8 @@ def test_corrected_runs_export_as_a_folder_that_eval_scores(tmp_path, capsys):
 
     capsys.readouterr()
     assert main(["eval", str(tmp_path), "--json"]) == 0
-    print(capsys.readouterr().out)
+    exact = json.loads(capsys.readouterr().out.splitlines()[-1])["exact"]
+    assert (exact["hits"], exact["of"]) == (2, 2)
 
 
 def test_other_labels_are_not_written_over(tmp_path, chat_log):
