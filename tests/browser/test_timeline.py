@@ -5,6 +5,7 @@ import re
 from tests.browser.looking import card, expect, expect_at, go_to, press
 from tests.stories import CRITICAL, RULE, WRONG_ADDRESS, diagnosis_of, parcel_run, parcel_story
 from trajdebug import Correction
+from trajdebug.diagnosis.accuracy import measured_accuracy
 from trajdebug.locations import APP_ROOT
 
 
@@ -30,6 +31,7 @@ def test_the_answer_needs_no_scrolling_however_long_its_words_in_either_theme(ap
         ["●active", "▲costly", "✓repaired", "○dormant"]
     )
     expect(page.locator(".runner-up")).to_contain_text("suspect, unproven")
+    expect(page.locator(".verdict")).to_contain_text(measured_accuracy())
     assert brightness(page.locator(".why")) < 80
     page.emulate_media(color_scheme="dark")
     expect(page.locator("[data-testid=stApp]")).to_have_css("color-scheme", "dark")

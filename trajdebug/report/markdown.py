@@ -2,6 +2,7 @@
 
 import re
 
+from trajdebug.diagnosis.accuracy import measured_accuracy
 from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis, Quote
 from trajdebug.ingest import Run, render_step
 from trajdebug.text import clip, count, fence, one_line, terminal_safe
@@ -108,7 +109,7 @@ def _errors(diagnosis: Diagnosis) -> list[str]:
 
 def _footer(diagnosis: Diagnosis, masked: int) -> str:
     if diagnosis.engine == "rules":
-        engine = "Diagnosed by trajdebug's rules, with no model."
+        engine = f"Diagnosed by trajdebug's rules, with no model. {measured_accuracy()}"
     else:
         engine = f"Diagnosed by trajdebug with {_code(diagnosis.model or 'a model')}."
     return engine + (f" Masked: {count(masked, 'value')}." if masked else "")

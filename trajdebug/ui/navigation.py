@@ -6,7 +6,6 @@ from pathlib import Path
 
 import streamlit as st
 
-from trajdebug.locations import APP_ROOT
 from trajdebug.ui.access import admit_visitor
 from trajdebug.ui.guard import guarded
 from trajdebug.ui.links import PAGES_KEY
@@ -21,7 +20,6 @@ def navigate(titles: dict[str, str]) -> None:
     pages = {
         name: st.Page(partial(_render, name), title=title, url_path=name, default=name == home)
         for name, title in titles.items()
-        if (APP_ROOT / "pages" / f"{name}.py").exists()
     }
     st.session_state[PAGES_KEY] = pages
     page = st.navigation(list(pages.values()), position="top")

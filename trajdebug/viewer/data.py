@@ -3,6 +3,7 @@
 from typing import Any
 
 from trajdebug.config import load_config
+from trajdebug.diagnosis.accuracy import measured_accuracy
 from trajdebug.diagnosis.records import STATE_MEANINGS, Diagnosis
 from trajdebug.graph import DependencyGraph
 from trajdebug.ingest import Detail, Run, Step, step_view
@@ -22,7 +23,7 @@ def diagnosis_data(diagnosis: Diagnosis) -> Data:
     return {
         "diagnosis": diagnosis.model_dump(exclude={"file"}),
         "meanings": STATE_MEANINGS,
-        "accuracy": "",
+        "accuracy": measured_accuracy(),
     }
 
 

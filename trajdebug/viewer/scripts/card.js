@@ -9,6 +9,7 @@ import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, originOf, stateSign } from "./st
 import { paint, renderText } from "./text.js";
 
 const DEEPEST_INDENT = 5;
+const ERRORS_IN_HEADING = 2;
 
 function renderField(viewer, step, field, text, kind) {
   const marks = marksFor(viewer, step.step, field, text);
@@ -110,6 +111,7 @@ function flipButton(viewer, label, set, key) {
 function renderHeader(viewer, step) {
   const number = step.step;
   const children = viewer.children.get(number);
+  const errors = viewer.triggersAt.get(number)?.slice(0, ERRORS_IN_HEADING) ?? [];
   const runnerUp = viewer.runnersUp.find((candidate) => candidate.step === number);
   const tokens = step.usage?.prompt && `${figure(step.usage.prompt)} tokens in`;
   const foldLabel = `${viewer.collapsed.has(number) ? "▸ Show" : "▾ Hide"} ${count(children?.length ?? 0, "sub-agent step")}`;
@@ -120,6 +122,7 @@ function renderHeader(viewer, step) {
     h("b.actor", step.actor, step.recipient && ` → ${step.recipient}`),
     step.parent && button(`for step ${step.parent}`, () => viewer.goTo(step.parent), { kind: "link" }),
     viewer.critical?.step === number && h("span.badge", `${CRITICAL_SIGN} Critical step`),
+    errors.map(({ instance: { id, state } }) => h(`span.tag.${state}`, stateSign(state), `${id} ${state}`)),
     runnerUp && h("span.tag", { title: runnerUp.summary }, `${RUNNER_UP_SIGN} runner-up`),
     viewer.correction.dismissed.includes(number) && h("span.tag", "marked as not an error"),
     children && flipButton(viewer, foldLabel, viewer.collapsed, number),

@@ -67,7 +67,10 @@ export class LifecycleGraph {
     return h(
       ".toolbar",
       this.#scopes,
-      h("span.quiet.hint", "Time runs left to right. Click a node to read its step; drag to pan."),
+      h(
+        "span.quiet.hint",
+        "Time runs left to right. Click a node for its step, an error for its evidence. Drag to pan.",
+      ),
       value,
       h(
         ".switcher",

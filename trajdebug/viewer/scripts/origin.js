@@ -29,7 +29,7 @@ function whoGave(step, field) {
   if (!step.step) return `given in the ${field}`;
   if (field.endsWith("result")) return `returned by ${step.calls[field.split(".")[1]].name}`;
   if (/observation|rejected|error/.test(field)) return `shown to ${step.actor}`;
-  return step.role ? `given by ${step.actor}` : `written by ${step.actor}; nothing earlier holds it`;
+  return step.role ? `given by ${step.actor}` : `first written by ${step.actor}`;
 }
 
 function renderMention(viewer, mention) {
@@ -38,9 +38,11 @@ function renderMention(viewer, mention) {
   const end = mention.start + mention.text.length;
   const piece = (from, to) => unescapeJson(text.slice(Math.max(0, from), to)).replace(/\s+/g, " ");
   const excerpt = [
+    mention.start > CONTEXT && "…",
     piece(mention.start - CONTEXT, mention.start),
     h("mark.hit", piece(mention.start, end)),
     piece(end, end + CONTEXT),
+    end + CONTEXT < text.length && "…",
   ];
   const caption = h("span.caption", h("b", stepName(mention.step)), ` · ${whoGave(step, mention.field)}`);
   return button([caption, h("span.words", excerpt)], () => viewer.goToQuote(mention), { kind: "quote" });

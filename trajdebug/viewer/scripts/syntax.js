@@ -21,11 +21,12 @@ const GRAMMARS = {
 const LOOKS_LIKE_DIFF = /^(?:diff --git |@@ -\d|\*\*\* (?:Update|Add) File|--- .*\n\+\+\+ )/m;
 const LOOKS_LIKE_CODE =
   /^[ \t\d:→]{0,40}(?:(?:def|class|function|func) \w+ ?[(:{]|import \w|from [\w.]+ import |const \w+ =)/m;
+const NUMBERED_LINES = /^ {0,8}\d+[\t→].*\n {0,8}\d+[\t→]/m;
 const FENCED = /^ {0,8}(`{3,8})[^`\n]*\n[^]*?(?:^ {0,8}\1|(?![^]))/gm;
 
 function grammarOf(text, kind) {
   if (LOOKS_LIKE_DIFF.test(text) || text.startsWith("```diff")) return "diff";
-  if (kind === "output") return LOOKS_LIKE_CODE.test(text) ? "code" : null;
+  if (kind === "output") return LOOKS_LIKE_CODE.test(text) || NUMBERED_LINES.test(text) ? "code" : null;
   return kind;
 }
 
