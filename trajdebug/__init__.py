@@ -11,6 +11,7 @@ if TYPE_CHECKING:
     from trajdebug.compare import Comparison as Comparison
     from trajdebug.compare import compare_runs as compare_runs
     from trajdebug.config import Config as Config
+    from trajdebug.config import load_config as load_config
     from trajdebug.diagnosis.pipeline import diagnose as diagnose
     from trajdebug.diagnosis.records import Correction as Correction
     from trajdebug.diagnosis.records import Diagnosis as Diagnosis
@@ -20,6 +21,7 @@ if TYPE_CHECKING:
     from trajdebug.ingest import LogError as LogError
     from trajdebug.ingest import Run as Run
     from trajdebug.ingest import TrajdebugError as TrajdebugError
+    from trajdebug.ingest import read_runs as read_runs
     from trajdebug.labelled import export_corrections as export_corrections
     from trajdebug.llm import ModelSettings as ModelSettings
     from trajdebug.llm import diagnose_with_model as diagnose_with_model
@@ -55,17 +57,19 @@ _EXPORTS = {
     "RunFilter": "store",
     "Store": "store",
     "TrajdebugError": "ingest",
-    "compare_runs": "compare",
     "check": "foresight.checking",
+    "compare_runs": "compare",
     "diagnose": "diagnosis.pipeline",
-    "export_corrections": "labelled",
-    "render_report": "report",
     "diagnose_with_model": "llm",
+    "export_corrections": "labelled",
     "export_lessons": "memory.export",
-    "load_actions": "foresight.actions",
     "export_table": "patterns.export",
     "import_logs": "batch",
+    "load_actions": "foresight.actions",
+    "load_config": "config",
     "plan_repair": "repair",
+    "read_runs": "ingest",
+    "render_report": "report",
     "resume_file": "repair.resume_file",
 }
 __all__ = list(_EXPORTS)

@@ -7,7 +7,7 @@ from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.coding import Coding, failing_tests
 from trajdebug.diagnosis.reading.words import overlap
-from trajdebug.graph import extract_values
+from trajdebug.graph import extract_values, shell
 
 Cause = Literal["environment", "malformed", "rejected"]
 
@@ -82,7 +82,7 @@ def _cause(attempt: Attempt) -> Cause:
 def _is_exploration(context: Context, attempt: Attempt) -> bool:
     """A reproduction is no error, nor is a look that finds nothing, unless for a record that was made up."""
     if attempt.command is not None:
-        return attempt.shows_file or bool(_REPRODUCES.search(attempt.label))
+        return attempt.shows_file or bool(_REPRODUCES.search(shell.skeleton(attempt.command)))
     if attempt.is_code or attempt.effect != "read" or not _NOT_THERE.search(attempt.complaint.text.lower()):
         return False
     if "search" in attempt.verbs:

@@ -136,7 +136,13 @@ def _too_many(attempt: Attempt, rule: Hit) -> Iterator[Finding]:
     values = {str(value).lower() for _, value in attempt.leaves}
     counts += [sum(value.startswith(f"{kind}_") for value in values) for kind in kinds]
     if max(counts) > to_number(rule.match[1]):
-        yield _broken(attempt, attempt.quote(), rule, "instructions.count", f"used {max(counts)} of them")
+        yield _broken(
+            attempt,
+            attempt.quote(),
+            rule,
+            "instructions.count",
+            f"used {max(counts)} where {cite(rule.match[0])} is allowed",
+        )
 
 
 def _unmet_precondition(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Finding]:

@@ -132,8 +132,11 @@ def _unserved_requests(context: Context) -> Iterator[Finding]:
         request, again = requests[:2]
         reply = next((relayed[step] for step in range(request.step, again.step) if step in relayed), None)
         wanted = topic_words(request.text[:1000])
-        if reply and len(wanted & topic_words(reply.text[:400])) < _SERVED * len(wanted):
-            did = quote_first_line(reply)
+        if reply is None or len(wanted & topic_words(reply.text[:400])) >= _SERVED * len(wanted):
+            continue
+        did = quote_first_line(reply)
+        # One move towards a request that takes several is no error.
+        if wanted.isdisjoint(topic_words(did.text)):
             yield Finding.of(
                 "results.unserved",
                 "task",

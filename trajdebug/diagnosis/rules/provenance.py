@@ -215,7 +215,7 @@ def _is_worked_out(context: Context, value: str, step: int) -> bool:
         return False
     target = float(value)
     turn = context.run.step(step)
-    said = f"{turn.thought} {turn.text}"[:4000]
+    said = " ".join([turn.thought, turn.text, *(call.arguments for call in turn.calls)])[:6000]
     if target in numbers_in(" ".join(_RESULT_OF_SUM.findall(said))):
         return True  # the working is shown; its inputs and its arithmetic are checked on their own
     own = [number for number in numbers_in(said) if _is_given(context, number)]
