@@ -120,7 +120,8 @@ def test_fail_on_is_a_gate(analyze, tmp_path, chat_log):
 
 
 @pytest.mark.parametrize(
-    "options", ["--jobs 0", "--fail-on nothing", "--format nothing", "--tag a --no-store", "--tag="]
+    "options",
+    ["--jobs 0", "--scheduler 8786", "--fail-on nothing", "--format nothing", "--tag a --no-store", "--tag="],
 )
 def test_wrong_usage(options):
     with pytest.raises(SystemExit, match="2"):

@@ -5,10 +5,20 @@
 Run it after adding a migration. A fixture of an earlier release is never made again.
 """
 
+import json
 import sqlite3
-from contextlib import closing
+import tempfile
+from contextlib import chdir, closing
+from pathlib import Path
 
-from trajdebug.store import migrations
+from trajdebug import Config, Store, __version__, check
+from trajdebug.batch import Batch
+from trajdebug.diagnosis.records import Correction, Spending
+from trajdebug.memory.library import Memory
+from trajdebug.store import migrations, replies, retries
+
+FIXTURES = Path(__file__).with_name("fixtures")
+SAMPLES = Path(__file__).parents[2] / "samples/logs"
 
 
 def snapshot() -> str:
@@ -23,5 +33,53 @@ def snapshot() -> str:
     return heading + ";\n\n".join(statements) + ";\n"
 
 
+def fill(store: Store) -> None:
+    """Give every table a row. The model's answer and the person's edits are made up."""
+
+    def add(*names, tag):
+        with chdir(SAMPLES):
+            return Batch(names, store=store, config=Config(), tags=[tag]).finish().run_ids
+
+    failed, passed = add("boot-refund.json", "boot-refund-passed.json", tag="shop")
+    chinese, question = add("business-trip-zh.txt", "lighthouse-question.txt", tag="react")
+    retries.link(store, failed, passed, "fixed", "The retry passed.")
+    store.correct(question, Correction(critical=1, note="It began with the wrong search."))
+    store.save_diagnosis(store.diagnosis(chinese).model_copy(update={"engine": "model", "model": "made-up"}))
+    replies.cache_reply(store, chinese, "made-up", "{}", Spending(requests=1))
+    check({"name": "get_order", "arguments": {}}, store=store)
+    memory = Memory(store)
+    memory.edit_snippet(failed, advice="Read the policy before a refund.")
+    memory.edit(memory.lesson_for_run(failed).id, advice="Read the policy first.")
+    memory.lessons()
+    # These two leave work queued for the lessons.
+    (deleted,) = add("invoice-rounding.json", tag="code")
+    memory.lessons()
+    store.delete(deleted)
+    add("fleet-cost-team.json", tag="team")
+
+
+def readings(store: Store) -> dict:
+    """What a user put in, which no later release may lose."""
+    memory = Memory(store)
+    return {
+        row.run: {
+            "file": row.file,
+            "tags": row.tags,
+            "steps": len(store.run(row.run).steps),
+            "original": len(store.original(row.run)),
+            "critical": row.critical,
+            "engines": [diagnosis.engine for diagnosis in store.diagnoses(row.run)],
+            "retries": len(retries.links(store, row.run)),
+            "edited": snippet.advice if (snippet := memory.snippet(row.run)) and snippet.edited else None,
+        }
+        for row in store.runs()
+    }
+
+
 if __name__ == "__main__":
     migrations.SNAPSHOT.write_text(snapshot(), encoding="utf-8")
+    if not (fixture := FIXTURES / f"{__version__}.db").exists():
+        with tempfile.TemporaryDirectory() as folder:
+            fill(store := Store(folder))
+            store.back_up(fixture)
+            fixture.with_suffix(".json").write_text(json.dumps(readings(store), indent=1) + "\n")

@@ -3,10 +3,8 @@
 from concurrent.futures import CancelledError
 from typing import Any
 
-from trajdebug import __version__
-from trajdebug.batch.work import Content, Item, Recipe, work
+from trajdebug.batch.work import Content, Item, Recipe, engine_version, work
 from trajdebug.batch.workers import WorkerLost
-from trajdebug.diagnosis.pipeline import RULES_VERSION
 from trajdebug.ingest import TrajdebugError
 
 CONNECT_SECONDS = 10
@@ -49,7 +47,7 @@ class ClusterPool:
             except (CancelledError, OSError) as error:
                 raise self._stopped("the scheduler has gone") from error
             except Exception as error:
-                raise self._stopped(f"each worker needs trajdebug {__version__} ({error})") from error
+                raise self._stopped(f"each worker needs {engine_version()} ({error})") from error
             else:
                 return items
 
@@ -67,11 +65,11 @@ class _Task:
     """A callable without arguments, as Dask would search arguments for tasks of its own."""
 
     def __init__(self, recipe: Recipe, contents: list[Content]) -> None:
-        self.versions = (__version__, RULES_VERSION)
+        self.version = engine_version()
         self.recipe = recipe
         self.contents = contents
 
     def __call__(self) -> list[list[Item]]:
-        if self.versions != (__version__, RULES_VERSION):
-            raise TrajdebugError(f"one has {__version__}, with rules {RULES_VERSION}")
+        if self.version != engine_version():
+            raise TrajdebugError(f"one has {engine_version()}")
         return work(self.recipe, self.contents)

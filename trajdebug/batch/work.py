@@ -9,10 +9,16 @@ from trajdebug import __version__
 from trajdebug.config import Config
 from trajdebug.diagnosis.pipeline import RULES_VERSION, diagnose
 from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.diagnosis.rules import installed_detectors
 from trajdebug.ingest import Limits, LogError, LogFile, Run, TrajdebugError, read_log
 from trajdebug.patterns.summarising import summarise
 from trajdebug.store.intake import Rows
 from trajdebug.store.rows import DiagnosisRow, RunRow
+
+
+def engine_version() -> str:
+    """Names the code that diagnoses here, with the user's own detectors."""
+    return ", ".join([f"trajdebug {__version__}", f"rules {RULES_VERSION}", *sorted(installed_detectors())])
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -27,7 +33,7 @@ class Recipe:
 
     @cached_property
     def digest(self) -> str:
-        parts = (__version__, RULES_VERSION, self.config, self.format, sorted(run.id for run in self.against))
+        parts = (engine_version(), self.config, self.format, sorted(run.id for run in self.against))
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 

@@ -1,6 +1,7 @@
 """``trajdebug analyze``: diagnose logs and store the result."""
 
 import argparse
+import re
 import sys
 from collections.abc import Iterable
 from pathlib import Path
@@ -55,6 +56,8 @@ def run(args: argparse.Namespace) -> int:
     if problem := _misuse(args):
         args.usage_error(problem)
     collect_garbage_rarely()
+    if args.scheduler:
+        _quieten_dask()
     settings = model_settings(args)
     store, config = None if args.no_store else Store(), load_config(args.config)
     batch = Batch(
@@ -111,6 +114,11 @@ class _Report:
             raise
         for line in (self._batch.headline(), *self._batch.summary.notes()):
             note(line)
+        if self._answers and not (self._args.json or self._args.no_store or self._args.quiet):
+            note(
+                "Browse with `trajdebug ui`"
+                + (", sum up with `trajdebug patterns`." if self._answers > 1 else ".")
+            )
         if self._caught:
             complain(f"{count(self._caught, 'run')} met --fail-on {','.join(self._args.fail_on)}")
 
@@ -146,11 +154,20 @@ def _conditions(text: str) -> list[str]:
 def _misuse(args: argparse.Namespace) -> str:
     if args.jobs is not None and args.jobs < 1:
         return "--jobs must be 1 or more"
+    if args.scheduler is not None and not re.search(r":\d+/?$", args.scheduler):
+        return "--scheduler needs a host and a port, such as tcp://127.0.0.1:8786"
     if args.tag and args.no_store:
         return "--tag needs the store; drop --no-store"
     if args.against and args.model:
         return "--against informs the rules only; drop it or --model"
     return unknown_format(args.format)
+
+
+def _quieten_dask() -> None:
+    """It logs tracebacks for the failures that we report in a line."""
+    import logging
+
+    logging.disable(logging.ERROR)
 
 
 def _passing_runs(references: list[str]) -> list[Run]:
