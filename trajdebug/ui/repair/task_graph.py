@@ -8,8 +8,8 @@ import streamlit as st
 from trajdebug import ui
 from trajdebug.ingest import Run
 from trajdebug.repair import Repair
-from trajdebug.repair.wording import parallelism, step_title
-from trajdebug.text import count, terminal_safe
+from trajdebug.repair.wording import parallelism, step_ranges, step_title
+from trajdebug.text import count, one_line, terminal_safe
 
 _STAGES_SHOWN = 28
 _LANES_SHOWN = 10
@@ -21,14 +21,15 @@ Mark = dict[str, Any]
 
 def show_task_graph(run: Run, repair: Repair) -> None:
     st.subheader("Task graph")
-    ui.show_text(f"Steps in one column do not depend on each other. {parallelism(repair.stages)}", "muted")
+    ui.show_text(f"{parallelism(repair.stages)} Point at a step to see all that it rests on.", "muted")
     first = _first_stage(repair)
     window = repair.stages[first : first + _STAGES_SHOWN]
     nodes = _nodes(run, repair, window, first)
+    # A line that skips a stage would seem to touch the steps that it passes; the tooltip names those sources.
     edges = [
         {**nodes[source], "to_stage": nodes[target]["stage"], "to_lane": nodes[target]["lane"]}
         for source, target in repair.edges
-        if source in nodes and target in nodes
+        if source in nodes and target in nodes and nodes[target]["stage"] - nodes[source]["stage"] == 1
     ]
     st.vega_lite_chart(spec=_chart(list(nodes.values()), edges), width="stretch")
     if hidden := sum(map(len, window)) - len(nodes):
@@ -50,12 +51,16 @@ def _nodes(run: Run, repair: Repair, window: list[list[int]], first: int) -> dic
     sources = defaultdict(list)
     for source, target in repair.edges:
         sources[target].append(source)
+    focus = set(repair.redo[:1])
+    for step in range(max(focus, default=0), 0, -1):
+        focus.update(sources[step] if step in focus else ())
+    focus.update(repair.redo)
     nodes: dict[int, Mark] = {}
 
     def place(step: int) -> tuple[bool, int]:
-        """Steps to redo go on top, and the others near what they rest on."""
+        """The steps to redo and those that lead to them go on top; others go near their sources."""
         lanes = (nodes[source]["lane"] for source in sources[step] if source in nodes)
-        return step not in fates, min(lanes, default=_LANES_SHOWN)
+        return step not in focus, min(lanes, default=_LANES_SHOWN)
 
     for number, stage in enumerate(window, first + 1):
         for lane, step in enumerate(sorted(stage, key=place)[:_LANES_SHOWN]):
@@ -65,6 +70,7 @@ def _nodes(run: Run, repair: Repair, window: list[list[int]], first: int) -> dic
                 "lane": lane,
                 "fate": fates.get(step, "Keep"),
                 "critical": step == repair.step,
+                "rests on": one_line(step_ranges(sorted(sources[step]))),
                 "does": terminal_safe(step_title(run.step(step))),
             }
     return nodes
@@ -76,7 +82,9 @@ def _chart(nodes: list[Mark], edges: list[Mark]) -> Mark:
         "scale": {"domain": list(_FATES), "range": list(_FATES.values())},
         "legend": {"orient": "top", "title": None, "symbolSize": 140},
     }
-    tooltip = [{"field": field, "title": field.title()} for field in ("step", "does", "fate")]
+    tooltip = [
+        {"field": field, "title": field.capitalize()} for field in ("step", "does", "rests on", "fate")
+    ]
     lines = {"x2": {"field": "to_stage"}, "y2": {"field": "to_lane"}}
     layers = [
         (edges, {"type": "rule", "color": "#8a93a5", "opacity": 0.6}, lines),
