@@ -67,6 +67,16 @@ def seconds_to_open(page, url, ready):
     return page.evaluate(PAINTED) / 1000
 
 
+def seconds_from_list(page):
+    """From a click on the Runs page, which is how a run is opened once the app is up."""
+    page.get_by_role("link", name="Runs").click()
+    link = page.locator(".run-list a").first
+    link.hover()
+    start = link.evaluate("link => (link.click(), performance.now())")
+    page.wait_for_function(f"() => Boolean({VIEWER})", polling=25, timeout=300_000)
+    return (page.evaluate(PAINTED) - start) / 1000
+
+
 def seconds_to_enter(page, label, text, done):
     """Type into one of the viewer's fields, and time Enter."""
     script = f"""async ([label, text]) => {{
@@ -88,6 +98,7 @@ def use_timeline(page, steps, times):
             seconds_to_enter(page, "Step", str(step), f'.card[data-step="{step}"][aria-current]')
         )
     times["trajdebug: find"].append(seconds_to_enter(page, "Find in the run", "is locked", "mark.hit"))
+    times["trajdebug: open from the list of runs"].append(seconds_from_list(page))
 
 
 def measure(pages, steps, repeats):

@@ -52,6 +52,9 @@ def test_the_three_views_the_raw_source_and_the_step_in_the_url(app):
     expect(page).to_have_url(re.compile("step=4"))
     page.reload()
     expect_at(page, 4)
+    page.get_by_role("link", name="Lifecycle graph").click()
+    expect(page.locator(".graph")).to_be_visible()
+    expect_at(page, 4)
 
 
 def test_a_correction_takes_one_click_and_rebuilds_the_lesson(app):

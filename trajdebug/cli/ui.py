@@ -7,6 +7,7 @@ import socket
 import threading
 import time
 import webbrowser
+from importlib import import_module
 
 from trajdebug.cli.output import complain, note
 from trajdebug.ingest import TrajdebugError
@@ -78,6 +79,8 @@ def _announce(address: str, port: int, page: str, open_browser: bool) -> None:
     note(f"trajdebug is at {url}  (Ctrl-C stops it)")
     if open_browser:
         webbrowser.open(url)
+    # The browser takes a second to start Streamlit's scripts, which is time enough to load ours.
+    import_module("trajdebug.ui.viewer")
 
 
 def _is_listening(address: str, port: int) -> bool:

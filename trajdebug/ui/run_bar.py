@@ -74,8 +74,9 @@ def _share(selection: Selection) -> None:
                 type="primary" if format == "html" else "secondary",
                 on_click="ignore",
             )
-    with st.expander("Copy the Markdown"):
-        st.code(render_report(run, diagnosis, format="md", mask=mask), language=None, height=260)
+    markdown = st.expander("Copy the Markdown", on_change="rerun")
+    if markdown.open:
+        markdown.code(render_report(run, diagnosis, format="md", mask=mask), language=None, height=260)
 
 
 def _preview_masking(selection: Selection, mask: bool) -> None:

@@ -16,11 +16,18 @@ class AppHost {
   link = urlOf;
   #waiting = [];
 
-  constructor(send) {
+  constructor(run, send) {
+    this.placeKey = `trajdebug-step-${run.id}`;
     this.send = send;
   }
 
+  /** Where this tab last read the run. The menu's links drop the step from the URL. */
+  lastStep() {
+    return Number.parseInt(sessionStorage.getItem(this.placeKey));
+  }
+
   moved(step) {
+    sessionStorage.setItem(this.placeKey, step);
     history.replaceState(history.state, "", urlOf(step));
   }
 
@@ -47,8 +54,8 @@ export function streamlitComponent(overview) {
     let mount = mounts.get(parentElement);
     if (!mount && !data.run) return setStateValue("request", { id: `${Math.random()}`, name: "run" });
     if (!mount) {
-      const host = new AppHost((request) => setStateValue("request", request));
-      const [viewer, unmount] = mountViewer(parentElement, data, host, data.step, overview);
+      const host = new AppHost(data.run, (request) => setStateValue("request", request));
+      const [viewer, unmount] = mountViewer(parentElement, data, host, data.step ?? host.lastStep(), overview);
       mounts.set(parentElement, (mount = { viewer, unmount }));
     } else if (JSON.stringify(data.diagnosis) !== JSON.stringify(mount.viewer.diagnosis)) {
       mount.viewer.setDiagnosis(data.diagnosis);
