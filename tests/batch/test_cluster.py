@@ -27,10 +27,13 @@ def test_a_cluster_that_loses_a_worker_stores_what_a_serial_run_does(folder_of, 
     assert contents(Store()) == contents(Store(tmp_path / "serial"))
 
 
-def test_an_address_without_a_scheduler_is_named(folder_of, monkeypatch):
+@pytest.mark.parametrize("listening", [False, True])
+def test_an_address_without_a_scheduler_is_named(folder_of, monkeypatch, listening):
     monkeypatch.setattr(cluster, "CONNECT_SECONDS", 0.2)
     with socket.socket() as reserved:
         reserved.bind(("127.0.0.1", 0))
+        if listening:
+            reserved.listen()
         address = f"tcp://127.0.0.1:{reserved.getsockname()[1]}"
         with pytest.raises(TrajdebugError, match=f"{address}: no Dask scheduler"):
             Batch(folder_of(1), scheduler=address).finish()

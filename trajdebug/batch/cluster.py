@@ -1,6 +1,7 @@
 """Workers on a Dask cluster. They get the logs' bytes, so they need neither the files nor the store."""
 
-from concurrent.futures import CancelledError
+import asyncio
+from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
 from trajdebug.batch.work import Content, Item, Recipe, engine_version, work
@@ -21,9 +22,11 @@ class ClusterPool:
         self._address = address
         self._dask: Any = distributed
         try:
+            with ThreadPoolExecutor(1) as thread:  # the caller may have an event loop running
+                thread.submit(asyncio.run, self._knock()).result()
             self._client = self._dask.Client(address, timeout=CONNECT_SECONDS, set_as_default=False)
-        except (OSError, ValueError, TypeError, RuntimeError) as error:
-            raise TrajdebugError(f"{address}: no Dask scheduler answers there ({error})") from error
+        except Exception as error:  # what is listening there decides the kind
+            raise TrajdebugError(f"{address}: no Dask scheduler answers there") from error
         self.size = max(self._threads(), 1)
 
     def submit(self, contents: list[Content]) -> Any:
@@ -53,6 +56,13 @@ class ClusterPool:
 
     def close(self) -> None:
         self._client.close()
+
+    async def _knock(self) -> None:
+        """A client would wait for ever on a port that accepts and stays silent, such as the dashboard's."""
+        security = self._dask.Security().get_connection_args("client")
+        async with asyncio.timeout(CONNECT_SECONDS):
+            connection = await self._dask.comm.connect(self._address, **security)
+            await connection.close()
 
     def _threads(self) -> int:
         return int(sum(self._client.nthreads().values()))
