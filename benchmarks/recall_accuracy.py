@@ -70,9 +70,7 @@ def main() -> None:
             first, among = (share(tally[reading, method, size], tally[reading]) for size in (1, 3))
             print(f"  {method}: first {first}, among three {among}")
     for form in ("whole", "opening"):
-        print(
-            f"coding tasks ({form}) that recall nothing: {share(tally['silent', form], tally['coding', form])}"
-        )
+        print(f"coding tasks ({form}) with no recall: {share(tally['silent', form], tally['coding', form])}")
 
 
 if __name__ == "__main__":

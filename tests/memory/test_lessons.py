@@ -40,6 +40,13 @@ def test_the_same_mistake_merges_with_its_values_generalised(memory, store_run):
     assert memory.lesson_for_run(second) == overdue
 
 
+def test_a_number_stays_only_while_every_run_shares_it(memory, store_run):
+    store_run(error="Error: 21 days asked, 14 allowed")
+    assert "21 days asked, 14 allowed" in memory.lessons()[0].mistake
+    store_run(error="Error: 30 days asked, 14 allowed")
+    assert "<number> days asked, 14 allowed" in memory.lessons()[0].mistake
+
+
 @pytest.mark.parametrize(
     ("one", "other", "same"),
     [

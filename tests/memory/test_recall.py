@@ -1,3 +1,5 @@
+import itertools
+
 import pytest
 
 from trajdebug.memory.export import export_lessons
@@ -36,6 +38,14 @@ def test_the_lesson_that_fits_comes_first(memory, task, tool):
 )
 def test_nothing_is_recalled_when_nothing_fits(memory, task):
     assert memory.recall(task) == []
+
+
+def test_a_long_task_that_holds_a_past_request_recalls_its_lesson(memory, store_run):
+    request = "Swap the rear brake pads, true both wheels and replace the frayed gear cable on my tandem."
+    store_run(f"<task>{request}</task> Standing orders: wear gloves.", "update_service", "Error: closed")
+    filler = " ".join(map("".join, itertools.product("bdfgkmpt", "aiou", "bdfgkmpt", "x")))
+    assert [lesson.tool for lesson in memory.recall(f"{filler} {request}")] == ["update_service"]
+    assert memory.recall(f"{filler} Standing orders: wear gloves.") == []
 
 
 @pytest.mark.parametrize("budget", [1, 150, 200, 300, 450, 600])

@@ -1,7 +1,7 @@
 """Replaces the ids and values of one run by placeholders, so that its lesson fits the next."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
 from trajdebug.graph import argument_leaves, name_words, parse_json
@@ -18,9 +18,12 @@ _VALUE = re.compile(
     r"|(?P<code>[A-Z]{5,12}))(?![\w/(-]|\.\w)"
 )
 _STEP_REFERENCE = re.compile(r"(?i)\b(?:(at|in|from|of|since|by) )?steps? \d+(?:(?:, | and | to |–)\d+)*")
-_STATUS_BEFORE = re.compile(r"(?i)(?:http|status|code|error|errno|exit)\W{0,3}$")
-_WORD_WITH_DIGITS = re.compile(r"[A-Z]?[a-z]{2,}-?\d{1,3}[a-z]?|[A-Z]{2,4}-?\d|\d{1,2}(?:st|nd|rd|th|[ap]m)")
-"""Such as utf-8, sha256, MP3 and 21st, which are not ids."""
+_STATUS_CODE = re.compile(r"(?i)(?:(?:http|status|code|errno|exit)\W{1,3}\d+|error\W{1,3}[45]\d\d)$")
+_SHORTEST_NUMERIC_ID = 6
+_WORD_WITH_DIGITS = re.compile(
+    r"[A-Z]?[a-z]{2,}-?\d{1,3}[a-z]?|[A-Z]{2,4}-?\d|\d{1,2}(?:st|nd|rd|th|[ap]m)|\d\d-\d\d"
+)
+"""Such as utf-8, sha256, MP3, 21st and 10-12, which are not ids."""
 
 
 def _kind(match: re.Match[str]) -> str | None:
@@ -28,7 +31,7 @@ def _kind(match: re.Match[str]) -> str | None:
     kind = match.lastgroup
     if kind == "code" or (kind == "id" and _WORD_WITH_DIGITS.fullmatch(match[0])):
         return None
-    if kind == "number" and _STATUS_BEFORE.search(match.string, max(0, match.start() - 10), match.start()):
+    if kind == "number" and _STATUS_CODE.search(match.string, max(0, match.start() - 10), match.end()):
         return None
     return kind
 
@@ -41,35 +44,46 @@ def shape_of(text: str) -> str:
 
 
 class Generaliser:
-    """Names each value after the argument that it was passed as. What the instructions state is kept."""
+    """Names each id after the argument that it was passed as. What the instructions state is kept."""
 
     def __init__(self, run: Run, step: int) -> None:
         self._instructions = " ".join(run.instructions.split())
         self._names = _argument_names(run, step)
         self._tools = {call.name for turn in run.steps for call in turn.calls}
 
-    def __call__(self, text: str, *, numbers: bool = True) -> str:
-        """Without ``numbers``, short ones stay: in a request they are more often a limit than an id."""
+    def __call__(self, text: str) -> str:
         parts, position = [], 0
         for quoted in QUOTED.finditer(text):
             inner = quoted[0][1:-1].strip("…")
             if " " in inner and inner in self._instructions:
-                parts += [self._replace(text[position : quoted.start()], numbers), quoted[0]]
+                parts += [self._replace(text[position : quoted.start()]), quoted[0]]
                 position = quoted.end()
-        general = "".join(parts) + self._replace(text[position:], numbers)
-        return re.sub("(^)?“<number>”", lambda match: "a number" if match[1] is None else "A number", general)
+        return "".join(parts) + self._replace(text[position:])
 
-    def _replace(self, text: str, numbers: bool) -> str:
-        longest_kept = 1 if numbers else 4
+    def _replace(self, text: str) -> str:
+        return _VALUE.sub(self._placeholder, _STEP_REFERENCE.sub(_another_step, text))
 
-        def placeholder(match: re.Match[str]) -> str:
-            value, kind = match[0], _kind(match)
-            if name := self._names.get(value.lstrip("#")):
-                return f"<{name}>"
-            kept = (kind == "number" and len(value) <= longest_kept) or value in self._tools
-            return f"<{kind}>" if kind and not kept else value
+    def _placeholder(self, match: re.Match[str]) -> str:
+        value, kind = match[0], _kind(match)
+        if name := self._names.get(value.lstrip("#")):
+            return f"<{name}>"
+        if kind == "number":
+            return "<id>" if value.isdigit() and len(value) >= _SHORTEST_NUMERIC_ID else value
+        return f"<{kind}>" if kind and value not in self._tools else value
 
-        return _VALUE.sub(placeholder, _STEP_REFERENCE.sub(_another_step, text))
+
+def generalise_numbers(text: str, others: Iterable[str]) -> str:
+    """Replace the numbers that differ where other runs say the same. One that all share may be a limit."""
+    shape = shape_of(text)
+    alike = [
+        {match[0] for match in _VALUE.finditer(other)} for other in set(others) if shape_of(other) == shape
+    ]
+
+    def placeholder(match: re.Match[str]) -> str:
+        varies = _kind(match) == "number" and any(match[0] not in values for values in alike)
+        return "<number>" if varies else match[0]
+
+    return _VALUE.sub(placeholder, text)
 
 
 def _another_step(match: re.Match[str]) -> str:

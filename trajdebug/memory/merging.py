@@ -3,7 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable, Sequence
 
-from trajdebug.memory.records import Lesson, Revision, Status
+from trajdebug.memory.generalising import generalise_numbers, shape_of
+from trajdebug.memory.records import LABELS, Lesson, Revision, Status
 
 MOST_REQUESTS = 24
 _RECURRENCE = 2
@@ -15,14 +16,14 @@ def merge(key: str, parts: Sequence[Lesson], passed: Iterable[str], revision: Re
     """One lesson from its parts, oldest first. None once neither a run nor a person stands behind it."""
     if not parts and "advice" not in revision.wording:
         return None
-    best = _best_worded(key, parts)
+    best = _best_worded(key, parts) if parts else Lesson(id=key, advice="")
     runs = _unique(run for part in parts for run in part.runs)
     contradicted_by = _unique([*passed, *(run for part in parts for run in part.contradicted_by)])
     proven = len({run for part in parts for run in part.runs[: part.proven]})
     support = max(proven + _SUSPECT_WEIGHT * (len(runs) - proven), _SUSPECT_WEIGHT)
     support += revision.verdict == "approved"
     score = support / (support + len(contradicted_by) + 1)
-    lesson = (best or Lesson(id=key, advice="")).model_copy(
+    lesson = best.model_copy(
         update={
             "id": key,
             "requests": _unique(request for part in parts for request in part.requests)[:MOST_REQUESTS],
@@ -36,14 +37,24 @@ def merge(key: str, parts: Sequence[Lesson], passed: Iterable[str], revision: Re
     return revise(lesson, revision)
 
 
-def _best_worded(key: str, parts: Sequence[Lesson]) -> Lesson | None:
+def _best_worded(key: str, parts: Sequence[Lesson]) -> Lesson:
     """A person's words first, then proof, then the advice that most runs agree on, then the oldest."""
-    agreeing = Counter(part.advice for part in parts)
-    return max(
+    agreeing = Counter(shape_of(part.advice) for part in parts)
+    best = max(
         parts,
-        key=lambda part: (bool(part.edited), part.id == key, part.proven > 0, agreeing[part.advice]),
-        default=None,
+        key=lambda part: (
+            bool(part.edited),
+            part.id == key,
+            part.proven > 0,
+            agreeing[shape_of(part.advice)],
+        ),
     )
+    general = {
+        field: generalise_numbers(getattr(best, field), (getattr(part, field) for part in parts))
+        for field in LABELS
+        if field not in best.edited
+    }
+    return best.model_copy(update=general)
 
 
 def revise(lesson: Lesson, revision: Revision) -> Lesson:

@@ -5,17 +5,20 @@ from collections.abc import Iterable, Mapping
 
 from trajdebug.memory.export import to_prompt
 from trajdebug.memory.records import Lesson
-from trajdebug.memory.terms import terms_of
+from trajdebug.memory.terms import is_pair, terms_of
 from trajdebug.text import estimate_tokens
 
 DEFAULT_LIMIT = 3
 DEFAULT_BUDGET = 1000
 _LEAST_FIT = 0.25
+_GIST = 14
+_HELD_TERMS = 8
+_HELD_SHARE = 0.7
 _MOST_POSTINGS = 12_000
 
 
 def index_terms(lesson: Lesson) -> set[str]:
-    return set().union(*_cues(lesson))
+    return set().union(_wording(lesson), *_situations(lesson))
 
 
 def term_weights(frequencies: Mapping[str, int]) -> dict[str, float]:
@@ -31,8 +34,13 @@ def term_weights(frequencies: Mapping[str, int]) -> dict[str, float]:
 
 
 def fit(task: set[str], lesson: Lesson) -> float:
-    """From 0 to 1: how like the task is to a request behind the lesson, or to the lesson's own words."""
-    return max((_likeness(task, cue) for cue in _cues(lesson)), default=0.0)
+    """From 0 to 1: how like the task is to a situation in which the lesson applies."""
+    situations = _situations(lesson)
+    best = max(_likeness(task, situation) for situation in situations)
+    # A long task may hold a past request whole; a few keywords may all be in the lesson's own words.
+    held = any(len(task & terms) >= max(_HELD_TERMS, _HELD_SHARE * len(terms)) for terms in situations)
+    named = len(task & _wording(lesson)) >= _HELD_SHARE * len(task)
+    return max(best, _LEAST_FIT) if held or named else best
 
 
 def choose(task: set[str], candidates: Iterable[Lesson], *, limit: int, budget: int) -> list[Lesson]:
@@ -48,16 +56,26 @@ def choose(task: set[str], candidates: Iterable[Lesson], *, limit: int, budget: 
     return chosen
 
 
-def _cues(lesson: Lesson) -> list[set[str]]:
+def _situations(lesson: Lesson) -> list[set[str]]:
+    """Each request counts together with the tool that it led to."""
     tool = terms_of(lesson.tool)
-    own = [terms_of(lesson.applies_when), terms_of(lesson.advice), terms_of(lesson.mistake), tool]
-    return [terms_of(request) for request in lesson.requests] + own
+    return [tool | terms_of(text) for text in (*lesson.requests, lesson.applies_when or lesson.advice, "")]
 
 
-def _likeness(task: set[str], cue: set[str]) -> float:
-    """The cosine of two sets of terms. One word in common is chance, unless it is all that was asked."""
-    shared = len(task & cue)
-    if not shared or shared < min(2, len(task)):
+def _wording(lesson: Lesson) -> set[str]:
+    return terms_of(f"{lesson.applies_when} {lesson.mistake} {lesson.advice} {lesson.tool}")
+
+
+def _likeness(task: set[str], situation: set[str]) -> float:
+    """The cosine of two sets of terms. One word in common is chance."""
+    shared = len(task & situation)
+    if shared < 2:
         return 0.0
-    cosine = shared / math.sqrt(len(task) * len(cue))
-    return max(cosine, _LEAST_FIT) if shared == len(task) else cosine
+    # A short task is not expected to repeat every detail of a long request.
+    asked = _size(task)
+    return min(1.0, shared / math.sqrt(asked * min(_size(situation), max(asked, _GIST))))
+
+
+def _size(terms: set[str]) -> float:
+    """In words. About half the pairs of Chinese characters straddle two words."""
+    return len(terms) - sum(map(is_pair, terms)) / 2

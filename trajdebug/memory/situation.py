@@ -10,6 +10,7 @@ from trajdebug.ingest import Run
 from trajdebug.memory.terms import terms_of
 
 _TAG = re.compile(r"</?[A-Za-z_][\w-]{0,40}>")
+_ELEMENT = re.compile(r"(?s)\s*<(\w{0,20}(?:task|issue|description|request|question)\w{0,20})>(.*?)</\1>")
 _SENTENCE_END = re.compile(r"(?<=[.!?])(?<!e\.g\.)(?<!i\.e\.)\s+|(?<=[。！？])|\n+")
 _WISH = re.compile(
     r"(?i)\b(?:need|want|like to|please|can you|could you|can i|could i|hoping|help)\b|想|请|帮|要"
@@ -32,7 +33,11 @@ class _Rule(NamedTuple):
 
 def opening_of(task: str) -> str:
     """The start of a task, without markup and without a line that only introduces it."""
-    lines = [line for line in _TAG.sub("\n", task[:4000]).splitlines() if line.strip()]
+    # A task that opens with an element has the request in it, and standing instructions after it.
+    element = _ELEMENT.match(task[:4000])
+    lines = [
+        line for line in _TAG.sub("\n", element[2] if element else task[:4000]).splitlines() if line.strip()
+    ]
     if len(lines) > 1 and lines[0].rstrip().endswith((":", "：")):
         del lines[0]
     return " ".join(" ".join(lines).split())[:_OPENING]

@@ -38,14 +38,14 @@ def make_snippet(run: Run, diagnosis: Diagnosis) -> Lesson | None:
 
 
 def generalise(snippet: Lesson, run: Run, step: int) -> Lesson:
-    """The snippet with placeholders for the run's ids and values. The evidence stays word for word."""
+    """The snippet with placeholders for the run's ids and dates. The evidence stays word for word."""
     general = Generaliser(run, step)
     return snippet.model_copy(
         update={
-            "applies_when": general(snippet.applies_when, numbers=False),
+            "applies_when": general(snippet.applies_when),
             "mistake": general(snippet.mistake),
             "advice": general(snippet.advice),
-            "requests": [general(request, numbers=False) for request in snippet.requests],
+            "requests": [general(request) for request in snippet.requests],
         }
     )
 

@@ -35,11 +35,16 @@ def _stem(word: str) -> str:
     return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem
 
 
+def is_pair(term: str) -> bool:
+    """Whether a term is in a script without spaces, which is read two characters at a time."""
+    return "\u3040" <= term[0] <= "\u9fff"
+
+
 def terms_of(text: str) -> set[str]:
     """The meaningful words of a text, stemmed. Numbers, tags and placeholders are left out."""
     found: set[str] = set()
     for word in set(_WORD.findall(_CAMEL.sub(" ", _SLOT.sub(" ", text)).casefold())):
-        if "\u3040" <= word[0] <= "\u9fff":
+        if is_pair(word):
             for piece in _CHINESE_BREAK.split(word):
                 found.update(piece[start : start + 2] for start in range(len(piece) - 1))
         elif word not in _STOP_WORDS:

@@ -33,7 +33,9 @@ def show_lessons(memory: Memory) -> None:
     )
     with st.container(horizontal=True):
         if in_use:
-            download_buttons(memory.lessons, "lessons", ["prompt", "skill", "jsonl"], label="Export as")
+            download_buttons(
+                memory.lessons, "lessons", ["markdown", "prompt", "skill", "jsonl"], label="Export as"
+            )
         _import_button(memory)
     if counts:
         _browse(memory)
@@ -66,7 +68,11 @@ def _browse(memory: Memory) -> None:
             st.rerun()
     else:
         ui.show_text("Tick a row to open it, or several to merge them.", "muted")
-    _details(memory, (picked or lessons)[0])
+    # Approving or retiring reorders the list, which must not put another lesson under the pointer.
+    opened = [lesson for lesson in lessons if lesson.id == st.session_state.get("open-lesson")]
+    lesson = (picked or opened or lessons)[0]
+    st.session_state["open-lesson"] = lesson.id
+    _details(memory, lesson)
 
 
 def _table(lessons: list[Lesson]) -> list[Lesson]:
