@@ -108,9 +108,10 @@ def test_a_test_run_rests_on_the_edits_before_it_but_a_look_elsewhere_does_not()
     assert repair_at(run, 1).redo == [1, 3, 4]
 
 
-def test_a_change_waits_for_the_look_at_the_same_thing():
+def test_a_change_rests_on_the_look_at_the_same_thing():
     run = make_run(call("get_order", order_id="cus_100"), call("cancel_order", order_id="cus_100"))
-    assert repair_at(run, 2).stages == [[1], [2]]
+    repair = repair_at(run, 1)
+    assert (repair.stages, repair.undo) == ([[1], [2]], [2])
 
 
 def test_calls_on_a_thing_with_a_plain_name_stay_in_order():

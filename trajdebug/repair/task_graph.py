@@ -28,9 +28,6 @@ class TaskGraph:
         """For each step, the earlier steps that it rests on."""
         self._prompted_by: dict[int, list[int]] = {}
         self._changed = {step.step: _changed_by(step, self.graph.effects[step.step]) for step in run.steps}
-        self._named = {
-            step.step: {name for call in step.calls for name in _names(call)} for step in run.steps
-        }
         self._add_objects()
         self._add_turns()
         self._add_program_runs()
@@ -46,21 +43,12 @@ class TaskGraph:
         return sorted(self._with_dependents([*affected, *closing, *(scope.steps if scope else [])])), scope
 
     def stages(self) -> list[list[int]]:
-        """Each step in the earliest stage that it could have run in.
-
-        Besides what it rests on, a step waits for the message or observation that prompted it, and
-        a change waits for earlier looks at the same thing.
-        """
+        """Each step in the earliest stage after what it rests on, and after whatever prompted it."""
         stages: list[list[int]] = []
         level: dict[int, int] = {}
-        last_look: dict[str, int] = {}
         for step in self.run.steps:
             waits = [level[source] for source in (*self.needs[step.step], *self._prompted_by[step.step])]
-            waits += [last_look[thing] for thing in self._changed[step.step] if thing in last_look]
             level[step.step] = stage = max(waits, default=-1) + 1
-            if step.calls:
-                for value in self.graph.used[step.step] | self._named[step.step]:
-                    last_look[value] = max(stage, last_look.get(value, 0))
             if stage == len(stages):
                 stages.append([])
             stages[stage].append(step.step)
@@ -86,13 +74,19 @@ class TaskGraph:
         return reached
 
     def _add_objects(self) -> None:
-        """A call rests on the last change to anything that it names, even by a plain word."""
+        """A call rests on the last change to anything that it names; a change, on the looks since then."""
         last_change: dict[str, int] = {}
+        looks: dict[str, list[int]] = defaultdict(list)
         for step in self.run.steps:
-            self.needs[step.step].update(
-                last_change[name] for name in self._named[step.step] & last_change.keys()
-            )
-            last_change.update(dict.fromkeys(self._changed[step.step], step.step))
+            needs, changed = self.needs[step.step], self._changed[step.step]
+            named = {name for call in step.calls for name in _names(call)}
+            needs.update(last_change[name] for name in named & last_change.keys())
+            for thing in changed:
+                needs.update(looks.pop(thing, []))
+                last_change[thing] = step.step
+            if step.calls and not changed:
+                for name in named | self.graph.used[step.step]:
+                    looks[name].append(step.step)
 
     def _add_turns(self) -> None:
         threads: dict[int | None, list[Step]] = defaultdict(list)
