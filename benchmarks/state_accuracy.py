@@ -8,7 +8,7 @@ from itertools import count, cycle, islice
 from pathlib import Path
 from random import Random
 
-from benchmarks import hotel_desk
+from benchmarks import hotel_desk, merge_queue
 from samples.warehouse.agents import Script
 from samples.warehouse.faults import FAULTS
 from samples.warehouse.loop import Shift
@@ -29,6 +29,7 @@ def warehouse(log: Path, seed: int, steps: int, fault: str | None, at: int) -> i
 DOMAINS: dict[str, tuple[Generate, list[str]]] = {
     "warehouse": (warehouse, list(FAULTS)),
     "hotel": (hotel_desk.hotel, hotel_desk.FAULTS),
+    "queue": (merge_queue.merge_queue, merge_queue.FAULTS),
 }
 
 

@@ -11,6 +11,7 @@ from .dispatch import read_source
 from .errors import LogError
 from .finding import find_logs
 from .formats import Format, format_named
+from .formats.skill_state.wrapped import unwrap_steps
 from .limits import LimitExceeded, Limits
 from .logfile import LogFile
 from .records import Run
@@ -97,6 +98,7 @@ def _guarded(source: Source, chosen: Format | None) -> Iterator[Run | LogError]:
                 yield item
             elif item.steps or item.task or item.instructions:
                 source.limits.check_steps(len(item.steps))
+                unwrap_steps(item)
                 yield item
             else:
                 yield source.error(

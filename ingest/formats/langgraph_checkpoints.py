@@ -18,6 +18,7 @@ from ..source import Source
 from ..values import Json, Object, Row, as_list, as_number, as_object, as_text, as_time, as_word, dig, first
 
 _BRANCH = "branch:to:"
+_START = "__start__"
 _INTERNAL = ("__", "branch:", "start:", "join:")
 _PRINTED_FIELD = re.compile(r" ?(\w+)=")
 _QUOTED = re.compile(r"""'(?:[^'\\]|\\.)*+'|"(?:[^"\\]|\\.)*+\"""")
@@ -72,6 +73,7 @@ def _checkpoint(row: Row) -> _Checkpoint:
     upcoming = as_list(fields.get("next")) or [
         key.removeprefix(_BRANCH) for key in channels if key.startswith(_BRANCH)
     ]
+    upcoming += [_START] if _START in channels else []
     name = as_word(first(address, "checkpoint_id", "id"))
     return _Checkpoint(
         row=row,

@@ -1,1 +1,1 @@
-"""A made-up warehouse, and an agent that runs it from an explicit state. See README.md."""
+"""A made-up warehouse, and an agent that runs it from an explicit state."""

@@ -113,10 +113,10 @@ class Model:
         self._guidance = guidance
 
     def reply(self, turn: Turn) -> Reply:
-        import litellm
+        from trajdebug.llm.catalog import load_litellm
 
         prompt = f"{self._guidance}\n\n{turn.prompt}".lstrip()
-        response = litellm.completion(
+        response = load_litellm().completion(
             model=self.name, api_base=self._api_base, messages=[{"role": "user", "content": prompt}]
         )
         text = response.choices[0].message.content or ""

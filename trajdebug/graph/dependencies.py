@@ -117,7 +117,11 @@ class DependencyGraph:
 
     def _add_values(self, step: Step) -> None:
         used = self.used[step.step] = set()
-        for field, text in step.fields():
+        fields = step.fields()
+        if step.state:
+            # A graph's node writes state after its call has returned, so a patch may repeat the result.
+            fields = iter(sorted(fields, key=lambda named: named[0] == "state.text"))
+        for field, text in fields:
             if field.endswith(".name"):
                 continue
             values = extract_values(text)

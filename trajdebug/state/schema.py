@@ -31,13 +31,17 @@ class SchemaCheck:
         self._validator = kind(schema, registry=Registry())
 
     def breaches(self, edit: StateEdit) -> Iterator[Breach]:
+        from referencing.exceptions import Unresolvable
+
         *parents, key = edit.path
         document: dict[str, Any] = {} if edit.delete else {key: edit.value}
         for parent in reversed(parents):
             document = {parent: document}
-        for error in self._validator.iter_errors(document):
-            if breach := _about(error, edit):
-                yield breach
+        try:
+            errors = list(self._validator.iter_errors(document))
+        except Unresolvable as error:
+            raise TrajdebugError(f"the state's schema refers to {error.ref}, which is not in it") from error
+        yield from filter(None, (_about(error, edit) for error in errors))
 
 
 def _about(error: "ValidationError", edit: StateEdit) -> Breach | None:

@@ -152,6 +152,14 @@ class Vocabulary:
         """Whether a term picks out one thing, as an id or a name does, and a count or a status does not."""
         return term in self._things or _shape(term) not in (None, NUMBER)
 
+    def is_label(self, fact: Fact) -> bool:
+        """Whether a fact is a flag or a status."""
+        if fact.listed or not isinstance(fact.value, bool | str):
+            return False
+        return isinstance(fact.value, bool) or (
+            _is_name(fact.value) and not self.things(self.values(fact)) and not _DIGIT.search(fact.value)
+        )
+
     def things(self, terms: Iterable[str]) -> frozenset[str]:
         return frozenset(filter(self.is_thing, terms))
 
@@ -189,7 +197,11 @@ def _record_fields(facts: list[Fact]) -> set[tuple[int, str]]:
     for path in {fact.path for fact in facts}:
         for depth in range(2, len(path)):
             parents[depth, path[depth]].add(path[depth - 1])
-    return {key for key, found in parents.items() if len(found) > 1 or _DIGIT.search(min(found))}
+    return {
+        (depth, key)
+        for (depth, key), found in parents.items()
+        if len(found) > 1 or key.islower() or _DIGIT.search(min(found))
+    }
 
 
 def _shared_values(facts: list[Fact]) -> set[object]:

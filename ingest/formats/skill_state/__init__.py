@@ -44,9 +44,10 @@ def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
     for row in rows:
         fields = as_object(row.value)
         if is_step(fields):
-            again = fields.get("step") in (0, 1) and isinstance(number, int) and number > 1
+            current = fields.get("step")
+            again = current in (0, 1) and isinstance(number, int) and number > current
             starts = again or first(fields, *_RUN_IDS) != run_id
-            run_id, number = first(fields, *_RUN_IDS), fields.get("step")
+            run_id, number = first(fields, *_RUN_IDS), current
         else:
             starts = RECORDING in fields or "initial_state" in fields or _is_bare_task(fields)
         if starts and (episode.has_steps or (RECORDING in fields and episode.run.task)):

@@ -39,6 +39,8 @@ def show_context_cost(run: Run) -> None:
         f"{WINDOW_MESSAGES}-message window (projection)": [prompt.with_window for prompt in cost.prompts],
         "Bounded state (projection)": [prompt.with_state for prompt in cost.prompts],
     }
+    if cost.total_with_state == cost.total:
+        series.popitem()  # it would lie on the run's own line
     steps = [prompt.step for prompt in cost.prompts]
     totals = {name: list(accumulate(sizes)) for name, sizes in series.items()}
     charts = {"Prompt tokens by step": series, "Prompt tokens in total": totals}
@@ -63,7 +65,7 @@ def _chart(title: str, steps: list[int], series: dict[str, list[int]]) -> dict[s
     }
     return {
         "title": title,
-        "height": 340,
+        "height": 400,
         "data": {"values": points},
         "mark": {"type": "line", "point": {"size": 30} if len(steps) < 3 else "transparent"},
         "encoding": {

@@ -1,15 +1,18 @@
 """Errors in an agent's explicit state. A run without state does not even import these detectors."""
 
+from collections.abc import Iterator
+
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
 
 
-def detect(context: Context) -> list[Finding]:
+def detect(context: Context) -> Iterator[Finding]:
     if not any(step.state for step in context.run.steps):
-        return []
+        return
     from trajdebug.diagnosis.rules.state import (
         best,
         contradictions,
+        labels,
         lost,
         noise,
         rejected,
@@ -29,8 +32,13 @@ def detect(context: Context) -> list[Finding]:
         contradictions.detect_actions,
         best.detect,
         noise.detect,
-        lost.detect,
         contradictions.detect_patches,
+        labels.detect_patches,
+        labels.detect_actions,
+        lost.detect,
         unrecorded.detect,
     )
-    return settle(ledger, [suspicion for detector in detectors for suspicion in detector(ledger, habits)])
+    yield from settle(ledger, [suspicion for detector in detectors for suspicion in detector(ledger, habits)])
+    if ledger.unchecked:
+        # Raised last, so that it is reported as "could not check" and the findings above still count.
+        raise ledger.unchecked

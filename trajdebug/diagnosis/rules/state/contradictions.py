@@ -153,13 +153,20 @@ def detect_actions(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
             if not expected or not ledger.words.is_thing(anchor) or habits.just_told(action, anchor, wrong):
                 continue
             rival = max(
-                ledger.rivals(anchor, wrong, action.step - 1),
+                _rivals(ledger, action, anchor, wrong),
                 key=lambda rival: habits.of(action, "reads", ledger.words.slot(rival[0].path)),
                 default=None,
             )
             if rival and rival[1] not in action.terms and not _is_mended(ledger, action, anchor, wrong):
                 yield _wrong_action(ledger, action, anchor, wrong, rival, habit.usual)
                 break
+
+
+def _rivals(ledger: Ledger, action: Event, anchor: str, term: str) -> list[tuple[Fact, str]]:
+    """What the state had before the step, else what the step's own patch wrote."""
+    if ledger.link(anchor, term, action.step - 1):
+        return []
+    return ledger.rivals(anchor, term, action.step - 1) or ledger.rivals(anchor, term, action.step)
 
 
 def _is_mended(ledger: Ledger, action: Event, anchor: str, term: str) -> bool:
@@ -184,7 +191,7 @@ def _wrong_action(
         step=action.step,
         object=f"{name} of {action.spelling(anchor)}",
         commitment=action.quote(ledger.run),
-        reference=quote_origin(ledger, fact, action.step),
+        reference=quote_origin(ledger, fact, action.step + 1),
         explanation=f"The action {describe_event(action)} uses {said(action.spelling(wrong))}, "
         f"but the state has {describe(fact)}.",
         advice=f"Take the arguments of {said(name)} from {said(fact.path[0])} in the state.",

@@ -1,6 +1,5 @@
 """What became of each suspicion: was it put right, did it reach the outcome, or is it another's symptom?"""
 
-import re
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterator
@@ -12,16 +11,12 @@ from typing import NamedTuple
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.quoting import quote_action, quote_span
 from trajdebug.diagnosis.records import Quote, Trigger
+from trajdebug.diagnosis.rules.state import cues
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.ledger import Ledger
 from trajdebug.diagnosis.rules.state.suspicion import CERTAIN, POSSIBLE, Suspicion
 from trajdebug.text import one_line
 
-_FAILURE = re.compile(
-    r"(?i)\b(?:error|fail(?:ed|ure|s)?|fatal|violat\w+|breach\w*|mismatch\w*|wrong|incorrect|missed|missing"
-    r"|overdue|never|cannot|could not|unable|not found|refused|rejected|complain\w+|un(?:ful)?filled|lost)\b"
-    r"|失败|错误|逾期|无法|未能|丢失|不存在"
-)
 _MISSHAPEN = ("state.schema", "state.wrong_type")
 _NEVER_REPAIRS = ("state.rejected", *_MISSHAPEN)
 
@@ -79,7 +74,7 @@ class _Troubles:
 
     def _is_bad_news(self, event: Event) -> bool:
         """Whether it reports a failure about some thing, and no later action deals with that thing."""
-        if not (subject := self._subject(event)) or not _FAILURE.search(event.text):
+        if not (subject := self._subject(event)) or not cues.FAILURE.search(event.text):
             return False
         return not any(
             later.call and not later.failed for later in self._ledger.mentions(subject, event.step + 1)

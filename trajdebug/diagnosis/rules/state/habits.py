@@ -7,6 +7,7 @@ from typing import NamedTuple
 
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.ledger import Ledger
+from trajdebug.state.facts import Change
 from trajdebug.state.replay import Path
 
 _ENOUGH = 2
@@ -58,6 +59,11 @@ class Habits:
         self._tally = Tally()
         self.slots_read: set[Path] = set()
         """The slots that some action takes an argument from."""
+        rewrites = Counter(
+            ledger.words.slot(change.fact.path) for change in ledger.changes if change.old and change.new
+        )
+        self.slots_changing = {slot for slot, times in rewrites.items() if times > 2}
+        """The slots that the agent keeps up to date."""
         for event in ledger.events:
             if event.call and event.is_statement:
                 self.slots_read |= self._slots_read(event)
@@ -77,6 +83,12 @@ class Habits:
         """Whether an event follows a step's patch: it is that step's result, and such are answered later."""
         late = self.of(event, "written early by", 0)
         return not event.call and event.step == step != event.due and late.usual
+
+    def calls_for(self, change: Change) -> bool:
+        """Whether some event of the step usually leads to the very label that a change writes."""
+        words, fact = self._ledger.words, change.fact
+        sources = self._ledger.sources(change.step, words.subjects(fact))
+        return any(self.of(event, "writes", words.slot(fact.path), fact.value).usual for event in sources)
 
     def is_ignored(self, event: Event) -> bool:
         """Whether the agent passes over the other events of this pattern."""
@@ -104,6 +116,8 @@ class Habits:
             for change in ledger.answers(event, term) if ledger.words.is_thing(term) else ():
                 slot = ledger.words.slot(change.fact.path)
                 traits |= {("written early by", window[-1] - change.step), ("changes", slot)}
+                if change.new and ledger.words.is_label(change.new):
+                    traits.add(("writes", slot, change.new.value))
         if self.is_settled(event, window[-1]) and not self.is_settled(event, event.step - 1):
             traits.add(("settles",))
         if event.call:

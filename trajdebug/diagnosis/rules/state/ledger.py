@@ -9,7 +9,7 @@ from operator import attrgetter, itemgetter
 from typing import TypeVar
 
 from trajdebug.diagnosis.rules.state.events import Event, read_events
-from trajdebug.ingest import Run
+from trajdebug.ingest import Run, TrajdebugError
 from trajdebug.state.facts import Change, Fact, changes_of, number_in
 from trajdebug.state.replay import Path
 from trajdebug.state.terms import Vocabulary, normal
@@ -28,6 +28,8 @@ _LOOKAHEAD = 200
 class Ledger:
     def __init__(self, run: Run) -> None:
         self.run = run
+        self.unchecked: TrajdebugError | None = None
+        """Why one of the checks could not be made."""
         self.changes = [
             change for change in changes_of(run) if not _BOOKKEEPING.fullmatch(change.fact.path[0])
         ]

@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from dataclasses import replace
+from enum import IntEnum
 
 from trajdebug.diagnosis.records import Quote
+from trajdebug.diagnosis.rules.state import cues
+from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.habits import Habits, Tally
 from trajdebug.diagnosis.rules.state.ledger import Ledger
-from trajdebug.diagnosis.rules.state.numbers import follows_by_arithmetic, recount
+from trajdebug.diagnosis.rules.state.numbers import follows_by_arithmetic, outcomes, recount
 from trajdebug.diagnosis.rules.state.suspicion import (
     CERTAIN,
     FAINT,
@@ -23,51 +26,77 @@ from trajdebug.state.facts import Change, Fact, number_in, path_text
 from trajdebug.state.terms import SLOT
 
 
+class _Warrant(IntEnum):
+    """How far the events of a step account for the end of a fact."""
+
+    NONE = 0
+    DOUBTFUL = 1
+    FULL = 2
+
+
 def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
-    removals = [(change, change.old) for change in ledger.changes if change.old]
-    uncalled = [(change, old) for change, old in removals if not _is_called_for(ledger, habits, change, old)]
+    removals = [
+        (change, change.old, _warrant(ledger, habits, change, change.old))
+        for change in ledger.changes
+        if change.old
+    ]
     # A queue that is trimmed, or a total that is worked out again, changes unprompted as a matter of course.
     routine = Tally()
-    for traits, changes in (((), removals), (("uncalled",), uncalled)):
-        for change, old in changes:
-            routine.add(ledger.words.slot(old.path), change.step, traits)
-    for change, old in uncalled:
-        habit = routine.among_others(ledger.words.slot(old.path), change.step, "uncalled")
-        if (
-            habit.held < 2
-            or habit.held <= 0.35 * habit.cases
-            or not (change.new or old.listed or habit.usual)
-        ):
-            suspicion = _suspicion(ledger, change, old, CERTAIN if habit.rare else LIKELY, habit.known)
-            yield _weighed(ledger, habits, suspicion, old)
+    for change, old, warrant in removals:
+        routine.add(ledger.words.slot(old.path), change.step, [warrant])
+    for change, old, warrant in removals:
+        if warrant is _Warrant.FULL:
+            continue
+        habit = routine.among_others(ledger.words.slot(old.path), change.step, _Warrant.NONE)
+        is_routine = habit.held >= 2 and habit.held > 0.35 * habit.cases
+        if is_routine and (change.new or old.listed or habit.usual):
+            continue
+        suspicion = _suspicion(ledger, change, old, CERTAIN if habit.rare else LIKELY, habit.known)
+        if warrant is _Warrant.DOUBTFUL:
+            lost = ledger.words.things(ledger.words.values(old)) or suspicion.stakes
+            suspicion = replace(suspicion, strength=LIKELY, stakes=lost, needs_proof=True)
+        yield _weighed(ledger, habits, suspicion, old)
 
 
-def _is_called_for(ledger: Ledger, habits: Habits, change: Change, old: Fact) -> bool:
+def _warrant(ledger: Ledger, habits: Habits, change: Change, old: Fact) -> _Warrant:
     words = ledger.words
-    slot = words.slot(old.path)
     things = words.things(words.values(old))
     if things and all(_is_rewritten(ledger, change.step, thing) for thing in things):
-        return True  # moved to another key, or kept in the new value
+        return _Warrant.FULL  # moved to another key, or kept in the new value
+    writer = ledger.writer(old, change.step)
+    if change.new and writer and writer.old == change.new and not things and not habits.calls_for(writer):
+        return _Warrant.FULL  # it only undoes the write before
     terms = set(words.things(words.terms(old)))
     if change.new and not any(map(str.isdigit, "".join(old.path))):
         terms |= set(words.values(change.new))  # a setting is replaced by naming the new value
-    writer = ledger.writer(old, change.step)
-    if change.new and writer and writer.old == change.new and not things:
-        return True  # it only undoes the write before
-    for event in ledger.sources(change.step, terms):
-        if writer and event.step <= writer.step and set(words.terms(old)) <= set(event.terms):
-            continue  # it is where the fact came from
-        if habits.is_yet_unseen(event, change.step):
-            continue
-        habit = habits.of_removing(event, slot, overwriting=change.new is not None)
-        if habit.cases >= 3 and habit.held > 0.1 * habit.cases:
-            return True
-        recounted = number_in(old) is not None and number_in(change.new) is not None
-        if (event.failed or habit.cases < 3) and (not recounted or follows_by_arithmetic(change, [event])):
-            return True
-        if change.new and set(words.values(change.new)) <= set(event.terms) and not things:
-            return True
-    return False
+
+    def is_origin(event: Event) -> bool:
+        return writer is not None and event.step <= writer.step and set(words.terms(old)) <= set(event.terms)
+
+    events = (
+        event
+        for event in ledger.sources(change.step, terms)
+        if not is_origin(event) and not habits.is_yet_unseen(event, change.step)
+    )
+    return max((_warrant_from(ledger, habits, event, change, old) for event in events), default=_Warrant.NONE)
+
+
+def _warrant_from(ledger: Ledger, habits: Habits, event: Event, change: Change, old: Fact) -> _Warrant:
+    words = ledger.words
+    things = words.things(words.values(old))
+    habit = habits.of_removing(event, words.slot(old.path), overwriting=change.new is not None)
+    states_new = change.new is not None and set(words.values(change.new)) <= set(event.terms)
+    if (habit.cases >= 3 and habit.held > 0.1 * habit.cases) or (states_new and not things):
+        return _Warrant.FULL
+    if habit.cases >= 3 and not event.failed:
+        return _Warrant.NONE
+    if number_in(old) is not None and number_in(change.new) is not None:
+        return _Warrant.FULL if follows_by_arithmetic(change, [event]) else _Warrant.NONE
+    if event.failed or cues.CHANGE.search(event.text) or cues.ENDING.search(event.text):
+        return _Warrant.FULL
+    if things - set(event.terms) and (change.new or old.listed):
+        return _Warrant.DOUBTFUL  # it names the key, but not the value that is pushed out
+    return _Warrant.FULL if event.call or change.new or habit.held else _Warrant.DOUBTFUL
 
 
 def _is_rewritten(ledger: Ledger, step: int, thing: str) -> bool:
@@ -111,7 +140,8 @@ def _weighed(ledger: Ledger, habits: Habits, suspicion: Suspicion, old: Fact) ->
     words = ledger.words
     slot, subjects = words.slot(old.path), words.subjects(old)
     if (number := number_in(old)) is not None:
-        suspicion = recount(ledger, habits, suspicion, old, {number})
+        news = [event for event in ledger.sources(suspicion.step, subjects) if not event.call]
+        suspicion = recount(ledger, habits, suspicion, old, {number, *outcomes(number, news)})
     if not subjects or slot[-1] == SLOT or len(slot) == 1:
         return suspicion
     actions = (
@@ -126,7 +156,7 @@ def _weighed(ledger: Ledger, habits: Habits, suspicion: Suspicion, old: Fact) ->
         # Its record was closed in the usual way, by an action that has no use for this field.
         suspicion = replace(suspicion, end=closing.quote(ledger.run), use=None)
     asked = any(next(ledger.mentions(term, suspicion.step + 1), None) for term in words.values(old))
-    if slot not in habits.slots_read and not asked:
+    if slot not in habits.slots_read and slot not in habits.slots_changing and not asked:
         suspicion = replace(suspicion, strength=FAINT, use=None)
     return suspicion
 

@@ -1,27 +1,21 @@
 """Noise written into the state: a value taken from the kind of line that the agent otherwise passes over."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 
+from trajdebug.diagnosis.rules.state import cues
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.habits import Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
 from trajdebug.diagnosis.rules.state.numbers import is_among, numbers_in, recount
 from trajdebug.diagnosis.rules.state.suspicion import (
     LIKELY,
-    POSSIBLE,
     Suspicion,
     describe,
     describe_event,
     quote_change,
 )
-from trajdebug.diagnosis.rules.state.unrecorded import CHANGE
 from trajdebug.state.facts import Change, Fact, number_in, path_text
-
-_NOISE = re.compile(
-    r"(?i)\b(?:telemetry|heartbeat|unrelated|irrelevant|noise|spam|debug|rumou?r)\b|无关|心跳|噪声"
-)
 
 
 def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
@@ -56,8 +50,8 @@ def _is_noise(ledger: Ledger, habits: Habits, event: Event, fact: Fact) -> bool:
     habit = habits.of(event, "changes", ledger.words.slot(fact.path))
     if habit.rare or (habit.cases > 2 and habit.held <= 0.34 * habit.cases):
         usual = (habits.of(event, "taken up", position).usual for position in range(len(event.terms)))
-        return not any(usual) and (habit.cases > 4 or not CHANGE.search(event.text))
-    return bool(_NOISE.search(event.text))
+        return not any(usual) and (habit.cases > 4 or not cues.CHANGE.search(event.text))
+    return bool(cues.NOISE.search(event.text))
 
 
 def _undoing(ledger: Ledger, change: Change) -> Change | None:
@@ -90,7 +84,7 @@ def _suspicion(ledger: Ledger, habits: Habits, change: Change, new: Fact, event:
         explanation=f"The patch writes {describe(new)} from a line that is no news about the task, "
         f"{describe_event(event)}{usually}.",
         advice=f"Keep lines such as {describe_event(event)} out of the state: write only what is needed.",
-        strength=LIKELY if habit.known or use else POSSIBLE,
+        strength=LIKELY,
         stakes=stakes,
         repair=quote_change(run, undoing) if undoing else None,
         end=quote_change(run, end) if end else None,

@@ -11,6 +11,7 @@ from trajdebug.diagnosis.rules.state.habits import Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
 from trajdebug.diagnosis.rules.state.numbers import recount
 from trajdebug.diagnosis.rules.state.suspicion import CERTAIN, Suspicion, quote_mention, quote_patch, said
+from trajdebug.ingest import TrajdebugError
 from trajdebug.state.facts import Fact, facts_of, path_text, value_text
 from trajdebug.state.replay import Path, committed_edits
 from trajdebug.state.schema import SchemaCheck
@@ -47,7 +48,11 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
     breaches = {
         (b.write.step, b.write.path): b for b in (*_misplaced(ledger, writes), *_mistyped(ledger, writes))
     }
-    for breach in _schema_breaches(ledger):
+    try:
+        against_schema = list(_schema_breaches(ledger))
+    except TrajdebugError as error:
+        against_schema, ledger.unchecked = [], error
+    for breach in against_schema:
         place = breach.write.step, breach.write.path
         breaches[place] = breach._replace(example=breaches[place].example if place in breaches else None)
     if not breaches:
@@ -192,7 +197,9 @@ def _suspicion(ledger: Ledger, breach: _Breach, mending: _Write | None) -> Suspi
     else:
         reference = quote_mention(ledger, tuple(terms), keys[-1], step)
     mended = quote_patch(run, mending.step, mending.path) if mending else None
-    holds_same = mending is not None and normal(value) in normal(mending.value)
+    holds_same = mending is not None and (
+        isinstance(mending.value, bool) or normal(value) in normal(mending.value)
+    )
     did = "deletes" if value is None else f"writes {said(value_text(value))} to"
     return Suspicion(
         detector=breach.detector,

@@ -1,11 +1,11 @@
 """News that never reached the state: an observation that was missed, or a belief that it made stale."""
 
-import re
 from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
 from trajdebug.diagnosis.records import Quote
+from trajdebug.diagnosis.rules.state import cues
 from trajdebug.diagnosis.rules.state.events import Event
 from trajdebug.diagnosis.rules.state.habits import Habit, Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
@@ -24,19 +24,8 @@ from trajdebug.diagnosis.rules.state.suspicion import (
     said,
 )
 from trajdebug.state.facts import Fact, number_in, path_text
-from trajdebug.state.terms import NUMBER, normal
+from trajdebug.state.terms import NUMBER, is_number, normal
 from trajdebug.text import count
-
-CHANGE = re.compile(
-    r"(?i)\b(?:now|no longer|instead|actually|correction|alert|changed?|moved|relocated|updated?|transferred"
-    r"|re(?:assign|schedul|rout|plac|nam|vis)ed|switched|raised|lowered|dropped)\b"
-    r"|改为|改到|变为|变更|更新|移到|移至|现在|调整"
-)
-_ENDING = re.compile(
-    r"(?i)\b(?:cancell?ed|withdrawn|withdrew|revoked|expired|removed|deleted|closed|no longer|unavailable"
-    r"|offline|out of (?:service|stock|order))\b|取消|撤回|过期|不再|停用"
-)
-_DENIAL = re.compile(r"(?i)\W*(?:(?:is|was|are|does|has) ?n[o']t|no longer|not)(?: \w+){0,3}\W*|\s*不在\s*")
 
 
 class _Gap(NamedTuple):
@@ -76,9 +65,16 @@ def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
         return None
     if habits.of(event, "settles").held and habits.is_settled(event, after):
         return None
+    facts = [fact for term in skipped for fact in ledger.facts_about(term, after)]
+    if any(
+        habits.of(event, "writes", ledger.words.slot(fact.path), fact.value).usual
+        for fact in facts
+        if not _has_label(ledger, event)
+    ):
+        return None  # the state already says so
     belief = _outdated(ledger, habits, event, after)
-    if not belief and not habits.of(event, "settles").held:
-        belief = _held(ledger, tuple(skipped), after, event)
+    if not belief and (len(event.terms) == 1 or not habits.of(event, "settles").held):
+        belief = _held(ledger, habits, tuple(skipped), after, event)
     habit = max(skipped.values())
     firm = habit.held >= 0.75 * habit.cases
     return _Gap(
@@ -86,11 +82,20 @@ def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
     )
 
 
-def _held(ledger: Ledger, terms: tuple[str, ...], after: int, event: Event) -> Fact | None:
-    """What the state says of the first thing that an event names, if it says anything."""
-    subject = next((term for term in event.terms if ledger.words.is_thing(term)), None)
+def _has_label(ledger: Ledger, event: Event) -> bool:
+    return not all(ledger.words.is_thing(term) or is_number(term) for term in event.terms)
+
+
+def _held(ledger: Ledger, habits: Habits, terms: tuple[str, ...], after: int, event: Event) -> Fact | None:
+    """Of the facts about the first thing that an event names, the one that it bears on most."""
+    subject = next((term for term in event.terms if ledger.words.is_thing(term)), "")
     facts = ledger.facts_about(subject, after) if subject in terms else ()
-    return max(facts, key=lambda fact: len(set(ledger.words.terms(fact)) & set(event.terms)), default=None)
+
+    def bearing(fact: Fact) -> tuple[int, int]:
+        shared = set(ledger.words.terms(fact)) & set(event.terms)
+        return habits.of(event, "changes", ledger.words.slot(fact.path)).held, len(shared)
+
+    return max(facts, key=bearing, default=None)
 
 
 def _outdated(ledger: Ledger, habits: Habits, event: Event, after: int) -> Fact | None:
@@ -126,16 +131,20 @@ def _conflict(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
     if denied := _denied(ledger, event, after):
         return _Gap(untouched, denied, LIKELY)
     ignored = habits.is_ignored(event)
-    if event.failed and not CHANGE.search(event.text):
+    if event.failed and not cues.CHANGE.search(event.text):
         return None
     belief = _outdated(ledger, habits, event, after)
     if belief and ledger.words.things(ledger.words.terms(belief)) & set(untouched):
         names_field = normal(belief.path[-1]) in event.scan.pattern
-        if CHANGE.search(event.text) or (names_field and not ignored):
+        if cues.CHANGE.search(event.text) or (names_field and not ignored):
             return _Gap(untouched, belief, POSSIBLE if ignored else LIKELY)
         if not ignored and any(ledger.words.kind(term) != NUMBER for term in _newest(ledger, event)[1:]):
             return _Gap(untouched, belief, POSSIBLE)
-    if _ENDING.search(event.text) and not ignored and (held := _held(ledger, untouched, after, event)):
+    if (
+        cues.ENDING.search(event.text)
+        and not ignored
+        and (held := _held(ledger, habits, untouched, after, event))
+    ):
         return _Gap(untouched, held, LIKELY)
     return None
 
@@ -144,7 +153,7 @@ def _denied(ledger: Ledger, event: Event, after: int) -> Fact | None:
     """The fact that "A is not on B" denies, if the state still has it."""
     spans = event.scan.spans
     for at in range(len(spans) - 1):
-        if _DENIAL.fullmatch(event.text, spans[at][1], spans[at + 1][0]):
+        if cues.DENIAL.fullmatch(event.text, spans[at][1], spans[at + 1][0]):
             return ledger.link(event.terms[at], event.terms[at + 1], after)
     return None
 
@@ -175,7 +184,7 @@ def _is_shown_again(ledger: Ledger, event: Event, step: int) -> bool:
     return any(other.due != event.due and other.scan[:2] == event.scan[:2] for other in later)
 
 
-def _catching_up(ledger: Ledger, habits: Habits, step: int, gap: _Gap) -> Quote | None:
+def _catching_up(ledger: Ledger, habits: Habits, event: Event, step: int, gap: _Gap) -> Quote | None:
     """Where the state learns what it missed, or the agent acts on it all the same."""
     wanted = ledger.words.things(gap.missing)
     anchor = ledger.rarest(wanted & set(ledger.words.terms(gap.belief)) if gap.belief else wanted)
@@ -183,9 +192,15 @@ def _catching_up(ledger: Ledger, habits: Habits, step: int, gap: _Gap) -> Quote 
     for change in ledger.touching(anchor, step + 1):
         if gap.belief and gap.belief in ledger.facts_about(anchor, change.step):
             continue
+        if (
+            gap.belief
+            and not change.new
+            and habits.of_removing(event, ledger.words.slot(gap.belief.path), overwriting=False).rare
+        ):
+            continue  # the belief went with its record, uncorrected
         if all(ledger.touches(change.step, term) for term in gap.missing):
             return quote_change(ledger.run, change)
-    actions = (event for event in ledger.mentions(anchor, step + 1) if event.call and not event.failed)
+    actions = (later for later in ledger.mentions(anchor, step + 1) if later.call and not later.failed)
     for action in actions if not gap.belief else ():
         # To name one thing again proves little, unless that is how such a thing is dealt with.
         knows = len(gap.missing) > 1 or habits.of(action, "taken up", action.terms.index(anchor)).usual
@@ -197,7 +212,7 @@ def _catching_up(ledger: Ledger, habits: Habits, step: int, gap: _Gap) -> Quote 
 def _suspicion(ledger: Ledger, habits: Habits, event: Event, step: int, gap: _Gap) -> Suspicion:
     """The suspicion with its life, but as yet without words, which depend on that life."""
     run, belief = ledger.run, gap.belief
-    repair = _catching_up(ledger, habits, step, gap)
+    repair = _catching_up(ledger, habits, event, step, gap)
     end = ledger.end_of(belief, step) if belief else None
     use = next(ledger.mentions(ledger.rarest(gap.missing) or "", step + 1), None)
     suspicion = Suspicion(
