@@ -29,6 +29,7 @@ from trajdebug.ingest import read_runs
 
 OURS = [sys.executable, "-m", "trajdebug"]
 PEER_OPTIONS = ["--mode", "heuristic", "--attributor", "heuristic", "--recovery", "reflexion"]
+LAST_DRAWN = {"Patterns": "[data-testid=stDownloadButton]", "Runs": "tbody tr"}
 LIBRARY_LOOP = """
 import sys, time
 {setup}
@@ -200,7 +201,7 @@ def time_pages(home: Path, repeats: int) -> None:
     from playwright.sync_api import sync_playwright
 
     idle = "[data-testid=stApp][data-test-script-state=notRunning]"
-    times: dict[str, list[float]] = {"Patterns": [], "Runs": []}
+    times: dict[str, list[float]] = {name: [] for name in LAST_DRAWN}
     with serving(home) as url, sync_playwright() as playwright:
         page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
         page.goto(f"{url}/model")
@@ -209,8 +210,7 @@ def time_pages(home: Path, repeats: int) -> None:
             page.locator(idle).wait_for()
             start = time.perf_counter()
             page.get_by_role("link", name=name, exact=True).first.click()
-            page.get_by_test_id("stDataFrame").first.wait_for(state="attached")
-            page.get_by_role("heading", name=name, exact=True).first.wait_for()
+            page.locator(LAST_DRAWN[name]).first.wait_for(state="attached")
             page.locator(idle).wait_for()
             times[name].append(time.perf_counter() - start)
     for name, (first, *later) in times.items():

@@ -3,13 +3,16 @@ import json
 import shutil
 import sys
 import zipfile
+from pathlib import Path
 
 import pytest
 
 from trajdebug import Store
 from trajdebug.batch import planning, work
-from trajdebug.cli import main
+from trajdebug.cli import main, progress
 from trajdebug.store import RunFilter
+
+SAMPLES = Path(__file__).parents[2] / "samples/logs"
 
 
 @pytest.fixture
@@ -160,3 +163,24 @@ def test_a_model_job_waits_for_replies_and_then_stores_its_answers(analyze, fold
     assert (status, [(line["engine"], line["critical"]["step"]) for line in lines]) == (1, [("model", 2)] * 2)
     assert "missing.json: no such file" in err
     assert [(row.engine, row.critical) for row in Store().runs()] == [("model", 2)] * 2
+
+
+def test_passing_runs_raise_the_step_where_a_run_parts_from_them(analyze):
+    pytest.importorskip("ot")
+    failed, passed = (SAMPLES / name for name in ("boot-refund.json", "boot-refund-passed.json"))
+
+    def signals(*options):
+        (line,) = analyze(failed, *options)[1]
+        return {signal["name"] for candidate in line["ranking"] for signal in candidate["signals"]}
+
+    assert "hinted" not in signals()
+    assert "hinted" in signals("--against", passed)
+
+
+def test_a_terminal_gets_a_progress_bar_and_stdout_stays_clean(analyze, folder_of, monkeypatch):
+    monkeypatch.setattr(progress, "_DELAY_SECONDS", 0)
+    monkeypatch.setattr(progress, "_REDRAW_SECONDS", 0)
+    monkeypatch.setattr(sys.stderr, "isatty", lambda: True)
+    monkeypatch.setenv("TERM", "xterm")
+    _, lines, err = analyze(folder_of(4))
+    assert len(lines) == 4 and "2 runs" in err and "50%" in err

@@ -58,7 +58,7 @@ class ClusterPool:
         self._client.close()
 
     async def _knock(self) -> None:
-        """A client would wait for ever on a port that accepts and stays silent, such as the dashboard's."""
+        """A client would wait for ever on a port that accepts and then stays silent."""
         security = self._dask.Security().get_connection_args("client")
         async with asyncio.timeout(CONNECT_SECONDS):
             connection = await self._dask.comm.connect(self._address, **security)
