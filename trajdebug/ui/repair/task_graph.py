@@ -15,6 +15,7 @@ _STAGES_SHOWN = 28
 _LANES_SHOWN = 10
 _LANE_HEIGHT = 38
 _FATES = {"Keep": "#687386", "Redo": "#b56f08", "Undo, then redo": "#d6453a"}
+_SHAPES = ["circle", "square", "diamond"]
 
 Mark = dict[str, Any]
 
@@ -82,6 +83,7 @@ def _chart(nodes: list[Mark], edges: list[Mark]) -> Mark:
         "scale": {"domain": list(_FATES), "range": list(_FATES.values())},
         "legend": {"orient": "top", "title": None, "symbolSize": 140},
     }
+    shape = {**colour, "scale": {"domain": list(_FATES), "range": _SHAPES}}
     tooltip = [
         {"field": field, "title": field.capitalize()} for field in ("step", "does", "rests on", "fate")
     ]
@@ -90,10 +92,14 @@ def _chart(nodes: list[Mark], edges: list[Mark]) -> Mark:
         (edges, {"type": "rule", "color": "#8a93a5", "opacity": 0.6}, lines),
         (
             [node for node in nodes if node["critical"]],
-            {"type": "point", "size": 1150, "color": "#d6453a"},
+            {"type": "point", "size": 1500, "color": "#d6453a"},
             {},
         ),
-        (nodes, {"type": "circle", "size": 760, "opacity": 1}, {"color": colour, "tooltip": tooltip}),
+        (
+            nodes,
+            {"type": "point", "filled": True, "size": 760, "opacity": 1},
+            {"color": colour, "shape": shape, "tooltip": tooltip},
+        ),
         (
             nodes,
             {"type": "text", "color": "white", "fontWeight": 600},
