@@ -7,7 +7,6 @@ It needs Linux, and for the pages Playwright and Chromium. Both tools get the sa
 """
 
 import argparse
-import gc
 import os
 import shutil
 import socket
@@ -15,7 +14,6 @@ import subprocess
 import sys
 import tempfile
 import time
-import tracemalloc
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
@@ -24,8 +22,7 @@ from statistics import median
 import psutil
 from speed_inputs import ROOT, corpus_files, write_copies, write_long_runs, write_plain
 
-from trajdebug import RunFilter, Store, diagnose
-from trajdebug.ingest import read_runs
+from trajdebug import RunFilter, Store
 
 OURS = [sys.executable, "-m", "trajdebug"]
 PEER_OPTIONS = ["--mode", "heuristic", "--attributor", "heuristic", "--recovery", "reflexion"]
@@ -38,6 +35,17 @@ start = time.process_time()
 for file in sys.argv[1:]:
     work(file)
 print(time.process_time() - start)
+"""
+ONE_RUN = """
+import re, sys, time
+from trajdebug.batch import Batch, workers
+workers.collect_garbage_rarely()
+def peak():
+    return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1000
+list(Batch(sys.argv[1]))
+start, base = time.process_time(), peak()
+(result,) = Batch(sys.argv[2])
+print(result.diagnosis.steps, time.process_time() - start, peak() - base)
 """
 OUR_SETUP = """import trajdebug; from trajdebug.ingest import read_runs
 work = lambda file: trajdebug.diagnose(read_runs(file)[0])"""
@@ -115,26 +123,20 @@ def time_cores(files: list[Path], scratch: Path, args: argparse.Namespace) -> No
         )
 
 
-def cost_of(log: Path, repeats: int) -> tuple[int, float, float]:
-    """Steps, CPU seconds and peak MB of reading and diagnosing one run."""
-    times = []
-    for _ in range(repeats):
-        gc.collect()
-        start = time.process_time()
-        steps = diagnose(read_runs(log)[0]).steps
-        times.append(time.process_time() - start)
-    tracemalloc.start()
-    diagnose(read_runs(log)[0])
-    peak = tracemalloc.get_traced_memory()[1]
-    tracemalloc.stop()
-    return steps, min(times), peak / 1e6
+def cost_of(log: Path, repeats: int) -> tuple[float, ...]:
+    """The steps of one run, and the least CPU seconds and MB that it takes beyond start-up."""
+    command = [sys.executable, "-c", ONE_RUN, ROOT / "samples/logs/boot-refund.json", log]
+    outputs = [
+        subprocess.run(command, cwd=ROOT, check=True, capture_output=True).stdout for _ in range(repeats)
+    ]
+    return tuple(min(map(float, column)) for column in zip(*map(bytes.split, outputs), strict=True))
 
 
 def time_growth(files: list[Path], scratch: Path, args: argparse.Namespace) -> None:
     sizes = [write_long_runs(files, scratch, steps) for steps in (2_000, 20_000)]
     print("From 2,000 to 20,000 steps; the factors are scaled to exactly ten times the steps")
     for name in sizes[0]:
-        short, long = (cost_of(logs[name], min(args.repeats, 2)) for logs in sizes)
+        short, long = (cost_of(logs[name], min(args.repeats, 3)) for logs in sizes)
         scale = 10 * short[0] / long[0]
         print(
             f"{name:<18} {short[1]:5.2f} to {long[1]:5.2f} s {scale * long[1] / short[1]:5.1f} x    "
