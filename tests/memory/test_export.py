@@ -116,5 +116,5 @@ def test_the_commands_curate_and_import(memory, store_run, capsys, tmp_path, mon
     monkeypatch.setenv("TRAJDEBUG_HOME", str(tmp_path / "other"))
     assert main(["memory", "import", file]) == main(["memory", "list"]) == 0
     listed = [line.split()[:2] for line in capsys.readouterr().out.splitlines()]
-    assert listed == [[keys[0], "active"], [keys[2], "retired"]]
+    assert listed == [[keys[0], "supported"], [keys[2], "retired"]]
     assert main(["memory", "approve", "nope"]) == 1

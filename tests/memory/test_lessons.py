@@ -83,7 +83,7 @@ def test_a_suspect_becomes_a_lesson_when_it_recurs(memory, store_run):
     assert memory.lessons() == memory.recall("extend my bike hire") == []
     assert "Unproven" in export_lessons([memory.snippet(run)])
     store_run()
-    assert [lesson.status for lesson in memory.lessons()] == ["active"]
+    assert [lesson.status for lesson in memory.lessons()] == ["supported"]
 
 
 def test_a_suspect_becomes_a_lesson_when_approved(memory, store_run):

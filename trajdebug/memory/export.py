@@ -60,7 +60,7 @@ def describe_support(lesson: Lesson) -> str:
     notes = [f"{count(len(lesson.runs), 'failed run')}."] if lesson.runs else []
     if lesson.contradicted_by:
         notes.append(f"{count(len(lesson.contradicted_by), 'run')} did the same and passed.")
-    if lesson.status == "active" and lesson.runs and not lesson.proven:
+    if lesson.status == "supported" and lesson.runs and not lesson.proven:
         notes.append("A recurring suspect, with no conflict proved.")
     return " ".join([*notes, _STATUS_NOTES.get(lesson.status, "")]).strip()
 

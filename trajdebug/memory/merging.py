@@ -68,7 +68,7 @@ def _status(runs: int, proven: int, score: float) -> Status:
     """A lesson with no run behind it was written by a person, and needs no proof."""
     if not proven and 0 < runs < _RECURRENCE:
         return "unproven"
-    return "contradicted" if score < _LOWEST_SCORE else "active"
+    return "contradicted" if score < _LOWEST_SCORE else "supported"
 
 
 def _unique(items: Iterable[str]) -> list[str]:

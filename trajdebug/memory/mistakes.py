@@ -26,8 +26,8 @@ def mistake_key(run: Run, diagnosis: Diagnosis) -> str | None:
         return _change_key(call)
     if any(signal.name == "refuses" for signal in critical.signals):
         return _digest("refusal", call.name if call else "")
-    # With nothing proved and nothing changed, only another try at the same task is the same mistake.
-    return _digest("suspect", call.name if call else "", shape_of(run.task[:2000]) or run.id)
+    # With nothing proved and nothing changed, only the same words at the same task are the same mistake.
+    return _digest("suspect", shape_of(critical.summary), shape_of(run.task[:2000]) or run.id)
 
 
 def keys_survived(run: Run, diagnosis: Diagnosis) -> set[str]:

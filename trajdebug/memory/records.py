@@ -6,17 +6,17 @@ from pydantic import Field
 
 from trajdebug.ingest import Record
 
-Status = Literal["approved", "active", "unproven", "contradicted", "retired"]
+Status = Literal["approved", "supported", "unproven", "contradicted", "retired"]
 Verdict = Literal["approved", "retired"]
 
 STATUS_MEANINGS: dict[Status, str] = {
     "approved": "a person confirmed it",
-    "active": "two quotes prove the mistake, or it recurred",
+    "supported": "two quotes prove the mistake, or it recurred",
     "unproven": "a suspect in one run, with no conflict proved",
     "contradicted": "most runs that did the same passed",
     "retired": "a person took it out of use",
 }
-IN_USE: tuple[Status, ...] = ("approved", "active")
+IN_USE: tuple[Status, ...] = ("approved", "supported")
 LABELS = {"applies_when": "When", "mistake": "What went wrong", "advice": "Do"}
 """The fields that a person can edit, as pages and exports head them."""
 
@@ -48,7 +48,7 @@ class Lesson(Record):
     """How many of those runs, counted from the first, have the mistake proved or confirmed."""
     contradicted_by: list[str] = Field(default_factory=list)
     """Runs that did the same and passed."""
-    status: Status = "active"
+    status: Status = "supported"
     score: float = 0.5
     """From 0 to 1: rises with the runs behind it, and falls with those that contradict it."""
     edited: list[str] = Field(default_factory=list)

@@ -15,6 +15,9 @@ _REMEDIES = {
         "Test that the program or package is installed first; if not, install it or do without."
     ),
     r"FileNotFound|No such file": "List the folder first, and use a path that the listing shows.",
+    r"JSONDecodeError|cannot identify image|BadZipFile|not a (?:zip|gzipped) file|ParserError": (
+        "Check the status and the type of what was fetched before parsing it: it may be an error page."
+    ),
     r"KeyError|IndexError|no such column": "Print the keys or the length of the data before indexing it.",
     r"(?i)permission denied|unauthori[sz]ed|forbidden|权限": "Ask for access; a retry will not get it.",
     r"(?i)not enough|insufficient|exceeds|不足|超出": (

@@ -13,6 +13,9 @@ from trajdebug.memory.situation import opening_of, request_before, rule_for
 from trajdebug.memory.terms import terms_of
 from trajdebug.text import find_secrets, mask, one_line
 
+_ECHO = 20
+"""A summary that repeats this much of an error is about that error."""
+
 
 def make_snippet(run: Run, diagnosis: Diagnosis) -> Lesson | None:
     """The lesson of one run, in its own ids and values. None when the diagnosis blames no step."""
@@ -33,7 +36,7 @@ def make_snippet(run: Run, diagnosis: Diagnosis) -> Lesson | None:
         requests=[_tidy(text, 400) for text in dict.fromkeys((request, opening_of(run.task))) if text],
         runs=[run.id],
         proven=int(proven),
-        status="active" if proven else "unproven",
+        status="supported" if proven else "unproven",
     )
 
 
@@ -83,7 +86,8 @@ def _advice(run: Run, critical: Candidate, call: Call | None, request: str) -> s
 def _about_call(run: Run, critical: Candidate, call: Call, request: str) -> Iterator[str]:
     """For a refused call, its remedy; for an unproven change, the rule that it may have broken."""
     reference, rule = critical.reference, ""
-    if reference and call.error and reference.text in (call.result or ""):
+    is_error = reference and call.error and reference.text in (call.result or "")
+    if reference and is_error and one_line(reference.text)[:_ECHO] in critical.summary:
         yield usual_remedy(reference.text)
         if mended := arguments_mended(run, critical.step, call):
             yield f"It went through with a different {' and '.join(_quoted(key, 40) for key in mended)}."
