@@ -12,8 +12,9 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.labelled import Labelled, labelled_runs, share, splits
+from benchmarks.labelled import labelled_runs, share, splits
 from trajdebug import Diagnosis, Forecast, Store
+from trajdebug.evaluation.labels import Example
 from trajdebug.foresight.actions import ActionModel
 from trajdebug.foresight.checking import Rehearsal, run_before
 from trajdebug.foresight.experience import Experience
@@ -21,25 +22,25 @@ from trajdebug.ingest import Call
 
 
 class Result(NamedTuple):
-    task: str
+    task: int
     call: Call
     forecast: Forecast
     just_failed: bool
 
 
-def forecasts(stored: list[Labelled], unseen: list[Labelled]) -> Iterator[Result]:
+def forecasts(stored: list[Example], unseen: list[Example]) -> Iterator[Result]:
     with TemporaryDirectory() as folder:
         store = Store(folder)
         for _, run in stored:
             store.add(run, Diagnosis(run=run.id, file=run.file, outcome=run.outcome, steps=len(run.steps)))
         experience = Experience(store)
-        for task, run in unseen:
+        for label, run in unseen:
             last_failed: dict[str, bool] = {}
             for step in run.steps:
                 for call in step.calls:
                     rehearsal = Rehearsal(run_before(run, step.step), experience, ActionModel())
                     forecast = rehearsal.forecast(Call(name=call.name, arguments=call.arguments))
-                    yield Result(task, call, forecast, last_failed.get(call.name, False))
+                    yield Result(label.task_hash, call, forecast, last_failed.get(call.name, False))
                     last_failed[call.name] = call.error
 
 

@@ -1,49 +1,33 @@
 """The corpus's runs with their outcomes, split by task, for the memory and foresight benchmarks."""
 
-import hashlib
-import json
 from collections.abc import Iterator
 from pathlib import Path
-from typing import NamedTuple
 
-from trajdebug.ingest import Run, read_runs
-
-
-class Labelled(NamedTuple):
-    task: str
-    run: Run
+from trajdebug.evaluation.labels import Example, read_example, read_labels
+from trajdebug.ingest import LogError
 
 
-def _number(task: str) -> int:
-    return int(hashlib.sha256(task.encode()).hexdigest(), 16)
+def labelled_runs(corpus: Path, sources: str) -> list[Example]:
+    examples = []
+    for label in read_labels(corpus):
+        if isinstance(label, LogError):
+            raise label
+        if label.source.startswith(sources):
+            examples.append(read_example(corpus, label))
+            examples[-1].run.outcome = label.outcome
+    return examples
 
 
-def is_reserved(task: str) -> bool:
-    """A third of the tasks was not looked at during development."""
-    return _number(task) % 3 == 0
-
-
-def labelled_runs(corpus: Path, sources: str) -> list[Labelled]:
-    lines = map(json.loads, (corpus / "labels.jsonl").read_text(encoding="utf-8").splitlines())
-    runs = []
-    for label in lines:
-        if label["source"].startswith(sources):
-            run = read_runs(corpus / label["file"])[0]
-            run.outcome = label["outcome"]
-            runs.append(Labelled(label["task"], run))
-    return runs
-
-
-def splits(runs: list[Labelled], part: str, folds: int) -> Iterator[tuple[list[Labelled], list[Labelled]]]:
+def splits(examples: list[Example], part: str, folds: int) -> Iterator[tuple[list[Example], list[Example]]]:
     """Yield (stored, unseen), which share no task."""
-    development = [run for run in runs if not is_reserved(run.task)]
+    development = [example for example in examples if example.label.part == "development"]
     if part == "reserved":
-        yield development, [run for run in runs if is_reserved(run.task)]
+        yield development, [example for example in examples if example.label.part == "reserved"]
         return
-    pool = development if part == "development" else runs
+    pool = development if part == "development" else examples
     for fold in range(folds):
-        unseen = [run for run in pool if _number(run.task) // 3 % folds == fold]
-        yield [run for run in pool if _number(run.task) // 3 % folds != fold], unseen
+        unseen = [example for example in pool if example.label.task_hash // 3 % folds == fold]
+        yield [example for example in pool if example.label.task_hash // 3 % folds != fold], unseen
 
 
 def share(part: int, whole: int) -> str:

@@ -11,8 +11,9 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.labelled import Labelled, is_reserved, labelled_runs, share, splits
+from benchmarks.labelled import labelled_runs, share, splits
 from trajdebug import Memory, Run, Store, diagnose
+from trajdebug.evaluation.labels import Example
 from trajdebug.memory.situation import opening_of
 from trajdebug.memory.snippets import make_snippet
 
@@ -28,7 +29,7 @@ def tools_that_failed(run: Run) -> dict[str, set[str]]:
     }
 
 
-def measure(stored: list[Labelled], unseen: list[Labelled], coding: set[str], tally: Counter) -> None:
+def measure(stored: list[Example], unseen: list[Example], coding: set[str], tally: Counter) -> None:
     with TemporaryDirectory() as folder:
         memory = Memory(Store(folder))
         for _, run in stored:
@@ -54,9 +55,7 @@ def main() -> None:
     parser.add_argument("--part", choices=("development", "reserved", "all"), default="reserved")
     args = parser.parse_args()
     coding = {
-        run.task
-        for task, run in labelled_runs(args.corpus, "swe-")
-        if args.part == "all" or is_reserved(task) == (args.part == "reserved")
+        run.task for label, run in labelled_runs(args.corpus, "swe-") if args.part in ("all", label.part)
     }
     tally: Counter = Counter()
     for stored, unseen in splits(labelled_runs(args.corpus, "tau-"), args.part, 2):
