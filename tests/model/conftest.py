@@ -1,4 +1,5 @@
 import os
+import socket
 
 import pytest
 
@@ -14,6 +15,17 @@ def no_real_provider(monkeypatch):
 
 
 @pytest.fixture
-def server():
+def server(monkeypatch):
+    """A loopback model server. Any attempt to reach another address is blocked, and fails the test."""
+    resolve, strays = socket.getaddrinfo, []
+
+    def only_the_server(host, port, *args, **options):
+        if (host, port) != running.server_address:
+            strays.append((host, port))
+            raise OSError("blocked by the test")
+        return resolve(host, port, *args, **options)
+
     with ModelServer() as running:
+        monkeypatch.setattr(socket, "getaddrinfo", only_the_server)
         yield running
+    assert strays == []

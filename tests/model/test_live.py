@@ -235,6 +235,14 @@ def test_requests_run_side_by_side_up_to_the_limit(server):
     assert max(peak) == 3
 
 
+def test_a_crash_on_one_run_spares_the_others(server):
+    broken, sound = runs(2)
+    broken.steps[0].calls = None
+    first, second = ModelJob(settings(server)).diagnose([broken, sound])
+    assert "could not be judged: TypeError" in str(first.error)
+    assert second.diagnosis.critical.step == 3
+
+
 def test_an_interrupted_job_resumes_and_a_repeat_costs_nothing(server):
     server.script = [None, fails(401, "the key has expired")]
     with pytest.raises(ModelError):

@@ -66,6 +66,11 @@ def test_an_invented_quote_is_dropped_and_counted():
     assert "Dropped 1 trigger" in diagnosis.warnings[-1]
 
 
+def test_a_commitment_may_come_with_its_step():
+    evidence = {**CONFLICT, "commitment": {"step": 3, "text": CONFLICT["commitment"]}}
+    assert run_profile("direct", direct={**VERDICT, "evidence": evidence})[0].critical.basis == "evidence"
+
+
 def test_a_repair_must_come_after_the_error():
     error = {**CONFLICT, "mark": MARK, "resolution": {"step": 1, "text": "look up the trains"}}
     assert run_profile(review={"errors": [error]})[0].instances[0].state == "active"

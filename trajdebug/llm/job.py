@@ -11,7 +11,7 @@ from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.profiles import judge
 from trajdebug.diagnosis.judge.questions import ModelError, Question, R, ask_one, render
 from trajdebug.diagnosis.records import Diagnosis, Spending
-from trajdebug.ingest import Run
+from trajdebug.ingest import Run, TrajdebugError
 from trajdebug.llm.batch_files import BatchFiles
 from trajdebug.llm.budget import Budget, total
 from trajdebug.llm.catalog import look_up
@@ -137,6 +137,11 @@ class ModelJob:
             return ModelResult(run)
         except ModelError as error:
             return ModelResult(run, error=error)
+        except TrajdebugError:
+            raise
+        except Exception as error:
+            # A fault of ours on one run must not cost a paid job the others.
+            return ModelResult(run, error=ModelError(f"could not be judged: {type(error).__name__}: {error}"))
 
     def _judge(self, run: Run, expected: str, window: int, pool: Executor) -> ModelResult:
         settings, interview = self.settings, self._interview(run.id, window, pool)

@@ -53,6 +53,8 @@ class ModelSettings:
             return f"the context window must be at least {SMALLEST_WINDOW} tokens"
         if self.api_base is not None and not _is_web_address(self.api_base):
             return "the API base must be an http or https address, such as http://localhost:8080/v1"
+        if self.batch == "":
+            return "the batch folder's name is empty"
         if not (self.concurrency >= 1 and 0 < self.timeout < float("inf")):
             return "the concurrency and the time-out must be above zero"
         if not all(number >= 0 for number in (self.max_cost or 0, self.max_tokens or 0, *(self.price or ()))):

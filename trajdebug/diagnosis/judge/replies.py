@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Literal
 
-from pydantic import AfterValidator, Field
+from pydantic import AfterValidator, BeforeValidator, Field
 
 from trajdebug.diagnosis.records import TriggerKind
 from trajdebug.ingest import Record
@@ -14,6 +14,11 @@ def _as_fraction(number: float) -> float:
     if not 0 <= number <= 100:
         raise ValueError("must be between 0 and 1")
     return number / 100 if number > 1 else number
+
+
+def _words_of(quote: object) -> object:
+    """Models often give this quote a step too, like all the others."""
+    return quote.get("text") if isinstance(quote, dict) else quote
 
 
 def _at_most(items: int) -> Any:
@@ -30,7 +35,7 @@ class Conflict(Record):
     step: int
     kind: TriggerKind
     object: str = ""
-    commitment: str
+    commitment: Annotated[str, BeforeValidator(_words_of)]
     reference: Citation | None = None
     explanation: str = ""
 

@@ -97,8 +97,6 @@ def _follow(task: Task) -> None:
     # A round's size is known only when it starts, so the bar leaves room for one more question.
     bar.progress(
         answered / (asked + 1),
-        literal(
-            f"Asking {task.job.settings.model}: {answered:,} of {count(asked, 'question')} so far answered"
-        ),
+        literal(f"Asking {task.job.settings.model}: {answered:,} answered, {asked - answered:,} waiting"),
     )
     button.button("Cancel", key="cancel-model-task", on_click=task.job.cancel, width="stretch")

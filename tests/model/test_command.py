@@ -1,0 +1,64 @@
+import json
+
+import pytest
+
+from tests.model.scripted import fails, train_run
+from trajdebug import Store
+from trajdebug.cli import main
+from trajdebug.ingest import dump_run
+
+
+@pytest.fixture
+def analyze(tmp_path, capsys):
+    log = tmp_path / "train.json"
+    log.write_text(dump_run(train_run()))
+
+    def run(*flags):
+        status = main(["analyze", str(log), "--json", "--jobs", "1", *map(str, flags)])
+        out, err = capsys.readouterr()
+        return status, [json.loads(line) for line in out.splitlines()], err
+
+    return run
+
+
+def test_the_models_diagnosis_is_printed_and_stored_beside_the_rules(analyze, server):
+    flags = ("--model", "local", "--api-base", server.url, "--price", "3,15", "--expected", "a 40 euro fare")
+    status, (record,), err = analyze(*flags)
+    assert (status, record["engine"], record["critical"]["step"]) == (0, "model", 3)
+    assert "2 requests, 2,000 tokens in, 200 out, $0.0090" in err
+    assert "a 40 euro fare" in str(server.requests[0])
+    assert [diagnosis.engine for diagnosis in Store().diagnoses(record["run"])] == ["model", "rules"]
+    assert "no requests; 2 from the cache" in analyze(*flags)[2]
+
+
+def test_a_failure_is_not_passed_off_as_the_rules_answer(analyze, server):
+    server.policy = lambda body: fails(401, "who are you?")
+    status, records, err = analyze("--model", "local", "--api-base", server.url)
+    assert (status, records) == (1, [])
+    assert "train.json" in err and "wants an API key; set OPENAI_API_KEY" in err
+
+
+def test_a_dry_run_sends_and_stores_nothing(analyze, server):
+    status, (estimate,), _ = analyze("--model", "gpt-4o", "--api-base", server.url, "--dry-run")
+    assert (status, estimate["spending"]["requests"], server.requests, Store().runs()) == (0, 2, [], [])
+    assert estimate["spending"]["cost"] > 0
+
+
+def test_waiting_for_batch_replies_is_status_3(analyze, tmp_path):
+    status, records, err = analyze("--model", "any", "--batch", tmp_path / "job")
+    assert (status, records) == (3, [])
+    assert "Wrote 1 request" in err
+
+
+@pytest.mark.parametrize(
+    "flags",
+    [
+        ["--batch", "job"],
+        ["--model", "m", "--passes", "0"],
+        ["--model", "m", "--price", "3"],
+        ["--model", "m", "--batch", ""],
+    ],
+)
+def test_wrong_usage_is_status_2(analyze, flags):
+    with pytest.raises(SystemExit, match="2"):
+        analyze(*flags)
