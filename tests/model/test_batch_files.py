@@ -53,6 +53,11 @@ def test_a_request_is_in_openais_batch_format_with_a_strict_schema(tmp_path):
     schema = request["body"]["response_format"]["json_schema"]["schema"]
     for part in (schema, *schema["$defs"].values()):
         assert (part["required"], part["additionalProperties"]) == (list(part["properties"]), False)
+    assert schema["$defs"]["Citation"]["properties"]["step"] == {
+        "type": "integer",
+        "minimum": 0,
+        "maximum": 4,
+    }
     assert '"default"' not in json.dumps(schema)
 
 

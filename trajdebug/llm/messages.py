@@ -22,6 +22,7 @@ class Request:
     """At most 64 letters, digits and hyphens, which every batch API takes."""
     messages: list[dict[str, str]]
     reply: type[BaseModel]
+    last_step: int | None = None
 
     @property
     def tokens(self) -> int:
@@ -30,6 +31,9 @@ class Request:
     @property
     def response_format(self) -> dict[str, Any]:
         schema = _strict(self.reply.model_json_schema())
+        for part in schema.get("$defs", {}).values() if self.last_step else ():
+            if step := part["properties"].get("step"):
+                step.update(minimum=step.get("minimum", 0), maximum=self.last_step)
         name = re.sub(r"\W", "_", self.reply.__name__)
         return {"type": "json_schema", "json_schema": {"name": name, "strict": True, "schema": schema}}
 
@@ -59,7 +63,7 @@ def to_request(question: Question[R], request_id: str, problem: str = "") -> Req
             f"\n\nAn earlier reply to this could not be used: {problem}. Reply again, in the form above."
         )
     messages = [{"role": "system", "content": question.system}, {"role": "user", "content": prompt}]
-    return Request(id=request_id, messages=messages, reply=question.reply)
+    return Request(id=request_id, messages=messages, reply=question.reply, last_step=question.last_step)
 
 
 def read_completion(body: Any) -> Reply:

@@ -63,6 +63,7 @@ class Case:
             reply=reply,
             check=check,
             stand_in=stand_in,
+            last_step=len(self.run.steps),
             hints=str(values.get("hints", "")),
         )
 

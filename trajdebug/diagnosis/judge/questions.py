@@ -34,6 +34,8 @@ class Question(Generic[R]):
     """Raises ValueError, in words that the model can act on, to have the question asked again."""
     stand_in: Callable[[], R] | None = None
     """Makes a reply of typical size, so that later questions can be priced without asking this one."""
+    last_step: int | None = None
+    """Servers that enforce the schema hold step numbers to this."""
     hints: str = ""
     """The part of the prompt that comes from the rules. A reply stays valid when only this changes."""
 

@@ -21,9 +21,9 @@ def _words_of(quote: object) -> object:
     return quote.get("text") if isinstance(quote, dict) else quote
 
 
-def _at_most(items: int) -> Any:
+def _at_most(items: int, *, at_least: int = 0) -> Any:
     """Stops a small model that loops, where the server enforces the schema. A longer list is still read."""
-    return Field(json_schema_extra={"maxItems": items})
+    return Field(json_schema_extra={"minItems": at_least, "maxItems": items})
 
 
 class Citation(Record):
@@ -89,7 +89,7 @@ class Groups(Record):
 
 
 class Choice(Record):
-    step: int
+    step: int = Field(json_schema_extra={"minimum": 1})
     probability: Annotated[float, AfterValidator(_as_fraction)]
     summary: str = ""
 
@@ -101,7 +101,7 @@ class Repair(Record):
 
 class Verdict(Record):
     reasoning: str = ""
-    ranking: Annotated[list[Choice], _at_most(3)]
+    ranking: Annotated[list[Choice], _at_most(3, at_least=1)]
     advice: str = ""
     applies_when: str = ""
 
