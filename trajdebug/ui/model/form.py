@@ -12,7 +12,13 @@ from trajdebug.llm import ModelJob, ModelSettings
 from trajdebug.llm.settings import MOST_PASSES, SMALLEST_WINDOW
 from trajdebug.ui.access import is_shared
 from trajdebug.ui.guard import guarded
-from trajdebug.ui.model.preferences import current_settings, forget_settings, save_settings, with_held_key
+from trajdebug.ui.model.preferences import (
+    current_settings,
+    forget_settings,
+    hold_key,
+    save_settings,
+    with_held_key,
+)
 from trajdebug.ui.text import notice
 
 _TEST_TIMEOUT = 60
@@ -23,44 +29,50 @@ class Greeting(Record):
 
 
 def settings_form() -> None:
-    saved = None
+    """On a shared server the model and its caps are the owner's: a visitor may only bring a key."""
+    saved, shared = None, is_shared()
     with guarded():
         saved = current_settings()
     with st.form("model-settings"):
-        values = _connection(saved)
-        with st.expander("Method and limits"):
-            shown = saved or ModelSettings("unnamed")
-            values |= _method(shown) | _limits(shown)
+        values = _connection(saved, locked=shared)
+        if not shared:
+            with st.expander("Method and limits"):
+                shown = saved or ModelSettings("unnamed")
+                values |= _method(shown) | _limits(shown)
         with st.container(horizontal=True):
             save = st.form_submit_button("Save", type="primary")
             test = st.form_submit_button("Test connection")
-            forget = st.form_submit_button("Forget model and key", type="tertiary", disabled=is_shared())
+            forget = not shared and st.form_submit_button("Forget model and key", type="tertiary")
     with guarded():
         if forget:
             forget_settings()
             notice("No model is set now, and its key is forgotten.")
-        elif save:
-            save_settings(_settings(values))
+        elif save or test:
+            settings = _with_visitors_key(saved, values["api_key"]) if shared else _settings(values)
+            if test:
+                _test(with_held_key(settings))
+                return
+            hold_key(settings)
+            if not shared:
+                save_settings(settings)
             notice("Saved. Nothing is sent until you ask for a run to be diagnosed.", "success")
-        elif test:
-            _test(with_held_key(_settings(values)))
 
 
-def _connection(saved: ModelSettings | None) -> dict[str, Any]:
+def _connection(saved: ModelSettings | None, *, locked: bool) -> dict[str, Any]:
     name, address, key = st.columns(3)
     model = name.text_input(
         "Model",
         saved.model if saved else "",
-        placeholder="provider/name",
+        placeholder="set by the server's owner" if locked else "provider/name",
         help="A litellm name, such as `anthropic/claude-sonnet-4-5`, `openai/gpt-5` or `ollama_chat/qwen3`.",
+        disabled=locked,
     )
-    saved_base = saved.api_base if saved else None
     api_base = address.text_input(
         "API base",
-        saved_base or "",
-        placeholder="set by the server's owner" if is_shared() else "only for your own server",
+        (saved and saved.api_base) or "",
+        placeholder="set by the server's owner" if locked else "only for your own server",
         help="For vLLM, llama.cpp or a proxy, such as `http://localhost:8080/v1`.",
-        disabled=is_shared(),
+        disabled=locked,
     )
     api_key = key.text_input(
         "API key",
@@ -69,11 +81,15 @@ def _connection(saved: ModelSettings | None) -> dict[str, Any]:
         placeholder="held in memory" if saved and saved.api_key else "empty: from the environment",
         help="Held in memory until the app stops, and never written to disk.",
     )
-    return {
-        "model": model.strip(),
-        "api_base": saved_base if is_shared() else api_base.strip() or None,
-        "api_key": api_key.strip() or None,
-    }
+    return {"model": model.strip(), "api_base": api_base.strip() or None, "api_key": api_key.strip() or None}
+
+
+def _with_visitors_key(saved: ModelSettings | None, key: str | None) -> ModelSettings:
+    if saved is None:
+        raise TrajdebugError(
+            "This server has no model. Its owner can name one in model.json, in the data folder."
+        )
+    return replace(saved, api_key=key)
 
 
 def _method(shown: ModelSettings) -> dict[str, Any]:

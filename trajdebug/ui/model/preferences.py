@@ -38,9 +38,12 @@ def with_held_key(settings: ModelSettings) -> ModelSettings:
     return replace(settings, api_key=settings.api_key or _keys().get(_audience(settings)))
 
 
-def save_settings(settings: ModelSettings) -> None:
+def hold_key(settings: ModelSettings) -> None:
     if settings.api_key:
         _keys()[_audience(settings)] = settings.api_key
+
+
+def save_settings(settings: ModelSettings) -> None:
     kept = {name: value for name, value in asdict(settings).items() if name not in ("api_key", "batch")}
     file = settings_file()
     file.parent.mkdir(parents=True, exist_ok=True)
