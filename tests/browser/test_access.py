@@ -57,4 +57,7 @@ def test_with_a_password_no_page_shows_anything_before_it_is_given(start_app):
     page.get_by_label("Password", exact=True).fill("öffne dich")
     press(page, "Sign in")
     expect(page.get_by_role("link", name="Send Ada")).to_be_visible()
+    page.get_by_role("link", name="Model").click()
+    for field in ("Model", "API base"):
+        expect(page.get_by_role("textbox", name=field, exact=True)).to_be_disabled()
     assert answer(app.url, Host="team-server.invalid").status == 200

@@ -44,6 +44,15 @@ def test_long_output_is_clipped_and_one_click_away(page):
     expect(go_to(page, 4)).to_contain_text("log line 150")
 
 
+def test_the_low_view_makes_every_step_brief_until_it_is_opened(page):
+    press(page, "Low")
+    expect(page.locator(".card:not(.brief)")).to_have_count(0)
+    log = go_to(page, 4)
+    expect(log).not_to_contain_text("log line 300")
+    press(log, "In full")
+    expect(log).to_contain_text("log line 300")
+
+
 def test_code_and_diffs_are_coloured(page):
     edit = go_to(page, 8)
     tokens = {"keyword": "import", "comment": "# needed", "removed": "-width = 10", "added": "+width = 12"}

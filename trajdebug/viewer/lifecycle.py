@@ -49,10 +49,10 @@ def lifecycle_graph(run: Run, diagnosis: Diagnosis, instances: list[Instance]) -
     for instance in instances:
         _add_instance(graph, instance)
     for instance in instances:
-        if instance.downstream_of in graph:
+        if instance.downstream_of and instance.downstream_of in graph:
             graph.add_edge(instance.downstream_of, instance.id, kind="downstream", label="leads to")
     critical = diagnosis.critical
-    if critical and critical.instance in graph:
+    if critical and critical.instance and critical.instance in graph:
         graph.remove_edges_from([(critical.instance, END)])
         graph.add_edge(critical.instance, f"step {critical.step}", kind="chain")
     elif critical and critical.reference:

@@ -14,7 +14,7 @@ const ERRORS_IN_HEADING = 2;
 function renderField(viewer, step, field, text, kind) {
   const marks = marksFor(viewer, step.step, field, text);
   const fold = { key: `${step.step}:${field}`, unfolded: viewer.unfolded };
-  const isExcerpt = step !== viewer.steps[step.step];
+  const isExcerpt = viewer.detailOf(step.step) !== "high";
   if (isExcerpt) return h(`.text.excerpt.${kind}`, paint(text, 0, text.length, marks));
   if (isJson(text)) return renderJson(text, { marks, fold, open: kind !== "output" });
   return renderText(text, { marks, kind, fold });
@@ -152,6 +152,6 @@ export function renderCard(viewer, number) {
   );
   card.classList.toggle("nested", depth > 0);
   card.classList.toggle("critical", viewer.critical?.step === number);
-  card.classList.toggle("brief", viewer.detail === "low" && step !== viewer.steps[number]);
+  card.classList.toggle("brief", viewer.detailOf(number) === "low");
   return card;
 }

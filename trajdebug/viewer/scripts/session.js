@@ -119,10 +119,13 @@ export class Session {
     return this.steps.filter(isListed).map(({ step }) => step);
   }
 
-  /** A step in the chosen detail. One that the user opened or aimed at is always whole. */
+  /** The task, and a step that the user opened or aimed at, are always whole. */
+  detailOf(number) {
+    return !number || this.target?.step === number || this.unfolded.has(`${number}`) ? "high" : this.detail;
+  }
+
   viewOf(number) {
-    const whole = this.target?.step === number || this.unfolded.has(`${number}`);
-    return (!whole && this.#views[this.detail]?.[number - 1]) || this.steps[number];
+    return this.#views[this.detailOf(number)]?.[number - 1] ?? this.steps[number];
   }
 
   async setDetail(detail) {
