@@ -36,6 +36,15 @@ def test_secrets_are_masked_in_every_format(memory, store_run, chosen):
     assert "a1B2" not in text and "ann@" not in text and "[masked API key]" in text
 
 
+def test_a_secret_is_masked_where_the_summary_has_half_of_it_or_lacks_its_label(memory, store_run):
+    run = store_run(task=f"Extend it with password=Tulip77x and {KEY}", error="Error: Tulip77x was refused")
+    diagnosis = memory.store.diagnosis(run)
+    diagnosis.ranking[0].summary += f" after “{KEY[:14]}…”"
+    memory.store.save_diagnosis(diagnosis)
+    text = export_lessons([memory.snippet(run), *memory.lessons()], "jsonl")
+    assert "Tulip" not in text and "a1B2" not in text and "was refused" in text
+
+
 def test_a_quote_that_ends_inside_a_secret_is_masked(memory, store_run):
     run = store_run(error=f"Error: bad key {KEY}")
     diagnosis = memory.store.diagnosis(run)

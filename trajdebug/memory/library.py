@@ -48,7 +48,7 @@ class Memory:
         """The few lessons that fit a task, within ``budget`` tokens; none when none fits."""
         terms = terms_of(task)
         with self._current() as db:
-            weights = recall.term_weights(sql.term_frequencies(db, terms))
+            weights = recall.term_weights(sql.term_frequencies(db, terms, recall.COMMON))
             records = sql.best_matches(db, weights, _CANDIDATES + min(limit, 1000))
         return recall.choose(terms, map(Lesson.model_validate_json, records), limit=limit, budget=budget)
 
@@ -67,7 +67,7 @@ class Memory:
             record, revision = sql.find(db, key), _revision(db, sql.target_of(db, key))
         if record:
             return Lesson.model_validate_json(record)
-        lesson = general_snippet(self.store, run, diagnosis)
+        lesson = general_snippet(run, diagnosis, snippet_revision(self.store, run_id))
         return revise(lesson, revision) if lesson else None
 
     def edit(

@@ -10,6 +10,8 @@ from trajdebug.text import estimate_tokens
 
 DEFAULT_LIMIT = 3
 DEFAULT_BUDGET = 1000
+COMMON = 1000
+"""A term in this many lessons says little, so no more are counted."""
 _LEAST_FIT = 0.25
 _GIST = 14
 _HELD_TERMS = 8
@@ -26,7 +28,7 @@ def term_weights(frequencies: Mapping[str, int]) -> dict[str, float]:
     weights: dict[str, float] = {}
     postings = 0
     for term, frequency in sorted(frequencies.items(), key=lambda item: item[1]):
-        postings += frequency
+        postings += frequency if frequency < COMMON else _MOST_POSTINGS // 3
         if weights and postings > _MOST_POSTINGS:
             break
         weights[term] = 1 / math.log(2 + frequency)

@@ -7,11 +7,12 @@ from trajdebug.graph import effect_of
 from trajdebug.ingest import Call, Run
 from trajdebug.memory.generalising import Generaliser
 from trajdebug.memory.mistakes import call_concerned, files_changed, mistake_key
+from trajdebug.memory.privacy import RunSecrets
 from trajdebug.memory.records import Evidence, Lesson
 from trajdebug.memory.remedies import arguments_mended, usual_remedy
 from trajdebug.memory.situation import opening_of, request_before, rule_for
 from trajdebug.memory.terms import terms_of
-from trajdebug.text import find_secrets, mask, one_line
+from trajdebug.text import one_line
 
 _ECHO = 20
 """A summary that repeats this much of an error is about that error."""
@@ -26,14 +27,19 @@ def make_snippet(run: Run, diagnosis: Diagnosis) -> Lesson | None:
     said = critical.commitment.text if critical.commitment else ""
     request = request_before(run, critical.step, terms_of(call.name if call else said))
     proven = critical.basis == "evidence" or bool(diagnosis.correction and diagnosis.correction.critical)
+    secrets = RunSecrets(run)
+
+    def tidy(text: str, limit: int = 900) -> str:
+        return one_line(secrets.mask(text), limit)
+
     return Lesson(
         id=key,
-        applies_when=_tidy(diagnosis.applies_when or _applies_when(call, request)),
-        mistake=_tidy(critical.summary),
-        advice=_tidy(_advice(run, critical, call, request)),
-        evidence=_evidence(run, critical),
-        tool=_tidy(call.name, 100) if call else "",
-        requests=[_tidy(text, 400) for text in dict.fromkeys((request, opening_of(run.task))) if text],
+        applies_when=tidy(diagnosis.applies_when or _applies_when(call, request)),
+        mistake=tidy(critical.summary),
+        advice=tidy(_advice(run, critical, call, request)),
+        evidence=_evidence(run, critical, secrets),
+        tool=tidy(call.name, 100) if call else "",
+        requests=[tidy(text, 400) for text in dict.fromkeys((request, opening_of(run.task))) if text],
         runs=[run.id],
         proven=int(proven),
         status="supported" if proven else "unproven",
@@ -53,13 +59,8 @@ def generalise(snippet: Lesson, run: Run, step: int) -> Lesson:
     )
 
 
-def _tidy(text: str, limit: int = 900) -> str:
-    return one_line(mask(text, emails=True), limit)
-
-
 def _quoted(text: str, limit: int) -> str:
-    """Secrets are masked before the cut, which could leave half of one unrecognised."""
-    return "“" + _tidy(text, limit).replace("“", '"').replace("”", '"') + "”"
+    return "“" + one_line(text, limit).replace("“", '"').replace("”", '"') + "”"
 
 
 def _applies_when(call: Call | None, request: str) -> str:
@@ -98,23 +99,9 @@ def _about_call(run: Run, critical: Candidate, call: Call, request: str) -> Iter
         yield f"The instructions say: {_quoted(rule, 360)}"
 
 
-def _evidence(run: Run, critical: Candidate) -> list[Evidence]:
+def _evidence(run: Run, critical: Candidate, secrets: RunSecrets) -> list[Evidence]:
     return [
-        Evidence(run=run.id, step=quote.step, role=role, text=_masked_in_place(run, quote.step, quote.text))
+        Evidence(run=run.id, step=quote.step, role=role, text=secrets.mask_quote(quote.text))
         for role, quote in (("commitment", critical.commitment), ("reference", critical.reference))
         if quote and quote.text
     ]
-
-
-def _masked_in_place(run: Run, step: int, words: str) -> str:
-    """Mask with the surrounding text in view, since a quote may begin or end inside a secret."""
-    for _, text in run.fields(step):
-        if (start := text.find(words)) >= 0:
-            floor = max(0, start - 4000)
-            start -= floor
-            for secret in reversed(find_secrets(text[floor : floor + start + len(words) + 400], emails=True)):
-                if secret.end > start and secret.start < start + len(words):
-                    before, after = words[: max(0, secret.start - start)], words[secret.end - start :]
-                    words = f"{before}[masked {secret.kind}]{after}"
-            return words
-    return mask(words, emails=True)

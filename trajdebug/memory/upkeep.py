@@ -3,13 +3,13 @@
 from sqlite3 import Connection
 
 from trajdebug.diagnosis.records import Diagnosis
-from trajdebug.ingest import Run, TrajdebugError
+from trajdebug.ingest import Run
 from trajdebug.memory.merging import merge, revise
 from trajdebug.memory.mistakes import keys_survived
 from trajdebug.memory.recall import index_terms
 from trajdebug.memory.records import Lesson, Revision
 from trajdebug.memory.snippets import generalise, make_snippet
-from trajdebug.store import Store
+from trajdebug.store import RunFilter, Store
 from trajdebug.store import lessons as sql
 
 # Small transactions, so that a batch job that is storing runs never waits long.
@@ -26,12 +26,12 @@ def catch_up(store: Store) -> None:
         pass
 
 
-def general_snippet(store: Store, run: Run, diagnosis: Diagnosis) -> Lesson | None:
+def general_snippet(run: Run, diagnosis: Diagnosis, revision: Revision) -> Lesson | None:
     """What one run gives to its lesson. A person's words are taken as they are."""
     snippet = make_snippet(run, diagnosis)
     if snippet is None or diagnosis.critical is None:
         return None
-    return revise(generalise(snippet, run, diagnosis.critical.step), snippet_revision(store, run.id))
+    return revise(generalise(snippet, run, diagnosis.critical.step), revision)
 
 
 def snippet_revision(store: Store, run_id: str) -> Revision:
@@ -41,25 +41,26 @@ def snippet_revision(store: Store, run_id: str) -> Revision:
 
 def _take_in_runs(store: Store) -> bool:
     with store.transaction() as db:
-        queued = sql.queued(db, _BATCH)
-    made = [(ticket, run_id, _parts_of(store, run_id)) for ticket, run_id in queued]
+        queued = {entry.run: entry for entry in sql.queued(db, _BATCH)}
+    if not queued:
+        return False
+    runs = store.iter_runs(RunFilter(ids=list(queued)))
+    parts = {run.id: _parts_of(store, run, queued[run.id]) for run in runs}
     with store.transaction(write=True) as db:
-        for ticket, run_id, parts in made:
-            sql.replace_parts(db, ticket, run_id, parts)
+        for entry in queued.values():
+            sql.replace_parts(db, entry.ticket, entry.run, parts.get(entry.run, []))
     return len(queued) == _BATCH
 
 
-def _parts_of(store: Store, run_id: str) -> list[sql.Part]:
-    try:
-        run, diagnosis = store.run(run_id), store.diagnosis(run_id)
-    except TrajdebugError:
-        if store.diagnoses(run_id):
-            raise
-        return []  # deleted since it was queued
-    if lesson := general_snippet(store, run, diagnosis):
-        return [sql.Part(lesson.id, run_id, "failed", lesson.model_dump_json())]
+def _parts_of(store: Store, run: Run, entry: sql.Queued) -> list[sql.Part]:
+    if entry.diagnosis is None:
+        return []
+    diagnosis = Diagnosis.model_validate_json(entry.diagnosis)
+    diagnosis = store.corrected(diagnosis) if entry.corrected else diagnosis
+    if lesson := general_snippet(run, diagnosis, Revision.model_validate_json(entry.revision)):
+        return [sql.Part(lesson.id, run.id, "failed", lesson.model_dump_json())]
     survived = keys_survived(run, diagnosis) if run.outcome == "passed" else set()
-    return [sql.Part(key, run_id, "passed") for key in sorted(survived)]
+    return [sql.Part(key, run.id, "passed") for key in sorted(survived)]
 
 
 def _rebuild_lessons(store: Store) -> bool:

@@ -15,14 +15,30 @@ class Part(NamedTuple):
     record: str | None = None
 
 
+class Queued(NamedTuple):
+    ticket: int
+    run: str
+    diagnosis: str | None
+    corrected: bool
+    revision: str
+
+
 def is_current(db: Connection) -> bool:
     query = "SELECT EXISTS (SELECT 1 FROM lesson_queue) OR EXISTS (SELECT 1 FROM stale_lessons)"
     return not db.execute(query).fetchone()[0]
 
 
-def queued(db: Connection, limit: int) -> list[tuple[int, str]]:
-    """(ticket, run) for the runs whose diagnosis is newer than their part in memory."""
-    return db.execute("SELECT number, run FROM lesson_queue ORDER BY number LIMIT ?", [limit]).fetchall()
+def queued(db: Connection, limit: int) -> list[Queued]:
+    """The runs whose diagnosis is newer than their part in memory."""
+    rows = db.execute(
+        """SELECT number, run,
+            (SELECT record FROM diagnoses WHERE run = queue.run ORDER BY engine),
+            EXISTS (SELECT 1 FROM corrections WHERE run = queue.run),
+            coalesce((SELECT record FROM snippet_revisions WHERE run = queue.run), '{}')
+        FROM lesson_queue AS queue ORDER BY number LIMIT ?""",
+        [limit],
+    )
+    return [Queued(*row) for row in rows]
 
 
 def replace_parts(db: Connection, ticket: int, run: str, parts: Iterable[Part]) -> None:
@@ -91,14 +107,14 @@ def status_counts(db: Connection) -> dict[str, int]:
     return dict(db.execute("SELECT status, count(*) FROM lessons GROUP BY status"))
 
 
-def term_frequencies(db: Connection, terms: Collection[str]) -> dict[str, int]:
-    """In how many lessons each term is found; terms found in none are left out."""
+def term_frequencies(db: Connection, terms: Collection[str], most: int) -> dict[str, int]:
+    """In how many lessons each term is found, counting no further than ``most``."""
     rows = db.execute(
-        """SELECT term, count(*) FROM lesson_terms
-        WHERE term IN (SELECT value FROM json_each(?)) GROUP BY term""",
-        [json.dumps(list(terms))],
+        """SELECT value, (SELECT count(*) FROM (SELECT 1 FROM lesson_terms WHERE term = value LIMIT ?))
+        FROM json_each(?)""",
+        [most, json.dumps(sorted(terms))],
     )
-    return dict(rows)
+    return {term: found for term, found in rows if found}
 
 
 def best_matches(db: Connection, weights: Mapping[str, float], limit: int) -> list[str]:
