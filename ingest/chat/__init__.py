@@ -6,7 +6,7 @@ from .dialects import ROLES, is_message, parse_message, parse_usage
 from .message import Message, Result
 from .textcalls import answer_together, looks_like_result, resolve_text_calls, split_prose
 from .tools import parse_call, parse_calls, parse_tools
-from .transcript import Transcript
+from .transcript import Transcript, has_room
 from .written import written_actions
 
 __all__ = [
@@ -17,6 +17,7 @@ __all__ = [
     "add_conversation",
     "answer_together",
     "content_text",
+    "has_room",
     "is_message",
     "looks_like_result",
     "parse_call",

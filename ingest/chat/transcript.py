@@ -15,6 +15,7 @@ _INJECTED = re.compile(
     r"\s*+(?:<(?:environment_context|user_instructions|system-reminder|permissions instructions"
     r"|INSTRUCTIONS)>|# AGENTS\.md instructions)"
 )
+_LONGEST_TURN = 50_000
 _THINK = re.compile(r"\s*+<(think|thinking|thought|reasoning)>")
 
 
@@ -124,7 +125,7 @@ class Transcript:
         if message.reply:
             self._replies[message.reply] = step
         answered = any(call.result is not None for call in message.calls)
-        self._growing = step if message.fragment and not answered else None
+        self._growing = step if message.fragment and not answered and has_room(step) else None
         self._acted = self._acted or bool(message.calls or self.run.task or self._is_branch)
         self.run.model = self.run.model or message.model or None
         return step
@@ -202,6 +203,11 @@ def _next_open(queue: deque[_Open] | None) -> _Open | None:
     while queue and (queue[0].answered or queue[0].step is not queue[-1].step):
         queue.popleft()
     return queue[0] if queue else None
+
+
+def has_room(step: Step) -> bool:
+    """Whether more pieces may join a turn. Joining without end would take quadratic time."""
+    return len(step.thought) + len(step.text) < _LONGEST_TURN
 
 
 def _extended(text: str, more: str) -> str:

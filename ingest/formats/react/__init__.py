@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from itertools import chain, islice
 
 from ...actions import is_answer, parse_action
+from ...chat import has_room
 from ...outcomes import outcome_of, result_failed, verdict
 from ...prefixes import strip_colours, strip_prefix
 from ...pyrepr import from_repr
@@ -170,7 +171,7 @@ class _Builder:
 
     def _think(self, block: Block, text: str) -> None:
         if text:
-            step = self._turn(block)
+            step = self._turn(block) if self.open and has_room(self.open) else self._new_step(block, "agent")
             step.thought = joined(step.thought, text)
 
     def _act(self, block: Block, text: str) -> None:
