@@ -13,7 +13,7 @@ from pathlib import Path
 from trajdebug.ingest import LogFile, Run, read_log, render_step
 
 SAMPLE = Path(__file__).parents[1] / "samples/logs/database-move.json"
-FILLERS = [*"a [\"\\`=,", "{'", "<function=a>", "Action: ", "\x1b[", "1:"]
+FILLERS = [*'a ["\\`=,', "{'", "<function=a>", "Action: ", "\x1b[", "1:"]
 WRAPPERS = {
     "bare": lambda text: text,
     "ReAct": lambda text: f"Question: {text}\nThought: {text}\nAction: {text}\nObservation: {text}\n",

@@ -4,6 +4,7 @@ import glob
 import os
 import re
 import sys
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
@@ -28,6 +29,8 @@ _SELDOM_LOGS = re.compile(
     r"\.\w+$|\.(?:md|rst|html?|ya?ml|pred|meta\.json)$",
     re.IGNORECASE,
 )
+# OpenHands saves a file an event.
+_ONE_EVENT = re.compile(r"/event[-_]\d{5,9}[-_][\w-]{1,40}\.json$|(?:^|/)events/\d{1,9}\.json$")
 _SKIPPED_FOLDERS = ("__MACOSX", "__pycache__", "node_modules")
 _ARCHIVE_DEPTH = 3
 
@@ -88,6 +91,7 @@ class _Finder:
 
     def _folder(self, given: str, folder: Path) -> Found:
         """Links to folders are not followed, so a loop of links ends."""
+        events: list[LogFile] = []
         for entry in sorted(os.scandir(folder), key=lambda entry: entry.name):
             name = os.path.join(given, entry.name)  # noqa: PTH118 - keeps the path as it was given
             if _is_hidden(entry.name):
@@ -95,13 +99,25 @@ class _Finder:
             if entry.is_dir(follow_symlinks=False):
                 yield from self.path(name)
             elif entry.is_file():
-                yield from self._member(LogFile(printable_name(name), Path(entry.path).absolute()), 0)
+                yield from self._member(LogFile(printable_name(name), Path(entry.path).absolute()), 0, events)
             else:
                 self.on_skip(name)
+        yield from self._joined(events)
 
-    def _member(self, log: LogFile, depth: int) -> Found:
+    def _joined(self, events: list[LogFile]) -> Found:
+        """One log for each folder of events."""
+        folders: defaultdict[str, list[LogFile]] = defaultdict(list)
+        for log in sorted(events, key=lambda log: (len(log.name), log.name)):
+            folders[log.name.rpartition("/" if log.path is None else os.sep)[0]].append(log)
+        for name, logs in folders.items():
+            self.limits.check_size(sum(log.path.stat().st_size for log in logs if log.path))
+            yield LogFile.from_bytes(name, b"\n".join(log.read_bytes() for log in logs))
+
+    def _member(self, log: LogFile, depth: int, events: list[LogFile]) -> Found:
         name = log.name.replace(os.sep, "/")
-        if _NEVER_LOGS.search(name) or (_SELDOM_LOGS.search(name) and not self._holds_a_run(log)):
+        if _ONE_EVENT.search(name):
+            events.append(log)
+        elif _NEVER_LOGS.search(name) or (_SELDOM_LOGS.search(name) and not self._holds_a_run(log)):
             self.on_skip(log.name)
         else:
             yield from self.expand(log, depth)
@@ -121,10 +137,12 @@ class _Finder:
                 return
             if depth >= _ARCHIVE_DEPTH:
                 raise LogError(log.name, f"archives are nested more than {_ARCHIVE_DEPTH} deep")
+            events: list[LogFile] = []
             for name, data in members:
                 if not any(_is_hidden(part) for part in PurePosixPath(name).parts):
                     member = LogFile.from_bytes(printable_name(f"{log.name}/{name}"), data)
-                    yield from self._member(member, depth + 1)
+                    yield from self._member(member, depth + 1, events)
+            yield from self._joined(events)
         except LogError as error:
             yield error
         except OSError as error:

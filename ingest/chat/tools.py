@@ -22,6 +22,8 @@ def parse_call(raw: Json) -> Call:
 
 
 def parse_calls(raw: Json) -> list[Call]:
+    if not raw:
+        return []
     raw = decoded(raw)
     return [parse_call(item) for item in ([raw] if raw and isinstance(raw, str) else as_list(raw)) if item]
 

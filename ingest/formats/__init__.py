@@ -23,6 +23,7 @@ class Format(NamedTuple):
     module: str
     keys: str = ""
     """The module is imported only for an object that has one of these keys. Empty: for any."""
+    json: bool = True
     text: bool = False
     magic: tuple[bytes, ...] = ()
     """For a binary format, read by ``read_binary(source)``: how its files start."""
@@ -62,9 +63,9 @@ FORMATS = (
     Format("anthropic-messages", ".chat"),
     Format("langgraph", ".chat"),
     Format("step-records", ".step_records"),
-    Format("table", ".table", text=True, magic=(b"PAR1",)),
-    Format("langchain-text", ".langchain_text", text=True),
-    Format("react-text", ".react", text=True),
+    Format("table", ".table", json=False, text=True, magic=(b"PAR1",)),
+    Format("langchain-text", ".langchain_text", json=False, text=True),
+    Format("react-text", ".react", json=False, text=True),
 )
 
 
@@ -115,9 +116,7 @@ def unknown_format(name: str | None) -> str:
 def matching(formats: tuple[Format, ...], test: str, value: Object) -> Iterator[Format]:
     """The formats whose ``is_document`` or ``is_row`` accepts this object."""
     for entry in formats:
-        if entry.text and entry in FORMATS:
-            continue
-        if not entry.keys or not value.keys().isdisjoint(entry.keys.split()):
+        if entry.json and (not entry.keys or not value.keys().isdisjoint(entry.keys.split())):
             accepts = getattr(entry.reader, test, None)
             if accepts and accepts(value):
                 yield entry

@@ -41,7 +41,7 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
             after.partition(_TASK_CLOSES)[0].strip(),
         )
     if continued := as_word(document.value.get("continued_trajectory_ref")):
-        run.warnings.append(f"the run continues in {continued}, which is read as a run of its own")
+        run.warnings.append(f"the run continues in {continued}, which is a run of its own")
     yield transcript.finish()
 
 

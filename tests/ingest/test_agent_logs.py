@@ -1,9 +1,13 @@
 """What is particular to each tool's log: split replies, forks, sub-agents, crashes."""
 
 import json
+import shutil
+import struct
+import zipfile
 from pathlib import Path
 
 import pytest
+import zstandard
 
 from tests.ingest import writers
 from tests.ingest.writers import STORY, WRITERS, lines
@@ -183,3 +187,65 @@ def test_inspect_nests_an_agent_used_as_a_tool_and_hides_the_target():
     assert [step.parent for step in run.steps] == [None, 1, 1, 1, None]
     assert (run.outcome, run.step(1).usage.prompt, run.tools[0].name) == ("failed", 40, "clerk")
     assert "thirteen" not in dump_run(run)
+
+
+def test_openhands_events_saved_a_file_each_are_one_run(read, tmp_path):
+    (folder := tmp_path / "conversation/events").mkdir(parents=True)
+    for number, event in enumerate(rows_of("openhands_v1")):
+        (folder / f"event-{number:05}-5ab{9 - number}.json").write_text(json.dumps(event, indent=2))
+    archive = shutil.make_archive(tmp_path / "download", "zip", folder.parent)
+    for path in (folder.parent, archive):
+        assert [run.id for run in read_runs(path)] == [read(WRITERS["openhands_v1"]()).id]
+
+
+def test_an_inspect_entry_in_several_zstandard_frames(read, tmp_path):
+    sample = json.dumps(writers.inspect_json(STORY)["samples"][0]).encode()
+    with zipfile.ZipFile(tmp_path / "log.eval", "w") as archive:
+        archive.writestr(
+            "samples/1_epoch_1.json", zstandard.compress(sample[:99]) + zstandard.compress(sample[99:])
+        )
+        archive.writestr("_journal/start.json", "{}")
+    data = bytearray((tmp_path / "log.eval").read_bytes())
+    # zipfile cannot write this method, so set it and the true size in the first directory entry.
+    entry = data.index(b"PK\x01\x02")
+    struct.pack_into("<H", data, entry + 10, 93)
+    struct.pack_into("<I", data, entry + 24, len(sample))
+    assert read(bytes(data)).call_count == 3
+
+
+def test_references_to_other_files_are_never_followed(tmp_path):
+    (tmp_path / "secret.json").write_bytes(WRITERS["atif"](STORY._replace(answer="SECRET")))
+    (tmp_path / "run").mkdir()
+    (tmp_path / "run/log.json").write_text(
+        json.dumps({**writers.atif(STORY), "continued_trajectory_ref": "../secret.json"})
+    )
+    (run,) = read_runs(tmp_path / "run")
+    assert "SECRET" not in dump_run(run) and "../secret.json" in run.warnings[0]
+
+
+def test_a_sub_agent_is_nested_even_when_its_span_is_not_below_the_tools(read):
+    def span(name, parent, start, end, **attributes):
+        fields = {f"gen_ai.{key.replace('_', '.')}": value for key, value in attributes.items()}
+        times = {"start_time": 1767607200 + start, "end_time": 1767607200 + end}
+        return {
+            "name": name,
+            "span_id": name,
+            "trace_id": "t",
+            "parent_id": parent,
+            **times,
+            "attributes": fields,
+        }
+
+    def reply(**message):
+        return {"operation_name": "chat", "output_messages": json.dumps([{"role": "assistant", **message}])}
+
+    spans = [
+        span("lead", None, 0, 9, operation_name="invoke_agent"),
+        span("m1", "lead", 1, 2, **reply(content=None, tool_calls=[{"id": "a", "name": "ask"}])),
+        span("ask", "lead", 3, 7, operation_name="execute_tool", tool_call_result="Blue."),
+        span("expert", None, 4, 6, operation_name="invoke_agent"),
+        span("m2", "expert", 5, 6, **reply(content="Blue.")),
+    ]
+    run = read(spans)
+    assert [(step.actor, step.parent) for step in run.steps] == [("lead", None), ("expert", 1)]
+    assert run.step(1).calls[0].result == "Blue."

@@ -4,7 +4,7 @@ import json
 from pathlib import Path
 
 from trajdebug import diagnose
-from trajdebug.ingest import read_runs
+from trajdebug.ingest import format_names, read_runs
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 
@@ -40,3 +40,13 @@ def test_the_samples_are_all_listed_and_their_critical_steps_are_an_agents():
         assert run.outcome == ("failed" if entry["critical_step"] else "passed")
         assert run.step(entry["critical_step"] or 1).role == "agent"
         assert Path(entry["file"]).name in (SAMPLES / "README.md").read_text(encoding="utf-8")
+
+
+def test_the_formats_page_names_every_format_and_its_example_loads(read):
+    page = (SAMPLES.parent / "docs/formats.md").read_text(encoding="utf-8")
+    assert [name for name in format_names() if f"`{name}`" not in page] == []
+    run = read(page.partition("```json\n")[2].partition("```")[0])
+    assert ([step.role for step in run.steps], run.step(1).calls[0].error) == (
+        ["agent", "user", "agent"],
+        True,
+    )
