@@ -123,6 +123,21 @@ def test_a_wrong_total_is_carried_through_later_sums():
     assert state_errors(episode(opening, paid(20, 120), paid(17, 191), paid(30, 167))) == [(2, "repaired")]
 
 
+def test_a_status_that_breaks_the_agents_habit():
+    def broke(number, status="failing"):
+        return turn(f"The build broke on PR-{number}.", {"prs": {f"PR-{number}": {"ci": status}}})
+
+    opening = {"prs": {f"PR-{number}": {"ci": "running"} for number in range(10, 14)}}
+    merged = turn("", None, "merge PR-11", "Error: PR-11 broke the main branch.")
+    run = episode(opening, broke(10), broke(11, "passing"), broke(12), broke(13), merged)
+    assert blamed(run) == (2, "state.wrong_patch")
+
+
+def test_ticking_off_a_to_do_list_is_not_blamed():
+    run = episode({"todo": ["read the code", "write tests"]}, turn("", {"todo": ["write tests"]}), IDLE)
+    assert "active" not in {state for _, state in state_errors(run)}
+
+
 def test_chinese():
     run = episode(
         {"房间": {}},

@@ -72,7 +72,15 @@ class Habits:
                 self._note_removals(event)
 
     def of(self, event: Event, *trait: Hashable) -> Habit:
-        """The traits are listed in ``_traits``."""
+        """How often the other events of this pattern have a trait, which is one of these:
+
+        - ``"taken up", n``: the nth term is written to the state in time, or acted on
+        - ``"held", n``: the state holds the nth term afterwards
+        - ``"settles"``: the state comes to hold all the terms, tied together
+        - ``"changes", slot`` and ``"writes", slot, label``: where the state answers it, and how
+        - ``"written early by", steps``: how long before it is due the answer comes
+        - ``"reads", slot`` and ``"linked", m, n``: where an action's arguments come from
+        """
         return self._tally.among_others(event.scan.pattern, event.terms, trait)
 
     def of_removing(self, event: Event, slot: Path, *, overwriting: bool) -> Habit:

@@ -45,6 +45,7 @@ class Ledger:
             lambda: defaultdict(list)
         )
         self._writes: defaultdict[Fact, list[Change]] = defaultdict(list)
+        self._answers: dict[tuple[Event, str], list[Change]] = {}
         self._best_fits: dict[Change, int] = {}
         self._index_changes()
         self._index_events()
@@ -90,11 +91,15 @@ class Ledger:
 
     def answers(self, event: Event, term: str) -> list[Change]:
         """The changes to a term that record an action, or that no other sentence accounts for better."""
-        window = self.window(event)
-        changes = islice(self.touching(term, window[0], window[-1]), _FACTS_A_TERM)
-        return [
-            change for change in changes if event.call or self._fit(event, change) >= self._best_fit(change)
-        ]
+        if (event, term) not in self._answers:
+            window = self.window(event)
+            changes = islice(self.touching(term, window[0], window[-1]), _FACTS_A_TERM)
+            self._answers[event, term] = [
+                change
+                for change in changes
+                if event.call or self._fit(event, change) >= self._best_fit(change)
+            ]
+        return self._answers[event, term]
 
     def _fit(self, event: Event, change: Change) -> int:
         terms = set(self.terms(change))

@@ -191,6 +191,8 @@ def _suspicion(ledger: Ledger, change: Change, old: Fact, strength: float, habit
         advice=advice,
         strength=strength if stakes else POSSIBLE,
         stakes=stakes,
+        # Ticking off a to-do list or rewriting a note looks the same, until the words are needed again.
+        aimless=not habit_known and (old.listed or len(str(old.value).split()) > 4),
         repair=_restoration(ledger, change.step, old),
         use=need.quote(ledger.run) if need else None,
         needs_proof=not habit_known and change.new is not None and not words.things(words.values(old)),

@@ -55,7 +55,8 @@ def _suspicion(ledger: Ledger, step: Step, accepted: Step | None) -> Suspicion:
     run, words, reason = ledger.run, ledger.words, step.state.rejected
     named = words.things(words.scan(step.state.text).terms)
     stakes = frozenset(term for term in named if ledger.sources(step.step, [term]))
-    repair = _resending(ledger, step.step, stakes) if stakes else accepted and quote_turn(run, accepted.step)
+    following = quote_turn(run, accepted.step) if accepted else None
+    repair = _resending(ledger, step.step, stakes) if stakes else following
     # Much later, a write to the same thing is more likely news of its own than the lost patch.
     prompt = repair is not None and (not stakes or repair.step <= step.step + _RESENT_WITHIN)
     use = next(

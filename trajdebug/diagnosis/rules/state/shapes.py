@@ -2,7 +2,7 @@
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from itertools import groupby, islice
 from operator import attrgetter
 from typing import Any, NamedTuple
@@ -45,30 +45,32 @@ class _Breach(NamedTuple):
 
 def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
     writes = list(_writes(ledger))
+    breaches = _breaches(ledger, writes)
+    history: defaultdict[Path, list[_Write]] = defaultdict(list)
+    for write in writes if breaches else ():
+        history[write.path].append(write)
+    for breach in breaches.values():
+        _, path, value = breach.write
+        suspicion = _suspicion(ledger, breach, _mending(breach, history[path], breaches))
+        meant = {float(term) for term in normal(value).split() if is_number(term)}
+        counts = breach.example is not None and _TYPES[type(breach.example.value)] == _TYPES[int]
+        if counts and meant and isinstance(value, str) and _ITEM not in path:
+            suspicion = recount(ledger, habits, suspicion, Fact(path, value), meant)
+        yield suspicion
+
+
+def _breaches(ledger: Ledger, writes: list[_Write]) -> dict[tuple[int, Path], _Breach]:
+    """By step and path. Where the schema objects too, its words are used."""
     breaches = {
-        (b.write.step, b.write.path): b for b in (*_misplaced(ledger, writes), *_mistyped(ledger, writes))
+        breach.write[:2]: breach for breach in (*_misplaced(ledger, writes), *_mistyped(ledger, writes))
     }
     try:
-        against_schema = list(_schema_breaches(ledger))
+        for breach in _schema_breaches(ledger):
+            seen = breaches.get(breach.write[:2], breach)
+            breaches[breach.write[:2]] = breach._replace(example=seen.example)
     except TrajdebugError as error:
-        against_schema, ledger.unchecked = [], error
-    for breach in against_schema:
-        place = breach.write.step, breach.write.path
-        breaches[place] = breach._replace(example=breaches[place].example if place in breaches else None)
-    if not breaches:
-        return
-    history: defaultdict[Path, list[_Write]] = defaultdict(list)
-    for write in writes:
-        history[write.path].append(write)
-    breached = set(breaches)
-    for breach in breaches.values():
-        write = breach.write
-        suspicion = _suspicion(ledger, breach, _mending(breach, history[write.path], breached))
-        meant = {float(term) for term in normal(write.value).split() if is_number(term)}
-        counts = breach.example is not None and _TYPES[type(breach.example.value)] == _TYPES[int]
-        if counts and meant and isinstance(write.value, str) and _ITEM not in write.path:
-            suspicion = recount(ledger, habits, suspicion, Fact(write.path, write.value), meant)
-        yield suspicion
+        ledger.unchecked = error
+    return breaches
 
 
 def _writes(ledger: Ledger) -> Iterator[_Write]:
@@ -170,7 +172,9 @@ def _schema_breaches(ledger: Ledger) -> Iterator[_Breach]:
                 yield _Breach(_Write(step.step, named, value), "state.schema", complaint, advice)
 
 
-def _mending(breach: _Breach, same_path: list[_Write], breached: set[tuple[int, Path]]) -> _Write | None:
+def _mending(
+    breach: _Breach, same_path: list[_Write], breached: Container[tuple[int, Path]]
+) -> _Write | None:
     """The next write to the key that is sound."""
     write = breach.write
     start = bisect_right(same_path, write.step, key=attrgetter("step"))

@@ -45,7 +45,7 @@ class Suspicion:
     needs_proof: bool = False
     """Whether it may well be innocent, and so is reported only if a failure bears it out."""
     aimless: bool = False
-    """Whether it only adds clutter, and so cannot explain a failure unless it is named or used."""
+    """Whether it is too slight to explain a failure, unless the failure names it or it is used."""
 
 
 def said(text: object) -> str:

@@ -41,11 +41,8 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
     for event in ledger.events:
         if event.due is None or not event.is_statement or (event.call and event.failed):
             continue
-        if (
-            gap := _broken_habit(ledger, habits, event)
-            or _conflict(ledger, habits, event)
-            or _novelty(ledger, habits, event)
-        ):
+        gaps = (find(ledger, habits, event) for find in (_broken_habit, _conflict, _novelty))
+        if gap := next(filter(None, gaps), None):
             step = habits.writing_step(event)
             if not _is_shown_again(ledger, event, step):
                 yield _worded(ledger, event, gap, _suspicion(ledger, habits, event, step, gap))
@@ -61,29 +58,25 @@ def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
         and not habits.is_taken_up(event, term)
         and (ledger.facts_about(term, after) or not (event.call and habits.of(event, "held", position).rare))
     }
-    if not ledger.words.things(skipped) or event.failed:
+    if event.failed or not ledger.words.things(skipped) or _is_old_news(ledger, habits, event, after):
         return None
-    if habits.of(event, "settles").held and habits.is_settled(event, after):
-        return None
-    facts = [fact for term in skipped for fact in ledger.facts_about(term, after)]
-    if any(
-        habits.of(event, "writes", ledger.words.slot(fact.path), fact.value).usual
-        for fact in facts
-        if not _has_label(ledger, event)
-    ):
-        return None  # the state already says so
     belief = _outdated(ledger, habits, event, after)
     if not belief and (len(event.terms) == 1 or not habits.of(event, "settles").held):
         belief = _held(ledger, habits, tuple(skipped), after, event)
     habit = max(skipped.values())
-    firm = habit.held >= 0.75 * habit.cases
-    return _Gap(
-        tuple(skipped), belief, POSSIBLE if not firm else CERTAIN if habit.held > 3 else LIKELY, habit
-    )
+    strength = CERTAIN if habit.held > 3 else LIKELY
+    return _Gap(tuple(skipped), belief, strength if habit.held >= 0.75 * habit.cases else POSSIBLE, habit)
 
 
-def _has_label(ledger: Ledger, event: Event) -> bool:
-    return not all(ledger.words.is_thing(term) or is_number(term) for term in event.terms)
+def _is_old_news(ledger: Ledger, habits: Habits, event: Event, after: int) -> bool:
+    """Whether the state already is as such an event usually leaves it."""
+    words = ledger.words
+    if habits.of(event, "settles").held and habits.is_settled(event, after):
+        return True
+    if not all(words.is_thing(term) or is_number(term) for term in event.terms):
+        return False  # it spells out a status, which need not be the usual one
+    facts = (fact for term in event.terms for fact in ledger.facts_about(term, after))
+    return any(habits.of(event, "writes", words.slot(fact.path), fact.value).usual for fact in facts)
 
 
 def _held(ledger: Ledger, habits: Habits, terms: tuple[str, ...], after: int, event: Event) -> Fact | None:
