@@ -102,11 +102,15 @@ def _speaks_of(claim: Hit, attempt: Attempt) -> bool:
 
 def _could_do(context: Context, verb: str) -> bool:
     """Whether any call may have done it: one named for it, or a general tool that can do anything."""
-    return any(
-        not call.is_structured
-        or (call.effect != "read" and (stem(verb) in call.verbs or stem(verb) in call.topic))
-        for call in context.shared(attempts)
-    )
+    deeds = context.shared(_possible_deeds)
+    return deeds is None or stem(verb) in deeds
+
+
+def _possible_deeds(context: Context) -> frozenset[str] | None:
+    calls = context.shared(attempts)
+    if not all(call.is_structured for call in calls):
+        return None
+    return frozenset(word for call in calls if call.effect != "read" for word in call.verbs | call.topic)
 
 
 def _tool_for(context: Context, verb: str) -> str | None:

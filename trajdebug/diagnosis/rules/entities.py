@@ -78,15 +78,13 @@ def _misstated_price(context: Context, hit: Hit) -> Iterator[Finding]:
 
 def _unfit_choice(context: Context, attempt: Attempt) -> Iterator[Finding]:
     """A record chosen although one of its flags says that it lacks what the user asked for."""
-    asked = context.shared(user_words)
     for fact in context.shared(Facts).behind(attempt):
         for key in (key for key, value in fact.fields.items() if value is False):
             quality = " ".join(word for word in name_words(key) if word not in ("is", "has"))
-            mentions = (
-                re.finditer(rf"(?<![\w-]){re.escape(quality)}\b", asked.text) if len(quality) > 4 else ()
-            )
-            hits = [hit for hit in map(asked.hit, mentions) if hit.step < attempt.step]
-            if not hits or NEGATED.search(hits[-1].sentence) or quality == "available":
+            if len(quality) <= 4 or quality == "available":
+                continue
+            wish = context.shared(user_words).last_mention(quality, before=attempt.step)
+            if wish is None or NEGATED.search(wish.sentence):
                 continue
             yield Finding.of(
                 "results.choice",
@@ -95,7 +93,7 @@ def _unfit_choice(context: Context, attempt: Attempt) -> Iterator[Finding]:
                 fact.quote(key),
                 object=f"the need for {quality}",
                 explanation=f"{attempt.label} chose {cite(fact.name)}, listed with {cite(fact.quote(key))}, "
-                f"though the user had asked {hits[-1].cite(100)}.",
+                f"though the user had asked {wish.cite(100)}.",
                 advice=f"Before {attempt.label}, check {key} in the chosen record against what the user "
                 "asked for.",
                 strength=0.75,

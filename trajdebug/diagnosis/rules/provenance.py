@@ -11,6 +11,7 @@ from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.ending import answer
 from trajdebug.diagnosis.reading.failures import failures
 from trajdebug.diagnosis.reading.numbers import is_derivable, is_number, numbers_in
+from trajdebug.diagnosis.reading.supplied import Supplied
 from trajdebug.diagnosis.reading.voices import quote_request
 from trajdebug.diagnosis.reading.words import stems
 from trajdebug.diagnosis.records import Quote
@@ -38,19 +39,13 @@ def detect(context: Context) -> Iterator[Finding]:
         yield from _unsupported_figures(context, {value for finding in invented for value in finding.values})
 
 
-def _given_before(context: Context, last: int, first: int = 0) -> Iterator[str]:
+def _given_before(context: Context, last: int, first: int) -> Iterator[str]:
     """The text that the task, users and tools had supplied when a step began."""
     yield from (text for _, text in context.run.fields(0))
     for step in context.run.steps[max(first, 0) : last]:
         for field, text in step.fields():
             if is_supplied(step, field) and (step.step < last or field == "observation"):
                 yield text
-
-
-def _was_given(context: Context, value: str, step: int) -> bool:
-    """Looks past spelling: ``W-123`` is given by ``w123``, and ``ann_lee_7`` by ``ann.lee7``."""
-    loose = re.compile(r"[\W_]?".join(map(re.escape, re.sub(r"[\W_]", "", value.lower()))))
-    return any(loose.search(text.lower()) for text in _given_before(context, step))
 
 
 def _nearest_given(context: Context, value: str, step: int) -> str | None:
@@ -92,7 +87,7 @@ def _unsupplied_arguments(context: Context) -> Iterator[tuple[Attempt, str, str]
 def _invented_ids(context: Context) -> Iterator[Finding]:
     repairs = {failure.attempt: failure for failure in context.shared(failures)}
     for attempt, key, value in _unsupplied_arguments(context):
-        if _was_given(context, value, attempt.step):
+        if context.shared(Supplied).before(value, attempt.step):
             continue
         entered = context.graph.origins[value].step
         similar = _nearest_given(context, value, entered)
@@ -126,7 +121,7 @@ def _placeholders(context: Context) -> Iterator[Finding]:
     repairs = {failure.attempt: failure for failure in context.shared(failures)}
     for attempt, failure in repairs.items():
         match = _PLACEHOLDER.search(attempt.call.arguments, 0, 20_000)
-        if match and not _was_given(context, match[0], attempt.step):
+        if match and not context.shared(Supplied).before(match[0], attempt.step):
             yield Finding.of(
                 "provenance.placeholder",
                 "history",
@@ -171,7 +166,7 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
         known.add(value)
         if origin.step in blamed or (_DATE_OR_TIME.fullmatch(value) and not is_number(value)):
             continue
-        if _was_given(context, value, origin.step) or _is_worked_out(context, value, origin.step):
+        if context.shared(Supplied).before(value, origin.step) or _is_worked_out(context, value, origin.step):
             continue
         if _was_borne_out(context, value, origin.step):
             continue
