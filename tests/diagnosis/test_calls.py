@@ -44,6 +44,11 @@ def test_a_fault_of_the_environment_is_named_as_such():
     assert diagnose(made).instances[0].triggers[0].kind == "environment"
 
 
+def test_the_advice_names_the_remedy_for_the_sort_of_error():
+    made = run("Pay the bill.", call("pay_bill", {}, "Error: not enough credit"))
+    assert "Read the current balance" in diagnose(made).critical.advice
+
+
 def test_a_side_matter_that_fails_stays_dormant():
     made = run(
         "Rename the project to Alder.",

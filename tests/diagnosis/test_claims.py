@@ -95,6 +95,7 @@ def test_a_claim_against_the_result(result, claim, detector):
     ("result", "claim"),
     [
         ({"sku": "B-12", "stock": 3}, "The stock is 3."),
+        ({"amount": 490}, "The refund amount is 64."),
         ({"stock": 12}, "After selling 5, the stock is 7."),
         ("Account balance: $120.50", "Your account balance is about $120."),
         ({"room": "R-4", "available": False}, "Room R-4 is not available."),

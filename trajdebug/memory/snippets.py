@@ -9,7 +9,7 @@ from trajdebug.memory.generalising import Generaliser
 from trajdebug.memory.mistakes import call_concerned, files_changed, mistake_key
 from trajdebug.memory.privacy import RunSecrets
 from trajdebug.memory.records import Evidence, Lesson
-from trajdebug.memory.remedies import arguments_mended, usual_remedy
+from trajdebug.memory.remedies import arguments_mended
 from trajdebug.memory.situation import opening_of, request_before, rule_for
 from trajdebug.memory.terms import terms_of
 from trajdebug.text import one_line
@@ -85,11 +85,10 @@ def _advice(run: Run, critical: Candidate, call: Call | None, request: str) -> s
 
 
 def _about_call(run: Run, critical: Candidate, call: Call, request: str) -> Iterator[str]:
-    """For a refused call, its remedy; for an unproven change, the rule that it may have broken."""
+    """For a refused call, what mended it; for an unproven change, the rule that it may have broken."""
     reference, rule = critical.reference, ""
     is_error = reference and call.error and reference.text in (call.result or "")
     if reference and is_error and one_line(reference.text)[:_ECHO] in critical.summary:
-        yield usual_remedy(reference.text)
         if mended := arguments_mended(run, critical.step, call):
             yield f"It went through with a different {' and '.join(_quoted(key, 40) for key in mended)}."
         rule = rule_for(run, call.name, request, about=reference.text)

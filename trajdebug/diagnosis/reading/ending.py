@@ -38,7 +38,8 @@ class Answer(NamedTuple):
 
     @property
     def values(self) -> set[str]:
-        return extract_values(self.text)
+        # A word in capitals is a verdict or a stop word, not something that was found out.
+        return {value for value in extract_values(self.text) if not (value.isalpha() and value.isupper())}
 
 
 def answer(context: Context) -> Answer | None:

@@ -19,6 +19,7 @@ from trajdebug.diagnosis.reading.failures import Failure, failures
 from trajdebug.diagnosis.reading.voices import reports, user_words
 from trajdebug.diagnosis.reading.words import topic_words
 from trajdebug.diagnosis.records import Quote
+from trajdebug.diagnosis.rules.remedies import usual_remedy
 from trajdebug.ingest import Step
 
 _FORMAT_COMPLAINT = re.compile(
@@ -84,25 +85,20 @@ def _delivered(attempt: Attempt) -> bool:
 
 
 def _describe(failure: Failure) -> tuple[str, str, float]:
+    """The explanation, the advice and the strength."""
     label, complaint = failure.attempt.label, cite(failure.attempt.complaint)
+    remedy = usual_remedy(failure.attempt.complaint.text)
     if failure.cause == "environment":
-        return (
-            f"The agent tried {label} and met a fault of the environment: {complaint}.",
-            f"When {label} meets {complaint}, wait and retry, or take another route; if neither works, "
-            "say that the step could not be done.",
-            0.5,
-        )
+        remedy = remedy or "Wait and retry, or take another route; if neither works, say so."
+        explanation = f"The agent tried {label} and met a fault of the environment: {complaint}."
+        return explanation, f"Be ready for {label} to meet {complaint}. {remedy}", 0.5
     if failure.cause == "malformed":
-        return (
-            f"As the agent wrote it, {label} could not run: {complaint}.",
-            f"Check names, imports and arguments before running {label}; it was refused with {complaint}.",
-            0.6,
-        )
-    return (
-        f"The agent tried {label}, which failed: {complaint}.",
-        f"Before using {label}, check that the case behind {complaint} does not apply.",
-        0.6,
-    )
+        remedy = remedy or "Check names, syntax and arguments before sending it."
+        explanation = f"As the agent wrote it, {label} could not run: {complaint}."
+    else:
+        remedy = remedy or "Look up whether that applies first, and if it does, take another route."
+        explanation = f"The agent tried {label}, which failed: {complaint}."
+    return explanation, f"Keep {label} from failing with {complaint}. {remedy}", 0.6
 
 
 def _failed_turns(context: Context) -> Iterator[Finding]:

@@ -116,7 +116,7 @@ def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
         object=f"the value {stated[0]}" if stated else f"what step {hit.step} took for granted",
         explanation=f"{after} agent {deed}: {hit.cite()}.",
         advice=(f"When {lacked.label} gives nothing usable, try another source or say so. " if lacked else "")
-        + f"Do not go on with {hit.cite(90)} until a tool result backs it.",
+        + f"Report only what a tool returned, instead of {hit.cite(90)}.",
         strength=0.4 + 0.15 * bool(lacked) + 0.15 * bool(values) + 0.1 * admitted,
         mark=context.shared(last_words) if carried_on and (lacked or not admitted) else None,
         values=tuple(stated) or values,

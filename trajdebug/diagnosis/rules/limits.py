@@ -95,7 +95,7 @@ def _broken(attempt: Attempt, commitment: Quote, rule: Hit, detector: str, deed:
         rule.quote,
         object=f"the rule {rule.cite(60)}",
         explanation=f"{attempt.label} {deed}, against the rule {rule.cite()}.",
-        advice=f"Before {attempt.label}, check it against {rule.cite(100)}; if nothing fits, say so instead.",
+        advice=f"Before {attempt.label}, check it against {rule.cite(220)}; if nothing fits, say so instead.",
         strength=0.8,
         mark=attempt.quote_result(),
     )

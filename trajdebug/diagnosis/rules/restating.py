@@ -18,6 +18,7 @@ from trajdebug.diagnosis.reading.words import (
     NEGATED,
     NUMBER,
     is_statement,
+    stems,
     to_number,
     topic_words,
 )
@@ -28,6 +29,7 @@ _FIGURE = re.compile(rf"(?<![\w.:/#-]){NUMBER}(?![\w:/-]|\.\d)")
 _NAMED_AFTER = re.compile(r"\b([a-z]{3,20} (?:by|in|to|at)) ((?:[A-Z][a-z]+)(?: [A-Z][a-z]+){0,3})")
 _FLAG_OFF = re.compile(r"""['"]?\b(\w{4,30})['"]?: ?[Ff]alse|\b(?:is|are|was) not ([a-z]{5,20})\b""")
 _BREAK = re.compile(r"[\n,;{}\[\]。，]|\. ")
+_IDLE = stems("current currently still show shows says")
 _SHORT_RESULT = 1500
 _LONGEST_READ = 3000
 _RECENT_RESULTS = 3
@@ -44,7 +46,8 @@ class Figure(NamedTuple):
 
     def describes_same(self, other: "Figure") -> bool:
         shared = len(self.label & other.label)
-        whole_label = 0 < shared == len(other.label) and not other.unit
+        # One word will do only if it is all that either says: a "refund amount" is not the "amount".
+        whole_label = self.label == other.label and shared > 0 and not other.unit
         return whole_label or shared + len(self.unit & other.unit) >= 2
 
 
@@ -54,7 +57,7 @@ def _figures(text: str) -> list[Figure]:
     for match in _FIGURE.finditer(text):
         before = _BREAK.split(text[max(0, match.start() - 40) : match.start()])[-1]
         after = _BREAK.split(text[match.end() : match.end() + 24])[0]
-        label = topic_words(" ".join(before.replace("_", " ").split()[-4:]))
+        label = topic_words(" ".join(before.replace("_", " ").split()[-4:])) - _IDLE
         unit = topic_words(" ".join(after.split()[:2]))
         value = to_number(match[0])
         figures.append(Figure(value, label, unit, match.start() - len(before), match.end() + len(after)))
