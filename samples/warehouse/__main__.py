@@ -53,7 +53,9 @@ def main() -> None:
         args.snapshot.write_text(json.dumps(shift.world.snapshot()), encoding="utf-8")
     print(f"{args.output}: {'passed' if shift.passed else 'failed'} after {shift.steps} steps")
     if isinstance(agent, Script) and args.fault:
-        print(f"fault {args.fault}: " + (f"step {agent.fault_step}" if agent.fault_step else "not made"))
+        healed = ", but later news put it right" if shift.passed else ""
+        made = f"step {agent.fault_step}{healed}" if agent.fault_step else "not made"
+        print(f"fault {args.fault}: {made}")
 
 
 if __name__ == "__main__":

@@ -85,7 +85,7 @@ class Vocabulary:
         self._prefixes: set[str] = set()
         self._slots: dict[Path, Path] = {}
         self._terms: dict[Fact, tuple[str, ...]] = {}
-        self._shared = _shared_values(facts)
+        self._status_fields = _status_fields(facts)
         for fact in facts:
             self._learn(fact)
         self.tracked_kinds = set(self._kinds.values())
@@ -96,7 +96,7 @@ class Vocabulary:
             self._add(normal(key), f"key of {slot[:depth]}", thing=True)
         if _is_name(fact.value) and not isinstance(fact.value, bool):
             term = normal(fact.value)
-            label = is_number(term) or fact.value in self._shared or slot[-1] in ("status", "state", "phase")
+            label = is_number(term) or fact.path[-1] in self._status_fields
             self._add(term, f"value of {slot}", thing=fact.listed or not label)
 
     def _add(self, term: str, role: str, *, thing: bool) -> None:
@@ -204,10 +204,10 @@ def _record_fields(facts: list[Fact]) -> set[tuple[int, str]]:
     }
 
 
-def _shared_values(facts: list[Fact]) -> set[object]:
-    """Words that many keys have as their value: labels such as a status."""
-    holders: defaultdict[tuple[object, str], set[Path]] = defaultdict(set)
+def _status_fields(facts: list[Fact]) -> set[str]:
+    """The fields in which many records have the same word, which is then a status and not a name."""
+    holders: defaultdict[tuple[str, str], set[Path]] = defaultdict(set)
     for fact in facts:
         if isinstance(fact.value, str) and fact.value.islower() and not fact.listed:
-            holders[fact.value, fact.path[-1]].add(fact.path)
-    return {value for (value, _), paths in holders.items() if len(paths) > 2}
+            holders[fact.path[-1], fact.value].add(fact.path)
+    return {"status", "state", "phase", *(field for (field, _), paths in holders.items() if len(paths) > 2)}
