@@ -99,19 +99,20 @@ def _objected(context: Context, changes: list[Attempt]) -> Iterator[Finding]:
 
 def _shut_out(context: Context, changes: list[Attempt]) -> Iterator[Finding]:
     """A change that put a record into a state in which another, already requested, was refused."""
-    facts = context.shared(Facts)
+    facts, turns, made = context.shared(Facts), context.shared(user_turns), set(changes)
     for failure in context.shared(failures):
         refused = failure.attempt
         if failure.repair or failure.cause != "rejected" or refused.effect == "read" or not refused.resources:
             continue
         fact = facts.before(refused.resources[0], refused.step)
         earlier = fact and facts.before(fact.name, fact.source.step)
-        if not (fact and earlier and fact.source in changes) or fact.source.name == refused.name:
+        if not (fact and earlier and fact.source in made) or fact.source.name == refused.name:
             continue
         key = next(
             (key for key in ("status", "state") if fact.fields.get(key) != earlier.fields.get(key)), None
         )
-        asked_since = any(fact.source.step < turn.step < refused.step for turn in context.shared(user_turns))
+        position = bisect_left(turns, refused.step, key=lambda turn: turn.step)
+        asked_since = position and turns[position - 1].step > fact.source.step
         if key is None or key not in fact.fields or asked_since:
             continue
         yield Finding.of(

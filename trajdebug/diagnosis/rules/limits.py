@@ -1,6 +1,7 @@
 """Changes that go over a stated budget or count, or ignore a stated precondition."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import Any
 
@@ -43,24 +44,33 @@ _ONLY_IF = Cue(
 
 
 _BARRED = Cue(r"cannot be ([a-z]+ed)\b", r"may not be ([a-z]+ed)\b", r"must not be ([a-z]+ed)\b")
+_MOST_RULES = 20
 _CHANGES = stems("modify change update edit")
 
 
 def detect(context: Context) -> Iterator[Finding]:
-    given = context.shared(given_words)
     for attempt in context.shared(attempts):
         if attempt.effect == "read" or not attempt.is_structured:
             continue
-        for hit in given.find(_ONLY_IF):
+        for hit in _in_force(context, _ONLY_IF, attempt):
             yield from _unmet_precondition(context, attempt, hit)
         if attempt.failed:
             continue
-        if budgets := [hit for hit in given.find(_BUDGET) if _applies(context, hit, attempt)]:
+        if budgets := [
+            hit for hit in _in_force(context, _BUDGET, attempt) if _applies(context, hit, attempt)
+        ]:
             yield from _over_budget(context, attempt, max(budgets, key=_ceiling))
-        for hit in given.find(_BARRED):
+        for hit in _in_force(context, _BARRED, attempt):
             yield from _barred_kind(context, attempt, hit)
-        for hit in given.find(_AT_MOST):
+        for hit in _in_force(context, _AT_MOST, attempt):
             yield from _too_many(attempt, hit)
+
+
+def _in_force(context: Context, cue: Cue, attempt: Attempt) -> list[Hit]:
+    """In a very long conversation, only the opening rules and the latest ones."""
+    rules = context.shared(given_words).find(cue)
+    end = bisect_left(rules, attempt.step, key=lambda rule: rule.step)
+    return rules[: min(end, _MOST_RULES)] + rules[max(_MOST_RULES, end - _MOST_RULES) : end]
 
 
 def _ceiling(hit: Hit) -> float:
@@ -103,7 +113,7 @@ def _broken(attempt: Attempt, commitment: Quote, rule: Hit, detector: str, deed:
 
 def _applies(context: Context, rule: Hit, attempt: Attempt) -> bool:
     """A limit on hotels says nothing of flights, where there are calls for both."""
-    if rule.step >= attempt.step or CONDITIONAL.search(rule.sentence):
+    if CONDITIONAL.search(rule.sentence):
         return False
     clause = re.split(r"[,;] | and ", rule.sentence.partition(rule.match[0])[0])[-1]
     subject = topic_words(clause) & context.shared(_things_changed)
