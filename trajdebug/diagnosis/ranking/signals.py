@@ -60,5 +60,6 @@ MEANINGS = {
     "abandons": Meaning(1.0, "drops the plan for a new one"),
     # Where it stands.
     "opening": Meaning(-0.5, "opens the run"),
+    "routine": Meaning(-1.0, "is one of very many turns of its kind"),
     "late": Meaning(-0.7, "has many turns of its kind before it"),
 }

@@ -37,6 +37,9 @@ _SEARCHED = re.compile(r"(?i)search\]|search\?|\bsearched\b| - search\b")
 _SHORTEST_TURN = 40
 _LATEST_COUNTED = 12
 _TYPICAL_PLACE = 3
+_FEW_CHANGES = 4
+_FEW_TURNS = 30
+_KINDS = ("filler", "looks_up", "changes", "delegates", "deliberates", "user", "abandons")
 
 
 def turn_signals(context: Context) -> dict[int, Signals]:
@@ -158,15 +161,16 @@ def answer_origins(context: Context) -> dict[int, str]:
 
 def _add_position(context: Context, signals: dict[int, Signals]) -> None:
     """Early mistakes doom more of a run. Turns count among their like, so chatter does not dilute that."""
-    seen: Counter[str] = Counter()
+    kinds = {
+        step: next((kind for kind in _KINDS if held.get(kind)), "work") for step, held in signals.items()
+    }
+    totals, seen = Counter(kinds.values()), Counter[str]()
     talking = bool(context.shared(user_turns))
-    for step, carried in signals.items():
-        kinds = ("filler", "looks_up", "changes", "delegates", "deliberates", "user", "abandons")
-        kind = next((kind for kind in kinds if carried.get(kind)), "work")
+    for step, kind in kinds.items():
+        carried = signals[step]
         seen[kind] += 1
-        if step == 1 and kind != "changes":
-            carried["opening"] = 1.0
-        capped = min(seen[kind], _LATEST_COUNTED)
+        carried["opening"] = float(step == 1 and kind != "changes")
         # Where a conversation or a conclusion falls in the run says nothing.
         placeless = (talking and kind != "changes") or carried.get("concludes") or kind == "abandons"
-        carried["late"] = log(_TYPICAL_PLACE if placeless else capped)
+        carried["late"] = log(_TYPICAL_PLACE if placeless else min(seen[kind], _LATEST_COUNTED))
+        carried["routine"] = log(max(1, totals[kind] / (_FEW_CHANGES if kind == "changes" else _FEW_TURNS)))

@@ -154,7 +154,9 @@ def _names_changed(context: Context, prose: Prose, sources: list[Attempt]) -> It
             reference = source.quote_around(*given[0].span())
             lead_in = topic_words(text[hit.bounds[0] : hit.start])
             if name not in reference.text and (not lead_in or lead_in & topic_words(reference.text)):
-                yield misreading(context, "results.name", hit, reference, source, f"“{relation}”", name)
+                yield misreading(
+                    context, "results.name", hit, reference, source, f"what follows “{relation}”", name
+                )
                 return
 
 
@@ -169,5 +171,7 @@ def _flags_flipped(context: Context, prose: Prose, source: Attempt) -> Iterator[
             hit = prose.hit(claim)
             if is_statement(_clause(hit)) and "false" not in hit.sentence:
                 reference = source.quote_around(*flag.span())
-                yield misreading(context, "results.flag", hit, reference, source, f"“{quality}”", "")
+                yield misreading(
+                    context, "results.flag", hit, reference, source, f"whether “{quality}” holds", ""
+                )
                 return

@@ -77,8 +77,7 @@ def misreading(
         reference,
         object=f"the value {wrong}" if wrong else f"{subject} in step {source.step}",
         explanation=f"The agent said {hit.cite()}, but {source.label} had returned {cite(reference)}.",
-        advice=f"Take {subject} word for word from the result of {source.label} before stating it or "
-        "acting on it.",
+        advice=f"Check {subject} in the result of {source.label} before stating it or acting on it.",
         strength=0.8,
         resolution=reread.quote_result() if reread and not acted else None,
         mark=acted.quote(wrong) if acted else context.shared(last_words) if closing else None,
@@ -129,7 +128,7 @@ def _nothing_taken_for_something(context: Context, prose: Prose, source: Attempt
             return  # it may be speaking of the result before
         hit = next((hit for hit in prose.find(_FOUND) if is_statement(hit.sentence)), None)
         if hit:
-            subject = f"the answer of {source.label}"
+            subject = "whether there is anything"
             yield misreading(context, "results.empty", hit, source.quote_result(), source, subject, "")
 
 

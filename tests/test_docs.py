@@ -1,0 +1,50 @@
+"""Keeps the manual true: its links, its list of commands and names, and its examples."""
+
+import re
+from pathlib import Path
+
+import pytest
+
+import trajdebug
+from trajdebug.cli import COMMANDS, main
+
+ROOT = Path(__file__).parents[1]
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("samples/**/README.md"))]
+
+
+def read(name):
+    return (ROOT / name).read_text(encoding="utf-8")
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: str(page.relative_to(ROOT)))
+def test_links_lead_somewhere(page):
+    for target, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", read(page)):
+        file = page.parent / target if target else page
+        assert file.exists(), target
+        headings = re.findall(r"(?m)^#+ (.*)", read(file)) if anchor else []
+        assert not anchor or anchor in [re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings]
+
+
+def test_the_readme_lists_every_page():
+    assert [page.name for page in ROOT.glob("docs/*.md") if f"(docs/{page.name})" not in read("README.md")] == []
+
+
+def test_every_command_and_public_name_is_documented():
+    assert [command for command in COMMANDS if f"| `{command}" not in read("docs/cli.md")] == []
+    assert [name for name in trajdebug.__all__ if f"`{name}`" not in read("docs/api.md")] == []
+    assert all(getattr(trajdebug, name) for name in trajdebug.__all__)
+
+
+def test_the_api_example_runs(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    exec(re.search(r"```python\n(.*?)```", read("docs/api.md"), re.DOTALL)[1], {})
+    printed = capsys.readouterr().out
+    assert printed.startswith("10 evidence")
+    assert "issue_refund" in printed.partition("\n")[2]
+
+
+def test_the_readme_shows_real_output(monkeypatch, capsys):
+    monkeypatch.chdir(ROOT)
+    command, shown = re.search(r"\$ \./run (analyze .*?)\n(.*?)```", read("README.md"), re.DOTALL).groups()
+    assert main(command.split()) == 0
+    assert " ".join(shown.split()) in " ".join(capsys.readouterr().out.split())
