@@ -198,6 +198,11 @@ def test_what_is_no_plan_is_refused(plan):
         check(plan)
 
 
+def test_half_a_surrogate_pair_is_no_obstacle():
+    keep_renewal("ok")
+    assert check(json.loads('{"name": "pay\\ud83d", "arguments": {"a": "\\ud83d"}}'))[0].name == "pay?"
+
+
 def test_the_command(capsys, tmp_path):
     run = keep(made("pay_fine", "Error: no", amount=10), made("pay_fine", "Error: no", amount=10))
     file = tmp_path / "plan.jsonl"

@@ -25,7 +25,9 @@ def unknown_tool(name: str, known: Collection[str], *, complete: bool) -> Reason
         name, sorted(known), scorer=OSA.distance, processor=str.lower, score_cutoff=edits
     )
     text = (
-        f"Unknown tool: {name} is not declared." if complete else f"Unknown tool: no stored run has {name}."
+        f"Unknown tool: {name} is not declared."
+        if complete
+        else f"Unknown tool: no stored run declares or calls {name}."
     )
     return Reason(
         kind="unknown_tool",

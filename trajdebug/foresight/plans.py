@@ -40,7 +40,12 @@ def read_plan(document: Any, name: str = "the plan") -> list[Call]:
             raise TrajdebugError(f'{name}: call {number} should look like {{"name": …, "arguments": {{…}}}}')
     if not calls:
         raise TrajdebugError(f"{name}: holds no call")
-    return calls
+    return [Call(name=_encodable(call.name), arguments=_encodable(call.arguments)) for call in calls]
+
+
+def _encodable(text: str) -> str:
+    """Half a surrogate pair is legal in JSON, and nowhere else."""
+    return text.encode(errors="replace").decode()
 
 
 def read_tools(document: Any, name: str = "the tools") -> list[Tool]:

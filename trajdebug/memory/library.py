@@ -147,7 +147,7 @@ class Memory:
 
 
 def _require(db: Connection, lesson_id: str) -> Lesson:
-    if record := sql.find(db, lesson_id):
+    if lesson_id.isprintable() and (record := sql.find(db, lesson_id)):
         return Lesson.model_validate_json(record)
     raise TrajdebugError(f"{lesson_id}: no such lesson is stored")
 

@@ -48,6 +48,8 @@ def trigger_of(diagnosis: Diagnosis, candidate: Candidate) -> Trigger | None:
 
 def call_concerned(run: Run, number: int, field: str = "") -> Call | None:
     """The call that a step made (the one quoted in ``field``), else the change that it led to."""
+    if field.startswith("state."):
+        return None  # a bad write to state has nothing to do with the call beside it
     calls = run.step(number).calls
     if field.startswith("calls.") and (index := int(field.split(".")[1])) < len(calls):
         return calls[index]

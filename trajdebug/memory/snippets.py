@@ -34,7 +34,7 @@ def make_snippet(run: Run, diagnosis: Diagnosis) -> Lesson | None:
 
     return Lesson(
         id=key,
-        applies_when=tidy(diagnosis.applies_when or _applies_when(call, request)),
+        applies_when=tidy(diagnosis.applies_when or _applies_when(critical, call, request)),
         mistake=tidy(critical.summary),
         advice=tidy(_advice(run, critical, call, request)),
         evidence=_evidence(run, critical, secrets),
@@ -63,13 +63,16 @@ def _quoted(text: str, limit: int) -> str:
     return "“" + one_line(text, limit).replace("“", '"').replace("”", '"') + "”"
 
 
-def _applies_when(call: Call | None, request: str) -> str:
-    asked = f"the request is like {_quoted(request, 160)}" if request else ""
-    if call is None:
-        return f"{asked[0].upper()}{asked[1:]}" if asked else "You are about to answer."
-    files = files_changed(call)
-    action = f"change {_quoted(files[0], 100)}" if files else f"call {_quoted(call.name, 100)}"
-    return f"You are about to {action}, and {asked}" if asked else f"You are about to {action}."
+def _applies_when(critical: Candidate, call: Call | None, request: str) -> str:
+    if call:
+        files = files_changed(call)
+        action = f"change {_quoted(files[0], 100)}" if files else f"call {_quoted(call.name, 100)}"
+    elif critical.commitment and critical.commitment.field.startswith("state."):
+        action = "update your state"
+    else:
+        return f"The request is like {_quoted(request, 160)}" if request else "You are about to answer."
+    asked = f", and the request is like {_quoted(request, 160)}" if request else "."
+    return f"You are about to {action}{asked}"
 
 
 def _advice(run: Run, critical: Candidate, call: Call | None, request: str) -> str:
