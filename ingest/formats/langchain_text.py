@@ -10,9 +10,9 @@ from ..records import Call, Run
 from ..source import Source
 from ..values import Json, as_text
 
-_BANNER = re.compile(r"={10,60}+ (Human|Ai|System|Tool|Function) Message ={10,60}+$", re.MULTILINE)
-_CALLS = re.compile(r"^(?:Invalid )?Tool Calls:\n", re.MULTILINE)
-_CALL = re.compile(r"^  (\S{1,200}) \(([^()\n]{0,200})\)\n Call ID: [^\n]*+\n?", re.MULTILINE)
+_BANNER = re.compile(r"={10,60}+ (Human|Ai|System|Tool|Function) Message ={10,60}+[ \t]*+$", re.MULTILINE)
+_CALLS = re.compile(r"^(?:Invalid )?Tool Calls:[ \t]*+\n", re.MULTILINE)
+_CALL = re.compile(r"^  (\S{1,200}) \(([^()\n]{0,200})\)[ \t]*+\n Call ID: [^\n]*+\n?", re.MULTILINE)
 _ARGUMENT = re.compile(r"^    (\w{1,80}): ", re.MULTILINE)
 _CONSTANTS = {"True": True, "False": False, "None": None}
 
@@ -51,11 +51,15 @@ def _message(role: str, body: str) -> Message:
     if body.startswith("Name: "):
         name, _, body = body.removeprefix("Name: ").partition("\n")
     if ROLES[role] == "tool":
-        return Message("tool", results=[Result(body.strip(), name=name)])
+        return Message("tool", results=[Result(body.strip(), name=name.strip())])
     text, *lists = _CALLS.split(body) if role == "ai" else [body]
     parts = _CALL.split("".join(lists))[1:]
     calls = [
-        Call(name=tool, id=call_id, arguments=_arguments(written.partition("  Args:\n")[2]))
+        Call(
+            name=tool,
+            id=call_id,
+            arguments=_arguments(written.partition("  Args:")[2].lstrip(" \t").lstrip("\n")),
+        )
         for tool, call_id, written in zip(parts[::3], parts[1::3], parts[2::3], strict=True)
     ]
     return Message(ROLES[role], text.strip(), name=name, calls=calls)

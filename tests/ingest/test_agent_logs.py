@@ -249,3 +249,9 @@ def test_a_sub_agent_is_nested_even_when_its_span_is_not_below_the_tools(read):
     run = read(spans)
     assert [(step.actor, step.parent) for step in run.steps] == [("lead", None), ("expert", 1)]
     assert run.step(1).calls[0].result == "Blue."
+
+
+def test_printed_messages_copied_with_the_terminals_padding(read):
+    text = (RECORDED / "langchain-pretty.txt").read_text()
+    call = read(text.replace("\n", "   \n")).step(2).calls[0]
+    assert (call.arguments, call.result) == ('{"bay": "B7"}', "12 crates")

@@ -172,9 +172,10 @@ def test_langchain_tool_calling_agent(read):
     assert (run.task, calls(run), run.step(2).text) == ("Add one.", [("sum", "{'a': 1}", "1")], "It is 1.")
 
 
-def test_a_tool_that_is_a_chain_itself_is_not_a_run(read):
+@pytest.mark.parametrize("label", ["\nObservation: ", ""])
+def test_a_tool_that_is_a_chain_itself_is_not_a_run(read, label):
     inner = f"{OPENS.replace('AgentExecutor', 'LLMMathChain')}1+2{GREEN}Answer: 3{OFF}{CLOSES}"
-    log = f"{OPENS}{GREEN}Action: sum\nAction Input: 1+2{OFF}{inner}\nObservation: {BLUE}3{OFF}\n"
+    log = f"{OPENS}{GREEN}Action: sum\nAction Input: 1+2{OFF}{inner}{label}{BLUE}3{OFF}\n"
     run = read(f"{log}Thought:{GREEN}Done.\nFinal Answer: 3{OFF}{CLOSES}")
     assert (calls(run), run.step(2).text) == ([("sum", "1+2", "3")], "3")
 

@@ -87,6 +87,8 @@ def blocks(pieces: Iterable[Piece]) -> Iterator[Block]:
     following = next(candidates, None)
     while block := following:
         following = next(candidates, None)
+        if judge.is_inner_chain(block, current):
+            block = Block("stray", block.line, parts=[block.written])
         if judge.is_label(block, current, following):
             yield current
             current = block
@@ -101,6 +103,7 @@ def _candidates(pieces: Iterable[Piece]) -> Iterator[Block]:
     for line, text, voice in pieces:
         block = None if voice == "tool" else open_block(text, line)
         answers = current.kind in ("action", "input", "invocation") and voice in ("tool", "uncoloured")
+        answers = answers or (current.kind == "chain_end" and voice == "tool")
         if not block and answers and (voice == "tool" or text.strip()):
             block = Block("observation", line, parts=[text])
         elif not block and voice == "model" and current.kind in ("observation", "chain", "chain_end"):
@@ -132,7 +135,7 @@ class _Judge:
         self.chain = block.label if block.kind == "chain" else "" if block.kind == "chain_end" else self.chain
 
     def is_label(self, block: Block, current: Block, following: Block | None) -> bool:
-        if self._is_inner_chain(block, current) or (block.bare and self.uses_colons):
+        if block.bare and self.uses_colons:
             return False
         ends = following is None or following.kind in (*ENDINGS, "task", "user", "chain", "instructions")
         if block.kind == "crash":
@@ -147,9 +150,9 @@ class _Judge:
             return self._interrupts(block, current, following, ends)
         return True
 
-    def _is_inner_chain(self, block: Block, current: Block) -> bool:
+    def is_inner_chain(self, block: Block, current: Block) -> bool:
         """A tool that is itself a verbose chain prints its banners inside the agent's."""
-        calling = current.kind in ("action", "input", "invocation", "observation")
+        calling = current.kind in ("action", "input", "invocation", "observation", "stray")
         if block.kind == "chain" and self.chain and block.label != self.chain and calling:
             self.inner_chains += 1
         elif block.kind == "chain":
