@@ -1,8 +1,7 @@
 """References, triggers, instances and the chain to the failure, as a graph."""
 
-from trajdebug.ui.run_bar import run_bar
-from trajdebug.ui.viewer import show_viewer
+from trajdebug.ui.run_page import show_run_page
 
 
 def render() -> None:
-    show_viewer("lifecycle", run_bar())
+    show_run_page("lifecycle")

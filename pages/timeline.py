@@ -1,8 +1,7 @@
 """The critical step, the life of each error, and the transcript."""
 
-from trajdebug.ui.run_bar import run_bar
-from trajdebug.ui.viewer import show_viewer
+from trajdebug.ui.run_page import show_run_page
 
 
 def render() -> None:
-    show_viewer("timeline", run_bar())
+    show_run_page("timeline")

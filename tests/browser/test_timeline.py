@@ -100,6 +100,15 @@ def test_a_passed_run_nothing_found_and_a_run_deleted_in_another_tab(app):
     expect(page.get_by_text("This run is not here")).to_be_visible()
 
 
+def test_the_picker_tells_two_tries_at_one_task_apart(app):
+    for run in (parcel_run(id="first", outcome="passed"), parcel_run(id="second")):
+        app.add(run, diagnosis_of(run))
+    page = app.open("timeline")
+    page.get_by_role("combobox", name="Run").click()
+    page.get_by_role("option", name="first · parcel.json").click()
+    expect(page.locator(".verdict h2")).to_have_text("This run passed")
+
+
 def test_the_models_answer_comes_first_and_the_rules_are_a_click_away(app):
     run, diagnosis = parcel_story()
     app.add(run, diagnosis)

@@ -80,7 +80,7 @@ def _announce(address: str, port: int, page: str, open_browser: bool) -> None:
     if open_browser:
         webbrowser.open(url)
     # The browser takes a second to start Streamlit's scripts, which is time enough to load ours.
-    import_module("trajdebug.ui.viewer")
+    import_module("trajdebug.ui.run_page")
 
 
 def _is_listening(address: str, port: int) -> bool:

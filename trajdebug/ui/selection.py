@@ -1,15 +1,15 @@
 """The run and the step that a page is about."""
 
+from collections import Counter
 from dataclasses import dataclass
 from pathlib import PurePath
 from typing import NoReturn
 
 import streamlit as st
-from streamlit.delta_generator import DeltaGenerator
 
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run
-from trajdebug.store import Store, StoredRun
+from trajdebug.store import RunFilter, Store, StoredRun
 from trajdebug.text import one_line, terminal_safe
 from trajdebug.ui.links import page_link
 from trajdebug.ui.text import empty_state, page_title
@@ -50,36 +50,48 @@ def select_run(title: str, purpose: str = "") -> Selection:
     heading, picker = st.columns([3, 2], vertical_alignment="center")
     with heading:
         page_title(title, purpose)
-    return pick_run(picker)
+    selection = current_selection()
+    with picker:
+        run_picker(selection.run)
+    return selection
 
 
-def pick_run(place: DeltaGenerator) -> Selection:
-    """Like ``select_run``, for a page that lays out its own heading."""
+def current_selection() -> Selection:
+    """The current run, else the newest. When there is none, say why and end the page."""
     store = get_store()
-    labels = {row.run: run_label(row) for row in store.runs(limit=_RUNS_IN_PICKER)}
-    run_id = current_run_id() or next(iter(labels), None)
+    run_id = current_run_id() or next(iter(store.run_ids()), None)
     if run_id is None:
         _stop("No runs yet", "Upload a log or open a sample, and its diagnosis appears here.")
-    if not store.diagnoses(run_id):
+    if not store.run_ids(RunFilter(ids=[run_id])):
         st.session_state.pop(_REMEMBERED, None)
         _stop(
             "This run is not here",
             "It was deleted, perhaps in another tab, or the link is from another store.",
         )
     run = store.run(run_id)
-    labels.setdefault(run.id, run_label(run))
-    st.session_state[_REMEMBERED] = st.session_state[_PICKER] = run.id
+    st.session_state[_REMEMBERED] = run.id
     if st.query_params.get("run") != run.id:
         st.query_params["run"] = run.id
-    place.selectbox(
+    return Selection(run, store.diagnosis(run.id), _step_in_url(run))
+
+
+def run_picker(current: Run) -> None:
+    """A menu of the newest runs. The Runs page finds the others."""
+    labels = {row.run: run_label(row) for row in get_store().runs(limit=_RUNS_IN_PICKER)}
+    labels.setdefault(current.id, run_label(current))
+    # Streamlit tells options apart by their labels, and two tries at one task often share theirs.
+    uses = Counter(labels.values())
+    st.session_state[_PICKER] = current.id
+    st.selectbox(
         "Run",
         labels,
-        format_func=labels.__getitem__,
+        format_func=lambda run_id: (
+            labels[run_id] if uses[labels[run_id]] == 1 else f"{run_id} · {labels[run_id]}"
+        ),
         key=_PICKER,
         on_change=_switch,
         label_visibility="collapsed",
     )
-    return Selection(run, store.diagnosis(run.id), _step_in_url(run))
 
 
 def _switch() -> None:

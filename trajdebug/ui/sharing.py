@@ -1,6 +1,5 @@
-"""The row above the viewer: which run, whose diagnosis, and what to do with it."""
+"""The dialog that previews the masking and offers a run's reports."""
 
-from dataclasses import replace
 from functools import partial
 from pathlib import PureWindowsPath
 
@@ -9,8 +8,7 @@ import streamlit as st
 from trajdebug.report import ReportFormat, find_masked, render_report
 from trajdebug.text import count
 from trajdebug.ui.guard import guarded
-from trajdebug.ui.model import diagnose_with_model, show_progress
-from trajdebug.ui.selection import Selection, get_store, pick_run
+from trajdebug.ui.selection import Selection
 from trajdebug.ui.text import notice, show_text
 
 _DOWNLOADS: dict[ReportFormat, tuple[str, str]] = {
@@ -21,39 +19,9 @@ _DOWNLOADS: dict[ReportFormat, tuple[str, str]] = {
 _MASKED_LISTED = 500
 
 
-def run_bar() -> Selection:
-    """Show the row, and return the run with the diagnosis to show."""
-    bar = st.container(horizontal=True, vertical_alignment="center")
-    selection = pick_run(bar)
-    with bar:
-        selection = _choose_engine(selection)
-        diagnose_with_model(selection.run)
-        if st.button("Share"):
-            _share(selection)
-    show_progress(selection.run)
-    return selection
-
-
-def _choose_engine(selection: Selection) -> Selection:
-    if selection.diagnosis.engine == "rules":
-        return selection
-    store = get_store()
-    diagnoses = {diagnosis.engine: diagnosis for diagnosis in store.diagnoses(selection.run.id)}
-    engine = st.segmented_control(
-        "Engine",
-        list(diagnoses),
-        default=selection.diagnosis.engine,
-        required=True,
-        format_func=str.capitalize,
-        key=f"engine-{selection.run.id}",
-        label_visibility="collapsed",
-    )
-    return replace(selection, diagnosis=store.corrected(diagnoses[engine]))
-
-
 @st.dialog("Share this run", width="medium")
 @guarded()
-def _share(selection: Selection) -> None:
+def share(selection: Selection) -> None:
     run, diagnosis = selection.run, selection.diagnosis
     show_text(
         "The offline page holds the diagnosis, the graph and the transcript in one file. "
