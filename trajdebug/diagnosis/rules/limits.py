@@ -134,7 +134,7 @@ def _over_budget(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Find
 
 
 def _too_many(attempt: Attempt, rule: Hit) -> Iterator[Finding]:
-    if rule.step >= attempt.step or not isinstance(attempt.arguments, dict):
+    if not isinstance(attempt.arguments, dict):
         return
     words = rule.match[2].split()
     counts = [
