@@ -17,9 +17,7 @@ WINDOW = {"width": 1366, "height": 768}
 @contextmanager
 def serving(home, command=UI_COMMAND, env=None):
     """Run a command that takes a port as its last argument, and yield its URL once it listens."""
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
+    port = free_port()
     log = home / "server.log"
     environment = {**os.environ, "TRAJDEBUG_HOME": str(home), "PYTHONPATH": str(ROOT), **(env or {})}
     with log.open("w") as output:
@@ -35,6 +33,11 @@ def serving(home, command=UI_COMMAND, env=None):
     finally:
         process.kill()
         process.wait()
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
 
 
 def _listens(port):

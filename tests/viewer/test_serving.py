@@ -1,7 +1,11 @@
+import signal
 import socket
+import subprocess
+from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
+from tests.serving import ROOT, UI_COMMAND, free_port
 from trajdebug import Store
 from trajdebug.cli import main, ui
 from trajdebug.ui.gatekeeper import is_welcome
@@ -52,8 +56,24 @@ def test_a_busy_port_is_named(capsys):
 
 def test_logs_are_stored_before_the_app_starts_and_a_bad_one_is_named(started, tmp_path, capsys, chat_log):
     (tmp_path / "good.json").write_text(chat_log("Ida"))
-    with socket.create_server(("127.0.0.1", 0)) as free:
-        port = free.getsockname()[1]
+    port = free_port()
     main(["ui", str(tmp_path / "good.json"), str(tmp_path / "gone.json"), "--port", str(port)])
     assert "gone.json" in capsys.readouterr().err
     assert (len(Store().run_ids()), started) == (1, [("127.0.0.1", port)])
+
+
+def test_ctrl_c_stops_the_server_without_a_traceback():
+    def heed_interrupts():
+        signal.signal(signal.SIGINT, signal.SIG_DFL)  # a background job ignores them
+
+    command = [*UI_COMMAND, str(free_port())]
+    with subprocess.Popen(
+        command, cwd=ROOT, stderr=subprocess.PIPE, text=True, preexec_fn=heed_interrupts
+    ) as server:
+        try:
+            url = next(line for line in server.stderr if "is at" in line).split()[3]
+            build_opener(ProxyHandler({})).open(url, timeout=60).close()
+            server.send_signal(signal.SIGINT)
+            assert (server.communicate(timeout=60)[1], server.returncode) == ("", 0)
+        finally:
+            server.kill()

@@ -104,5 +104,6 @@ def _serve(host: str, port: int) -> None:
         "logger.level": "warning",
     }
     flags = [f"--{name}={value}" for name, value in options.items()]
-    with contextlib.suppress(KeyboardInterrupt):
-        main(["run", str(APP_ROOT / "app.py"), *flags], standalone_mode=False)
+    command = main.make_context("streamlit", ["run", str(APP_ROOT / "app.py"), *flags])
+    with contextlib.suppress(KeyboardInterrupt), command:
+        main.invoke(command)
