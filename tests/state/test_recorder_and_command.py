@@ -81,3 +81,10 @@ def test_the_terminal_views(flags, shown, capsys):
 def test_a_step_that_the_run_lacks_is_wrong_usage():
     with pytest.raises(SystemExit, match="2"):
         main(["state", KITCHEN, "--step", "99"])
+
+
+def test_json_stays_valid_when_the_state_holds_nan(tmp_path, capsys):
+    with Recorder(tmp_path / "run.jsonl", task="Train.") as log:
+        log.step(patch={"loss": float("nan")})
+    assert main(["state", str(tmp_path / "run.jsonl"), "--json"]) == 0
+    assert json.loads(capsys.readouterr().out)["states"][0]["state"] == {"loss": None}

@@ -61,14 +61,22 @@ def _print_json(subject: Run, only: int | None, history: list[Entry] | None) -> 
         "disagreements": [found._asdict() for found in disagreements(subject)],
         **({} if history is None else {"history": [entry._asdict() for entry in history]}),
     }
-    sys.stdout.write(json.dumps(record)[:-1] + ', "states": [')
+    sys.stdout.write(_strict_json(record)[:-1] + ', "states": [')
     separator = ""
     for step, state in replay(subject) if carries_state(subject) else ():
         if only in (None, step.step):
             shown = {"step": step.step, "state": state, "rolled_back": step.state and step.state.rejected}
-            sys.stdout.write(separator + json.dumps(shown))
+            sys.stdout.write(separator + _strict_json(shown))
             separator = ", "
     sys.stdout.write("]}\n")
+
+
+def _strict_json(record: object) -> str:
+    """A state may hold NaN or infinity, which JSON cannot: they become null."""
+    try:
+        return json.dumps(record, allow_nan=False)
+    except ValueError:
+        return json.dumps(json.loads(json.dumps(record), parse_constant=lambda _: None))
 
 
 def _remarks(subject: Run) -> dict[int, list[str]]:
