@@ -133,6 +133,15 @@ def test_a_status_that_breaks_the_agents_habit():
     assert blamed(run) == (2, "state.wrong_patch")
 
 
+def test_a_record_that_comes_back_with_its_error_is_not_repaired():
+    def request(**fields):
+        return turn("It is quiet.", {"prs": {"PR-10": fields or None}})
+
+    closing = turn("", None, "close", "Error: PR-10 was never merged.")
+    turns = request(size="large"), request(), request(size="large"), closing
+    assert state_errors(episode({"prs": {"PR-10": {"size": 3}}}, *turns))[0] == (1, "active")
+
+
 def test_ticking_off_a_to_do_list_is_not_blamed():
     run = episode({"todo": ["read the code", "write tests"]}, turn("", {"todo": ["write tests"]}), IDLE)
     assert "active" not in {state for _, state in state_errors(run)}

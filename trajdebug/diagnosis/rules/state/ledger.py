@@ -123,8 +123,8 @@ class Ledger:
         """The changes that involve a term, from one step on."""
         return _between(self._touching.get(term, []), first, last)
 
-    def changes_to(self, path: Path, first: int) -> Iterator[Change]:
-        return _between(self._at_path.get(path, []), first, None)
+    def changes_to(self, path: Path, first: int, last: int | None = None) -> Iterator[Change]:
+        return _between(self._at_path.get(path, []), first, last)
 
     def mentions(self, term: str, first: int = 0, last: int | None = None) -> Iterator[Event]:
         return _between(self._mentions.get(term, []), first, last)

@@ -64,7 +64,7 @@ def _warrant(ledger: Ledger, habits: Habits, change: Change, old: Fact) -> _Warr
     if things and all(_is_rewritten(ledger, change.step, thing) for thing in things):
         return _Warrant.FULL  # moved to another key, or kept in the new value
     writer = ledger.writer(old, change.step)
-    if change.new and writer and writer.old == change.new and not things and not habits.calls_for(writer):
+    if writer and not things and _undoes(ledger, change, writer) and not habits.calls_for(writer):
         return _Warrant.FULL  # it only undoes the write before
     terms = set(words.things(words.terms(old)))
     if change.new and not any(map(str.isdigit, "".join(old.path))):
@@ -99,6 +99,14 @@ def _warrant_from(ledger: Ledger, habits: Habits, event: Event, change: Change, 
     return _Warrant.FULL if event.call or change.new or habit.held else _Warrant.DOUBTFUL
 
 
+def _undoes(ledger: Ledger, change: Change, writer: Change) -> bool:
+    """Whether a write takes back the one before, unless that one had taken back a write like this."""
+    if change.new is None or writer.old != change.new:
+        return False
+    earlier = ledger.writer(change.new, writer.step)
+    return earlier is None or earlier.old != writer.new
+
+
 def _is_rewritten(ledger: Ledger, step: int, thing: str) -> bool:
     changes = ledger.touching(thing, step, step)
     return any(change.new and thing in ledger.words.terms(change.new) for change in changes)
@@ -116,7 +124,8 @@ def _restoration(ledger: Ledger, step: int, old: Fact) -> Quote | None:
     for change in ledger.touching(anchor, step + 1):
         new = change.new
         if new and (
-            new == old or (words.slot(new.path) == words.slot(old.path) and _renews(ledger, change, old))
+            new == old
+            or (words.slot(new.path) == words.slot(old.path) and _renews(ledger, step, change, old))
         ):
             return quote_change(ledger.run, change)
     used = (event for event in ledger.mentions(anchor, step + 1) if event.call and not event.failed)
@@ -124,7 +133,7 @@ def _restoration(ledger: Ledger, step: int, old: Fact) -> Quote | None:
     return action.quote(ledger.run) if action else None
 
 
-def _renews(ledger: Ledger, change: Change, old: Fact) -> bool:
+def _renews(ledger: Ledger, step: int, change: Change, old: Fact) -> bool:
     """Whether a write gives the lost value a new key, or the lost key a value that an event states."""
     values = set(ledger.words.values(change.fact))
     if things := ledger.words.things(ledger.words.values(old)):
@@ -132,7 +141,8 @@ def _renews(ledger: Ledger, change: Change, old: Fact) -> bool:
     stated = any(
         values <= set(event.terms) for event in ledger.sources(change.step, ledger.words.subjects(old))
     )
-    return change.fact.path == old.path and (stated or not change.old)
+    was_deleted = not any(earlier.new for earlier in ledger.changes_to(old.path, step, change.step - 1))
+    return change.fact.path == old.path and (stated or was_deleted)
 
 
 def _weighed(ledger: Ledger, habits: Habits, suspicion: Suspicion, old: Fact) -> Suspicion:

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections import Counter, defaultdict
 from collections.abc import Container, Iterator
-from itertools import groupby, islice
+from itertools import groupby, islice, pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
@@ -11,7 +11,7 @@ from trajdebug.diagnosis.rules.state.habits import Habits
 from trajdebug.diagnosis.rules.state.ledger import Ledger
 from trajdebug.diagnosis.rules.state.numbers import recount
 from trajdebug.diagnosis.rules.state.suspicion import CERTAIN, Suspicion, quote_mention, quote_patch, said
-from trajdebug.ingest import TrajdebugError
+from trajdebug.ingest import TrajdebugError, same_value
 from trajdebug.state.facts import Fact, facts_of, path_text, value_text
 from trajdebug.state.replay import Path, committed_edits
 from trajdebug.state.schema import SchemaCheck
@@ -175,15 +175,19 @@ def _schema_breaches(ledger: Ledger) -> Iterator[_Breach]:
 def _mending(
     breach: _Breach, same_path: list[_Write], breached: Container[tuple[int, Path]]
 ) -> _Write | None:
-    """The next write to the key that is sound."""
+    """The next write to the key that is sound, and is not at once replaced by the wrong value again."""
     write = breach.write
     start = bisect_right(same_path, write.step, key=attrgetter("step"))
-    for step, group in groupby(same_path[start : start + 500], attrgetter("step")):
-        values = [later.value for later in group]
+    later = [
+        (step, [found.value for found in group])
+        for step, group in groupby(same_path[start : start + 500], attrgetter("step"))
+    ]
+    for (step, values), (_, following) in pairwise([*later, (0, [])]):
         still_wrong = breach.detector == "state.wrong_type" and any(
             type(v) is type(write.value) for v in values
         )
-        if (step, write.path) not in breached and not still_wrong:
+        relapses = any(same_value(value, write.value) for value in following) and write.value is not None
+        if (step, write.path) not in breached and not still_wrong and not relapses:
             return _Write(step, write.path, values[-1])
     return None
 
