@@ -82,7 +82,7 @@ def main() -> None:
     parser.add_argument("--domain", choices=DOMAINS, action="append")
     parser.add_argument("--runs", type=int, default=200)
     parser.add_argument(
-        "--first-seed", type=int, default=100_000, help="seeds under 10000 are for development"
+        "--first-seed", type=int, default=200_000, help="seeds under 10000 are for development"
     )
     parser.add_argument("--steps", type=int, nargs=2, default=(50, 500), metavar=("LEAST", "MOST"))
     parser.add_argument("--verbose", action="store_true", help="print each miss")

@@ -142,6 +142,10 @@ def test_a_record_that_comes_back_with_its_error_is_not_repaired():
     assert state_errors(episode({"prs": {"PR-10": {"size": 3}}}, *turns))[0] == (1, "active")
 
 
+def test_waiting_out_a_quiet_shift_is_no_loop():
+    assert diagnose(episode({"bays": {}}, PARKED, *[IDLE] * 8)).instances == []
+
+
 def test_ticking_off_a_to_do_list_is_not_blamed():
     run = episode({"todo": ["read the code", "write tests"]}, turn("", {"todo": ["write tests"]}), IDLE)
     assert "active" not in {state for _, state in state_errors(run)}

@@ -37,7 +37,9 @@ def _streaks(context: Context) -> list[list[Attempt]]:
         seen_at, streak = open_streaks.get(key, (position, []))
         # An agent that idles while the world sends news is not looping.
         news = streak and not attempt.failed and attempt.turn.observation != streak[-1].turn.observation
-        if news or position - seen_at > _LONGEST_CYCLE:
+        # A loop that carries state must act at every step, so a bare action that works is how it waits.
+        waits = attempt.turn.state and not attempt.failed and key[1] in ("", "{}")
+        if news or waits or position - seen_at > _LONGEST_CYCLE:
             streak = []
         streak.append(attempt)
         if len(streak) == 2:
