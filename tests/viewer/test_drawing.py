@@ -30,7 +30,11 @@ def test_time_runs_left_to_right_and_nodes_shown_together_never_overlap(seed):
     for drawing in graph_data(*tangled_story(seed)).values():
         for one, other in combinations(sorted(drawing["nodes"], key=lambda node: node["step"]), 2):
             owners = {one["owner"], other["owner"]}
-            if owners == {None} or (len(owners) == 1 and one["y"] == other["y"]):
+            if (
+                drawing["instances"] <= 12
+                or owners == {None}
+                or (len(owners) == 1 and one["y"] == other["y"])
+            ):
                 assert one["step"] == other["step"] or one["x"] < other["x"]
             if one["y"] == other["y"] and len(owners - {None}) < 2:
                 assert abs(one["x"] - other["x"]) >= COLUMN

@@ -10,7 +10,8 @@ if TYPE_CHECKING:
 
 COLUMN = 215
 ROW = 70
-_LEAST_ADVANCE = 14
+_ROOMY_ADVANCE = 80
+_TIGHT_ADVANCE = 14
 _MOST_INSTANCE_ROWS = 4
 _INSTANCES_A_ROW = 5
 _EVIDENCE_ROWS = {"reference": 0, "trigger": 1, "repair": 1}
@@ -34,11 +35,12 @@ def place_nodes(graph: "Graph", *, roomy: bool) -> None:
         by_step[node["step"]].append(node)
 
     free_from: dict[tuple[int, str], int] = defaultdict(int)
-    x = -_LEAST_ADVANCE
+    advance = _ROOMY_ADVANCE if roomy else _TIGHT_ADVANCE
+    x = -advance
     for together in by_step.values():
         rows = [(node["y"], node.get("owner", "")) for node in together]
-        x = max([x + _LEAST_ADVANCE, *(free_from[row] for row in rows if roomy or not row[1])])
+        x = max([x + advance, *(free_from[row] for row in rows if roomy or not row[1])])
         for node, row in zip(together, rows, strict=True):
             node["x"] = max(x, free_from[row])
             free_from[row] = node["x"] + COLUMN
-        x = max([x, *(node["x"] for node in together if not node.get("owner"))])
+        x = max([x, *(node["x"] for node in together if roomy or not node.get("owner"))])

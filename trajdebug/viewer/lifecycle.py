@@ -50,7 +50,7 @@ def lifecycle_graph(run: Run, diagnosis: Diagnosis, instances: list[Instance]) -
         _add_instance(graph, instance)
     for instance in instances:
         if instance.downstream_of and instance.downstream_of in graph:
-            graph.add_edge(instance.downstream_of, instance.id, kind="downstream", label="leads to")
+            graph.add_edge(instance.downstream_of, instance.id, kind="downstream")
     critical = diagnosis.critical
     if critical and critical.instance and critical.instance in graph:
         graph.remove_edges_from([(critical.instance, END)])

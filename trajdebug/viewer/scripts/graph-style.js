@@ -102,5 +102,5 @@ export function evidenceLegend() {
   const kinds = ["reference", "trigger"].map((name) =>
     item(GROUPS[name].sign, GROUPS[name].tone, name, GROUPS[name].gloss),
   );
-  return [kinds, item("→", "active", "chain", "to the end")];
+  return [kinds, item("→", "active", "chain", "to the end"), item("⇢", "costly", "leads to", "another error")];
 }

@@ -29,6 +29,7 @@ export function showKeys(viewer) {
 
 export function listenToKeys(viewer, root, finder, signal) {
   const pressed = (event) => {
+    if (document.querySelector("[role=dialog]")) return;
     const [origin] = event.composedPath();
     const isTyping = origin.matches?.("input:not([type=checkbox]), textarea, select, [contenteditable]");
     if (event.key === "Escape") {

@@ -41,7 +41,10 @@ function reach(text, from, { lines, characters }, direction) {
   const limit = Math.max(0, Math.min(text.length, from + direction * characters));
   const stretch = text.slice(Math.min(from, limit), Math.max(from, limit)).split("\n");
   const kept = direction > 0 ? stretch.slice(0, lines) : stretch.slice(-lines);
-  return from + direction * kept.join("\n").length;
+  const words = kept.join("\n");
+  const endsInWord = kept.length === stretch.length && limit > 0 && limit < text.length;
+  const whole = endsInWord ? words.replace(direction > 0 ? /\s\S{0,30}$/ : /^\S{0,30}\s/, "") : words;
+  return from + direction * whole.length;
 }
 
 /** The ranges of a long text that stay visible: its start, its end, and around what must be revealed. */

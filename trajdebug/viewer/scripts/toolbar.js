@@ -56,7 +56,10 @@ function renderFilters(viewer, finder) {
 }
 
 function stepBox(viewer) {
-  const go = () => /^\d+$/.test(input.value.trim()) && viewer.goTo(Number(input.value));
+  const go = () => {
+    viewer.goTo(/^\s*\d+\s*$/.test(input.value) ? Number(input.value) : viewer.step);
+    input.blur();
+  };
   const input = h("input", { inputmode: "numeric", "aria-label": "Step", onchange: go, onfocus: () => input.select() });
   viewer.on("position", () => (input.value = viewer.step));
   return h("label.step-box", "Step", input, `of ${figure(viewer.last)}`);

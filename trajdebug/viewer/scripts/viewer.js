@@ -45,6 +45,7 @@ export function mountViewer(parent, data, host, step, overview) {
   parent.append(root);
   listenToKeys(viewer, root, finder, mounted.signal);
   viewer.goTo(Number.isInteger(step) && step <= viewer.last ? step : viewer.step);
+  transcript.element.focus({ preventScroll: true });
   let stepInUrl = viewer.step;
   const updateUrl = () => {
     if (!mounted.signal.aborted && stepInUrl !== viewer.step) host.moved((stepInUrl = viewer.step));
