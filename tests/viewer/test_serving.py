@@ -6,6 +6,7 @@ from urllib.request import ProxyHandler, build_opener
 import pytest
 
 from tests.serving import ROOT, UI_COMMAND, free_port
+from tests.stories import parcel_story
 from trajdebug import Store
 from trajdebug.cli import main, ui
 from trajdebug.ui.gatekeeper import is_welcome
@@ -45,6 +46,17 @@ def test_another_host_needs_a_password(started, capsys):
         main(["ui", "--host", "0.0.0.0"])
     assert "TRAJDEBUG_PASSWORD" in capsys.readouterr().err
     assert started == []
+
+
+def test_streamlit_run_on_another_address_shows_nothing_without_a_password(monkeypatch):
+    import streamlit
+    from streamlit.testing.v1 import AppTest
+
+    Store().add(*parcel_story())
+    monkeypatch.setattr(streamlit, "get_option", {"server.address": "0.0.0.0"}.get)
+    page = AppTest.from_file(str(ROOT / "app.py"), default_timeout=60).run()
+    assert "This server needs a password" in page.get("html")[-1].proto.body
+    assert not page.button
 
 
 def test_a_busy_port_is_named(capsys):

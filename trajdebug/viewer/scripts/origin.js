@@ -8,6 +8,7 @@ import { fieldsOf } from "./session.js";
 const LONGEST_VALUE = 200;
 const LONGEST_TRAIL = 12;
 const CONTEXT = 60;
+const SOURCE_WORDS = { value: "First seen in", resource: "Changed at", delegation: "Delegated at" };
 const LINK_WORDS = { value: "uses", resource: "touches", delegation: "was handed to" };
 
 /** Matches a value as a whole word. A number may be grouped or padded: 1250.5 is also 1,250.50. */
@@ -55,7 +56,7 @@ function renderLink(viewer, target, [source, kind, via], showsUser) {
     h("p", showsUser ? `Step ${target} ${LINK_WORDS[kind]} ` : `It ${LINK_WORDS[kind]} `, h("code", clip(via, 80))),
     mention
       ? renderMention(viewer, mention)
-      : button(`${kind === "resource" ? "Changed" : "From"} at ${stepName(source)}`, () => viewer.goTo(source), {
+      : button(`${SOURCE_WORDS[kind]} ${stepName(source)}`, () => viewer.goTo(source), {
           kind: "link",
         }),
   );

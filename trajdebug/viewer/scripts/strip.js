@@ -4,7 +4,8 @@ import { addTo, button, clip, figure, fill, h } from "./dom.js";
 import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, isHarmless, originOf, stateLegend, stateSign } from "./states.js";
 
 const MOST_ACTOR_ROWS = 4;
-const LANES_IN_VIEW = 5;
+const LANES_IN_VIEW = 7;
+const [HEAD_ROW_HEIGHT, LANE_HEIGHT] = [14, 17]; // as in strip.css
 /** Marks nearer to each other than one part in this many are drawn as one. */
 const RESOLUTION = 300;
 
@@ -114,7 +115,9 @@ export function renderStrip(viewer) {
       ordered.map((instance) => renderErrorLane(viewer, instance)),
     );
     fill(overlay, band, viewer.critical && h("i.critical-line", { style: placeAt(viewer, viewer.critical.step) }));
-    scroller.style.maxHeight = `calc(${head.querySelectorAll(".lane").length} * 14px + ${LANES_IN_VIEW + 0.6} * 17px)`;
+    // Half a lane at the edge shows that there are more.
+    const inView = ordered.length > LANES_IN_VIEW ? LANES_IN_VIEW - 1.5 : LANES_IN_VIEW + 0.5;
+    scroller.style.maxHeight = `${head.querySelectorAll(".lane").length * HEAD_ROW_HEIGHT + inView * LANE_HEIGHT}px`;
   };
   const scrub = (event) => {
     const isOnTrack = event.buttons === 1 && event.target.closest(".track");
