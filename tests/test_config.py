@@ -13,7 +13,11 @@ def test_the_config_is_found_in_the_data_folder_however_it_was_saved(home, encod
 
 @pytest.mark.parametrize(
     ("text", "cause"),
-    [("[tools", "not valid TOML"), ("[tools]\nwrites = []", "read, write"), ("[tools]\nread = [1]", "tool names")],
+    [
+        ("[tools", "not valid TOML"),
+        ("[tools]\nwrites = []", "read, write"),
+        ("[tools]\nread = [1]", "tool names"),
+    ],
 )
 def test_a_bad_config_is_named_with_its_cause(tmp_path, text, cause):
     (tmp_path / "own.toml").write_text(text)

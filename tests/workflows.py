@@ -27,7 +27,9 @@ def acts(*calls, actor="assistant", **fields):
 def make_run(*steps, task="Sort out the account of cus_100.", **fields):
     """Number the steps. A bare call is a step of its own."""
     numbered = [
-        (acts(step) if isinstance(step, Call) else step).model_copy(update={"step": number, "message": number})
+        (acts(step) if isinstance(step, Call) else step).model_copy(
+            update={"step": number, "message": number}
+        )
         for number, step in enumerate(steps, 1)
     ]
     fields.setdefault("id", f"{Random(repr(numbered)).getrandbits(48):012x}")
@@ -43,7 +45,9 @@ def workflow(seed, size):
         inputs = [f"rec_{source}x" for source in sources] or ["cus_100"]
         result = json.dumps({"id": f"rec_{position}x", "from": inputs})
         job = random.randrange(size)
-        calls.append(call(random.choice(TOOLS), result, job_id=f"job_{job}", inputs=inputs, level=random.randint(1, 3)))
+        calls.append(
+            call(random.choice(TOOLS), result, job_id=f"job_{job}", inputs=inputs, level=random.randint(1, 3))
+        )
         needs.append({*sources, *(earlier for earlier, other in enumerate(jobs) if other == job)})
         jobs.append(job)
     return calls, needs
@@ -54,7 +58,9 @@ def reordered(calls, needs, seed):
     random, order = Random(seed), []
     while len(order) < len(calls):
         done = set(order)
-        order.append(random.choice([at for at, wanted in enumerate(needs) if at not in done and wanted <= done]))
+        order.append(
+            random.choice([at for at, wanted in enumerate(needs) if at not in done and wanted <= done])
+        )
     return [calls[position] for position in order]
 
 
@@ -66,7 +72,11 @@ def damaged(calls, share, seed):
     for position, original in enumerate(calls):
         harm = random.choice(["drop", "alter", "replace"]) if position in victims else None
         if harm == "alter":
-            kept.append(original.model_copy(update={"arguments": original.arguments.replace('"level": ', '"level": 9')}))
+            kept.append(
+                original.model_copy(
+                    update={"arguments": original.arguments.replace('"level": ', '"level": 9')}
+                )
+            )
         elif harm == "replace":
             kept.append(call("delete_record", record_id=f"other_{position}"))
         elif harm is None:

@@ -49,6 +49,20 @@ def test_the_advice_names_the_remedy_for_the_sort_of_error():
     assert "Read the current balance" in diagnose(made).critical.advice
 
 
+@pytest.mark.parametrize(
+    "result", ["503 Service Unavailable", {"status": "declined"}, {"code": 400}, "no such table: a"]
+)
+def test_an_unflagged_failure_is_seen(result):
+    assert diagnose(run("Pay it.", call("pay_bill", {}, result))).critical.basis == "evidence"
+
+
+def test_giving_up_points_back_to_the_call_that_was_never_mended():
+    steps = call("sql", "SELECT (", "syntax error at end"), call("describe", "plans", "id, name")
+    assert_blames(
+        run("Sum it.", *steps, say("I was unable to work out the sum from these.")), 1, "calls.malformed"
+    )
+
+
 def test_a_side_matter_that_fails_stays_dormant():
     made = run(
         "Rename the project to Alder.",

@@ -84,6 +84,9 @@ def test_a_placeholder_sent_for_real():
         ({"seats": ["1A", "2C"]}, "There are five seats.", "results.count"),
         ({"order_id": "ORD-7731", "status": "pending"}, "Order ORD-7731 is delivered.", "results.status"),
         ([{"id": "IT-41", "price": 20}, {"id": "IT-42", "price": 35}], "IT-41 costs $35.", "results.price"),
+        ({"state": "unlocked"}, "The door is locked.", "results.flag"),
+        ("East 3120; North 4475; West 5890", "North has the highest total.", "results.extreme"),
+        ([{"id": "B-10", "fare": 90}, {"id": "B-11", "fare": 70}], "B-10 is cheapest.", "results.extreme"),
         ("[]", "I found the booking that you asked about.", "results.empty"),
     ],
 )
@@ -102,6 +105,8 @@ def test_a_claim_against_the_result(result, claim, detector):
         ({"room": "R-4", "available": False}, "I will look for one that is available."),
         ({"seats": [{"free": True}, {"free": False}]}, "There are two seats."),
         ({"order_id": "ORD-7731", "status": "pending"}, "Once ORD-7731 is delivered, you can return it."),
+        ("East 3120; North 4475; West 5890", "West has the highest total."),
+        ({"payment": "P-100", "status": "declined"}, "That payment was declined."),
         ("[]", "I found no booking."),
     ],
 )
@@ -146,3 +151,24 @@ def test_the_call_takes_another_tool_than_the_thought():
         call("delete_mail", {"box": "MB-20"}, thought="Next I should use archive_mail on the box."),
     )
     assert_blames(made, 2, "intent.tool")
+
+
+def test_a_figure_fed_to_a_calculator_that_no_source_gave():
+    made = run(
+        "How dense is Vik?",
+        call("search", "Vik", "Vik has 86,520 people."),
+        call("calculator", {"expression": "86520/412"}, "210"),
+        say("Final answer: 210"),
+    )
+    assert_blames(made, 2, "provenance.figure")
+
+
+def test_an_id_of_a_known_form_is_checked_under_any_key():
+    assert_blames(run("Refund it.", ORDERS, call("refund", {"what": "ORD-1188"})), 2, "provenance.argument")
+
+
+def test_source_and_target_the_wrong_way_round():
+    move = call(
+        "transfer", {"from": "AC-222", "to": "AC-111"}, thought="I will move it from AC-111 to AC-222."
+    )
+    assert_blames(run("Use AC-111 and AC-222.", move), 1, "intent.direction")

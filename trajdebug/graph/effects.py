@@ -16,9 +16,11 @@ _VERBS: dict[Effect, str] = {
     "read": "get list search find read look lookup query fetch view show check describe count calculate "
     "compute think inspect browse retrieve validate verify preview estimate todo",
     "write": "write edit create update set add insert append replace patch apply save put store move rename "
-    "copy upload install enable disable toggle assign commit reset restart close",
+    "copy upload install enable disable toggle assign commit reset restart close "
+    "renew reload import scale switch turn lock unlock schedule archive grant invite",
     "irreversible": "delete remove drop cancel book reserve pay charge refund transfer send purchase buy "
-    "sell ship exchange return modify deploy publish push merge destroy terminate issue place suspend post",
+    "sell ship exchange return modify deploy publish push merge destroy terminate issue place suspend post "
+    "submit approve revoke wire notify",
 }
 _VERB_EFFECTS = {verb: effect for effect, verbs in _VERBS.items() for verb in verbs.split()}
 _CHINESE_VERBS: dict[Effect, str] = {
@@ -54,7 +56,7 @@ def effect_of(call: Call, config: Config | None = None) -> Effect:
     if (command := shell.command_of(call)) is not None:
         if shell.is_irreversible(command):
             return "irreversible"
-        return "write" if shell.written_paths(command) else "read"
+        return "write" if shell.written_paths(command) or shell.changes_system(command) else "read"
     arguments = parse_json(call.arguments)
     texts = [leaf for _, leaf in argument_leaves(arguments or call.arguments) if isinstance(leaf, str)]
     if any(_SQL_WRITE.match(text) for text in texts[:4]) and "check" not in call.name.lower():
@@ -67,6 +69,8 @@ def effect_of(call: Call, config: Config | None = None) -> Effect:
 @lru_cache(maxsize=4096)
 def _effect_of_name(name: str) -> Effect | None:
     words = name_words(name)
+    if words in (("submit",), ("submit", "answer")):
+        return "read"  # handing in the answer ends the run, and changes nothing in the world
     if _HANDOVER.intersection(words) and words[0] in ("transfer", "handoff", "escalate", "delegate"):
         return "read"
     effect = next((_VERB_EFFECTS[word] for word in words if word in _VERB_EFFECTS), None)

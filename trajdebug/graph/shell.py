@@ -9,7 +9,7 @@ from trajdebug.ingest import Call
 _SHELL_NAME = re.compile(r"(?i)bash|shell|terminal|^(?:sh|zsh|cmd|console|run|exec|execute)$|command|_cmd$")
 _HEREDOC = re.compile(r"""<<-?\s{0,2}['"]?(\w{1,40})['"]?""")
 _QUOTED = re.compile(r"""'[^']*+'|"(?:[^"\\]++|\\.)*+\"""", re.DOTALL)
-_PATH = r"[\w./~-]{1,200}"
+_PATH = r"[\w./~*-]{1,200}"
 _REDIRECT = re.compile(rf"(?:(?<![\d&=>-])>>?|\btee(?: -a)? ) ?({_PATH})")
 _CHANGES_OPERANDS = re.compile(
     r"(?:^|[;&|\n]) {0,8}(?:sudo )?(?:sed -\w{0,3}i|perl -\w{0,3}i|rm |mv |cp |touch |patch |"
@@ -19,6 +19,10 @@ _OPEN_FOR_WRITING = re.compile(rf"""open\( ?(?:['"]({_PATH})['"]|(\w{{1,40}})), 
 _IRREVERSIBLE = re.compile(
     r"(?i)(?:^|[;&|\n]) {0,8}(?:sudo )?(?:rm -\w{0,3}r\w{0,3} (?![^;&|\n]{0,200}(?:cache|tmp|build|dist))"
     r"|git push|git reset --hard|kubectl delete|terraform (?:apply|destroy)|dropdb|npm publish)"
+)
+_CHANGES_SYSTEM = re.compile(
+    r"\b(?:kubectl (?:\S+ ){0,4}?(?:scale|apply|patch|drain|rollout (?:restart|undo))|git commit"
+    r"|(?:systemctl|docker) (?:restart|stop|start|rm|kill)|helm (?:install|upgrade|uninstall))\b"
 )
 _PREAMBLE = re.compile(r"#|(?:cd|export|source|set) ")
 _INSPECTS = re.compile(
@@ -66,7 +70,7 @@ def written_paths(command: str) -> tuple[str, ...]:
     bare = skeleton(command)
     paths = _REDIRECT.findall(bare)
     for operands in _CHANGES_OPERANDS.findall(bare):
-        paths += [word for word in operands.split() if re.fullmatch(_PATH, word) and word[0] != "-"]
+        paths += [word for word in operands.split() if re.fullmatch(rf"(?!-|s/.*/g?$){_PATH}", word)]
     for literal, variable in _OPEN_FOR_WRITING.findall(command)[:20]:
         assigned = variable and re.search(rf"""\b{variable} ?= ?['"]({_PATH})['"]""", command)
         paths.append(assigned[1] if assigned else literal)
@@ -79,6 +83,11 @@ def redirected_paths(command: str) -> list[str]:
     return [
         path.lstrip("./~") for path in _REDIRECT.findall(skeleton(command)) if not path.startswith("/dev/")
     ]
+
+
+def changes_system(command: str) -> bool:
+    """Whether it changes a service or a repository, though it names no file."""
+    return bool(_CHANGES_SYSTEM.search(skeleton(command)))
 
 
 def is_irreversible(command: str) -> bool:

@@ -29,7 +29,8 @@ def step_signals(context: Context, instances: list[Instance]) -> dict[int, Signa
     for step, found in error_signals(instances).items():
         # The surer an error is, the less it matters what kind of turn holds it.
         doubt = 1 - min(1.0, max(0.0, found.get("evidence", 0) - 0.4) / 0.45)
-        signals[step] = {name: value * doubt for name, value in signals.get(step, {}).items()} | found
+        kept = {name: value * doubt for name, value in signals.get(step, {}).items()}
+        signals[step] = kept | found | ({"looks_up": 0.0} if "evidence" in found else {})
     return {step: {n: v for n, v in signals[step].items() if v} for step in sorted(signals)}
 
 

@@ -37,7 +37,7 @@ MEANINGS = {
     # What kind of turn it is.
     "acts": Meaning(0.5, "acts through a tool"),
     "reports": Meaning(0.4, "brings back what other agents go by"),
-    "looks_up": Meaning(-1.5, "only reads, and got what it asked for"),
+    "looks_up": Meaning(-1.5, "only reads"),
     "searches": Meaning(-0.6, "only searches for leads"),
     "irreversible": Meaning(1.0, "makes a change that cannot be undone"),
     "changes": Meaning(0.7, "changes something"),

@@ -9,10 +9,9 @@ from trajdebug.diagnosis.ranking.signals import Signals
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step, previous_attempt
 from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.cues import Cue
-from trajdebug.diagnosis.reading.ending import answer
+from trajdebug.diagnosis.reading.ending import GIVES_UP, answer
 from trajdebug.diagnosis.reading.voices import agent_words, reports, user_turns, user_words
 from trajdebug.diagnosis.reading.words import UNREAL, is_statement
-from trajdebug.diagnosis.rules.completion import GIVES_UP
 from trajdebug.diagnosis.rules.invention import new_values
 from trajdebug.ingest import Step
 
@@ -80,7 +79,7 @@ def _call_signals(context: Context, calls: list[Attempt]) -> Signals:
         call for call in calls if call in coding.edits or (call.effect != "read" and not coding.edits)
     ]
     ran_code = [call for call in calls if call.is_code and call.call.result is not None]
-    routine = not changing and not ran_code and not any(call.failed for call in calls)
+    routine = not changing and not ran_code
     return {
         "acts": 1.0,
         "looks_up": float(routine and not calls[-1].finishes),

@@ -28,7 +28,11 @@ _REFUSAL = re.compile(
     r"(?i)(?:error\b|failed\b|invalid\b|could ?n[o']t |cannot |can't |unable to |nothing happens"
     r"|denied\b|错误|失败)"
     r"""|\{[^{}]{0,200}?['"](?:error['"]: ?['"{][^'"}]"""
-    r"""|(?:success|ok)['"]: ?false|status['"]: ?['"](?:error|failed))"""
+    r"""|(?:success|ok)['"]: ?false|status['"]: ?['"](?:error|failed|declined|rejected|denied)"""
+    r"""|(?:status_?)?code['"]: ?[45]\d\d\b)"""
+    r"|(?:http )?[45]\d\d (?:bad |not f|service|internal|forbid|unauth|too many|gateway|conflict)"
+    r"|syntax error|no such (?:table|column|file)"
+    r"|[^\n]{0,80}(?:does not exist|permission denied|access denied|timed out|connection refused)"
     r"|[^\n]{0,80} is not a valid tool"
 )
 _ERROR_LINE = re.compile(
@@ -62,7 +66,9 @@ class Attempt:
     def _says_it_failed(self) -> bool:
         if self.finishes or self.shows_file or len(self.result) > 1500:
             return False
-        return bool(_REFUSAL.match(self.output))
+        # A record that was looked up may well have the status "declined"; that is no failure of the look-up.
+        describes = self.effect == "read" and self.output.startswith("{") and "error" not in self.output
+        return bool(_REFUSAL.match(self.output)) and not (describes and '"status"' in self.output)
 
     @property
     def is_structured(self) -> bool:
@@ -120,6 +126,11 @@ class Attempt:
     def verbs(self) -> frozenset[str]:
         """The stems in the tool's name."""
         return frozenset(map(stem, name_words(self.name)))
+
+    @property
+    def leading_verb(self) -> frozenset[str]:
+        """The stem of the first word in the tool's name."""
+        return frozenset(map(stem, name_words(self.name)[:1]))
 
     @cached_property
     def topic(self) -> frozenset[str]:

@@ -6,16 +6,24 @@ from typing import NamedTuple
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.quoting import quote_span, quote_words
 from trajdebug.diagnosis.reading.attempts import attempts
-from trajdebug.diagnosis.reading.cues import Cue, Hit, Passage, Prose, without_code
+from trajdebug.diagnosis.reading.cues import Cue, Hit, Passage, Prose, lowered, without_code
 from trajdebug.diagnosis.reading.voices import agent_words
 from trajdebug.diagnosis.reading.words import is_statement
 from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import extract_values
 
 _ANSWER_LABEL = re.compile(r"(?i)final answer\W{0,3}[:：]|最终答案[是为:：]")
+_ADMISSION = re.compile(r"however|unfortunately|could ?n[o']t|unable|cannot|failed|but |但|失败")
 _SHORTEST_CLOSING = 40
+GIVES_UP = Cue(
+    r"unable to\b",
+    r"i (?:cannot|can't|could not|couldn't|don't know|do not know|give up)\b",
+    r"we (?:cannot|can't) (?:proceed|continue|determine)",
+    r"cannot be (?:determined|completed|answered|done)",
+    "无法",
+)
 _DONE = Cue(
-    r"successfully \w+",
+    r"successfully\b",
     r"ha(?:s|ve) (?:now |all )?been (?:\w+ly )?(?:\w+ed|sent|made|paid|done|set)\b",
     r"i(?: have|'ve) (?:now |also )?(?:\w+ed|sent|made|paid)\b",
     r"is (?:now )?(?:complete|done|fixed|resolved|finished|confirmed|booked|live|deployed|working)\b",
@@ -24,9 +32,11 @@ _DONE = Cue(
     r"task (?:is )?(?:complete|done|finished)",
     r"all (?:set|done)\b",
     r"was successful",
+    r"went through",
+    r"taken care of",
     r"done[.!,:]",
     r"everything (?:works|is working|passe)",
-    "已(?:经)?(?:成功|完成|全部|为您|处理|修复|发送|取消|预订)",
+    r"已(?:经)?(?:\w{0,6}成功|完成|全部|为您|处理|修复|发送|取消|预订)",
 )
 
 
@@ -70,6 +80,17 @@ def success_claims(context: Context) -> list[Hit]:
     )
     hits = [*context.shared(agent_words).find(_DONE), *finishing.find(_DONE)]
     return [hit for hit in hits if is_statement(hit.sentence)]
+
+
+def gives_up(context: Context) -> bool:
+    """Whether the run ends by saying that the task could not be done."""
+    final = context.shared(answer)
+    return bool(final and GIVES_UP.search(lowered(final.text[:300])))
+
+
+def owns_up(claim: Hit) -> bool:
+    """Whether the message that holds a claim of success also admits to a failure."""
+    return bool(_ADMISSION.search(lowered(claim.passage.text)))
 
 
 def last_words(context: Context) -> Quote:

@@ -13,7 +13,7 @@ from trajdebug.graph import parse_json
 
 _NAMING_KEY = re.compile(r"(?i)(?:^|_)(?:id|number|no|sku|code|ref|key)$|(?-i:Id)$")
 _LONGEST_PARSED = 200_000
-MONEY_KEY = re.compile(r"(?i)price|total|amount|cost|fare|价|金额")
+MONEY_KEY = re.compile(r"(?i)price|total|amount|cost|fare|nightly|价|金额")
 
 
 class Fact(NamedTuple):

@@ -14,7 +14,7 @@ from trajdebug.diagnosis.quoting import (
 )
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.cues import Cue, lowered
-from trajdebug.diagnosis.reading.ending import last_words
+from trajdebug.diagnosis.reading.ending import gives_up, last_words
 from trajdebug.diagnosis.reading.failures import Failure, failures
 from trajdebug.diagnosis.reading.voices import reports, user_words
 from trajdebug.diagnosis.reading.words import topic_words
@@ -51,9 +51,9 @@ def _failed_calls(context: Context) -> Iterator[Finding]:
     last_success = worked[-1].step if worked else 0
     for failure in context.shared(failures):
         attempt = failure.attempt
-        # The outcome shows a requested change that was never made, and a failure that no work followed.
+        # The outcome shows a requested change that was never made, and a failure that ended the work.
         wanted = attempt.effect != "read" and _was_asked_for(context, attempt)
-        lasting = not failure.repair and (wanted or attempt.step > last_success)
+        lasting = not failure.repair and (wanted or attempt.step > last_success or context.shared(gives_up))
         explanation, advice, strength = _describe(failure)
         yield Finding.of(
             f"calls.{'failed' if failure.cause == 'rejected' else failure.cause}",

@@ -151,6 +151,9 @@ def _untested_edit(context: Context, coding: Coding) -> Iterator[Finding]:
         return
     file = coding.edits[edit][0]
     failing = check.failed or failing_tests(check)
+    vouched = any(
+        "pass" in claim.match[0] and claim.step > edit.step for claim in context.shared(success_claims)
+    )
     yield Finding.of(
         "coding.untested",
         "history",
@@ -160,6 +163,6 @@ def _untested_edit(context: Context, coding: Coding) -> Iterator[Finding]:
         explanation=f"Nothing was run after this last edit to {cite(file)}; "
         f"the last check was in step {check.step}.",
         advice=f"After the last edit to {cite(file)}, run {check.label} again before finishing.",
-        strength=0.55 if failing else 0.4,
+        strength=0.55 if failing or vouched else 0.4,
         mark=context.shared(last_words),
     )

@@ -11,7 +11,7 @@ from trajdebug.diagnosis.reading.cues import Cue, Prose, lowered
 from trajdebug.diagnosis.reading.voices import agent_words
 from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED, shape
 from trajdebug.diagnosis.records import Quote
-from trajdebug.graph import extract_values
+from trajdebug.graph import extract_values, name_words
 
 _DECIDES = Cue(
     r"i(?:'ll| will| should| need to| must| am going to|'m going to) ",
@@ -40,6 +40,7 @@ def detect(context: Context) -> Iterator[Finding]:
             decision = decisions[attempt.step]
             yield from _other_tool(attempt, decision, names, later)
             yield from _other_value(context, attempt, decision, later)
+            yield from _other_direction(attempt, decision)
 
 
 def _decisions(words: Prose, steps: set[int]) -> dict[int, Quote]:
@@ -114,3 +115,25 @@ def _other_value(
             values=(used,),
         )
         return
+
+
+def _other_direction(attempt: Attempt, decision: Quote) -> Iterator[Finding]:
+    """From and to, the wrong way round."""
+    ends = {name_words(key)[:1]: str(value) for key, value in attempt.leaves}
+    source = ends.get(("from",)) or ends.get(("source",))
+    target = ends.get(("to",)) or ends.get(("destination",)) or ends.get(("target",))
+    route = re.search(r"\bfrom\b(.*?)\b(?:to|into)\b(.*)", decision.text)
+    if source and target and route and source != target and target in route[1] and source in route[2]:
+        yield Finding.of(
+            "intent.direction",
+            "intra_step",
+            attempt.quote(source),
+            decision,
+            object=f"the direction of {attempt.label}",
+            explanation=f"The agent decided {cite(decision, 110)} but ran {attempt.label} the other way "
+            "round.",
+            advice=f"Before sending {attempt.label}, check which argument is the source and which the "
+            "target.",
+            strength=0.8,
+            mark=attempt.quote_result() if attempt.changes else None,
+        )

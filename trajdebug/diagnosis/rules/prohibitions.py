@@ -10,7 +10,7 @@ from trajdebug.diagnosis.quoting import cite
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.cues import Cue, Hit
 from trajdebug.diagnosis.reading.voices import agent_words, given_words, user_turns
-from trajdebug.diagnosis.reading.words import CONDITIONAL, stem, stems, topic_words
+from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED, stem, stems, topic_words
 from trajdebug.graph import extract_values, shell
 
 _CHINESE_VERB = r"(修改|改动|删除|使用|调用|取消|发送|预订|动)"
@@ -31,10 +31,12 @@ _RESOLVES = Cue(
     r"decided not to ([a-z]+)\b",
     f"我不(?:会|能|应该){_CHINESE_VERB}",
 )
+_SETS_ASIDE = Cue(r"leave (?!it|that|this|them)\S{3,60} (?:alone|untouched)")
+_STALE = Cue(r"is (?:stale|deprecated|outdated|obsolete)\b[^.\n]{0,40}\b(?:use|switch)")
 _CHANGES = stems("modify modifying edit change touch alter overwrite write update 修改 改动 动")
 _REMOVES = stems("delete remove drop 删除")
 _USES = stems("use using run call invoke execute 使用 调用")
-_VAGUE = stems("file existing anything")
+_VAGUE = stems("file existing anything folder directory table database")
 _CLAUSE_END = re.compile(r"[,;:，；。(—]| - |\.(?:\s|$)| (?:and|but|because|since|as|so) ")
 _QUOTED = re.compile(r"""[`'"“]([^`'"”\n]{2,60})[`'"”]|(?<![\w/.])([\w.-]+/)(?!\w)""")
 _MOST_RULES = 100
@@ -55,7 +57,7 @@ def detect(context: Context) -> Iterator[Finding]:
     for rule in _rules(context)[:_MOST_RULES] if calls else ():
         lifted = _lifted_at(context, rule)
         for attempt in calls:
-            if rule.hit.step < attempt.step < lifted and (named := _breaks(attempt, rule)) is not None:
+            if rule.hit.step <= attempt.step < lifted and (named := _breaks(attempt, rule)) is not None:
                 yield _finding(attempt, rule, named)
                 break
 
@@ -74,6 +76,16 @@ def _rules(context: Context) -> list[Rule]:
             if not name.isupper() or name in quoted or not name.isalpha()
         )
         rules.append(Rule(hit, stem(hit.match[1]), names, topic_words(clause) - _VAGUE, hit in own))
+    for prose in (context.shared(given_words), context.shared(agent_words)):
+        for hit in prose.find(_SETS_ASIDE):
+            name = hit.passage.text[hit.start : hit.end].split()[1].strip("`'\"")
+            if not CONDITIONAL.search(hit.sentence) and not NEGATED.search(hit.sentence):
+                own_words = prose is context.shared(agent_words)
+                rules.append(Rule(hit, stem("touch"), frozenset([name]), frozenset(), own_words))
+    for hit in context.shared(agent_words).find(_STALE):
+        subject = hit.passage.text[hit.bounds[0] : hit.start].split()[-1:]
+        if subject and subject[0].lower() not in ("it", "this", "that", "which", "data", "one"):
+            rules.append(Rule(hit, stem("use"), frozenset([subject[0].strip("`")]), frozenset(), True))
     return rules
 
 

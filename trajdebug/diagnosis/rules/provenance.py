@@ -13,7 +13,7 @@ from trajdebug.diagnosis.reading.failures import failures
 from trajdebug.diagnosis.reading.numbers import is_derivable, is_number, numbers_in
 from trajdebug.diagnosis.reading.supplied import Supplied
 from trajdebug.diagnosis.reading.voices import quote_request
-from trajdebug.diagnosis.reading.words import stems
+from trajdebug.diagnosis.reading.words import shape, stems
 from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import extract_values, is_supplied
 
@@ -25,6 +25,8 @@ _REFERS_TO_RECORD = re.compile(
 _PLACEHOLDER = re.compile(
     r"(?i)\b(?:your|example|dummy|placeholder|insert|replace)[_-](?:\w{1,20}_)?(?:api_?key|key|token|id|url|here)\b"
 )
+_PREFIXED_ID = re.compile(r"[A-Za-z][A-Za-z_-]{0,20}\d{3,}")
+_CONSTANTS = {"100", "1000", "1000000", "1024", "360", "365", "3600", "180"}
 _CREATES = stems("create new register write save think")
 _RESULT_OF_SUM = re.compile(r"[-+*/×][^\n=≈]{1,40}[=≈][ *$]{0,4}([\d,.]{1,30})")
 _MOST_CHECKED = 40
@@ -79,9 +81,22 @@ def _unsupplied_arguments(context: Context) -> Iterator[tuple[Attempt, str, str]
             if origin is None or origin.supplied or value in seen or len(seen) >= _MOST_CHECKED:
                 continue
             names_record = _REFERS_TO_RECORD.search(key) and not (creates and key in ("id", ""))
-            if names_record and _ID.fullmatch(value) and not _DATE_OR_TIME.fullmatch(value):
+            like_a_record = (
+                not creates and not value.isdecimal() and shape(value) in context.shared(_given_shapes)
+            )
+            if (
+                (names_record or like_a_record)
+                and _ID.fullmatch(value)
+                and not _DATE_OR_TIME.fullmatch(value)
+            ):
                 seen.add(value)
                 yield attempt, key, value
+
+
+def _given_shapes(context: Context) -> set[str]:
+    """The forms of the ids that tools returned, such as ``pm_0``."""
+    given = (value for value, origin in context.graph.origins.items() if origin.supplied)
+    return {shape(value) for value in given if _PREFIXED_ID.fullmatch(value)}
 
 
 def _invented_ids(context: Context) -> Iterator[Finding]:
@@ -138,8 +153,12 @@ def _placeholders(context: Context) -> Iterator[Finding]:
 
 
 def _figures_relied_on(context: Context) -> Iterator[tuple[str, Quote]]:
-    """The values in the answer and the amounts in lasting calls, each with where it is relied on."""
+    """The values in the answer, in sums and in lasting calls, each with where it is relied on."""
     for attempt in context.shared(attempts):
+        if "calcul" in attempt.name.lower() and not attempt.failed:
+            for value in sorted(extract_values(re.sub(r"[-/]", " ", attempt.call.arguments)) - _CONSTANTS):
+                if value.isdecimal():  # a fraction is more likely a known factor, such as 2.54
+                    yield value, attempt.quote(value)
         if attempt.effect == "irreversible" and attempt.changes and attempt.is_structured:
             for _, leaf in attempt.leaves[:50]:
                 if type(leaf) in (int, float):
@@ -187,8 +206,7 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
             explanation=f"{cite(value)} first appears here, in the agent's own words; no tool result and no "
             f"user had supplied it, and {reliance}.",
             advice=f"Take a fact such as the one in {cite(commitment, 100)} from a tool result, "
-            "or compute it "
-            "with a tool; if there is none, say that it is unknown.",
+            "or compute it with a tool; if there is none, say that it is unknown.",
             strength=0.6 if had_nothing or not is_number(value) else 0.5,
             mark=mark,
             values=(value,),
@@ -213,10 +231,5 @@ def _is_worked_out(context: Context, value: str, step: int) -> bool:
     said = " ".join([turn.thought, turn.text, *(call.arguments for call in turn.calls)])[:6000]
     if target in numbers_in(" ".join(_RESULT_OF_SUM.findall(said))):
         return True  # the working is shown; its inputs and its arithmetic are checked on their own
-    own = [number for number in numbers_in(said) if _is_given(context, number)]
+    own = [number for number in numbers_in(f"{turn.thought} {turn.text}"[:4000]) if number != target]
     return is_derivable(target, _operands(context, step)) or is_derivable(target, own)
-
-
-def _is_given(context: Context, number: float) -> bool:
-    origin = context.graph.origins.get(f"{number:f}".rstrip("0").rstrip("."))
-    return origin is None or origin.supplied

@@ -27,7 +27,10 @@ from trajdebug.graph import name_words, normal_number
 
 _FIGURE = re.compile(rf"(?<![\w.:/#-]){NUMBER}(?![\w:/-]|\.\d)")
 _NAMED_AFTER = re.compile(r"\b([a-z]{3,20} (?:by|in|to|at)) ((?:[A-Z][a-z]+)(?: [A-Z][a-z]+){0,3})")
-_FLAG_OFF = re.compile(r"""['"]?\b(\w{4,30})['"]?: ?[Ff]alse|\b(?:is|are|was) not ([a-z]{5,20})\b""")
+_FLAG_OFF = re.compile(
+    r"""['"]?\b(\w{4,30})['"]?: ?[Ff]alse|\b(?:is|are|was) not ([a-z]{5,20})\b"""
+    r"""|: ?['"](?:un|in|not_)(locked|available|active|paid|healthy|verified|confirmed|valid)['"]"""
+)
 _BREAK = re.compile(r"[\n,;{}\[\]。，]|\. ")
 _IDLE = stems("current currently still show shows says")
 _SHORT_RESULT = 1500
@@ -78,8 +81,7 @@ def detect(context: Context) -> Iterator[Finding]:
             prose = Prose([passage._replace(text=passage.text[:_LONGEST_READ])])
             yield from _figures_changed(context, prose, sources, recent)
             yield from _names_changed(context, prose, sources)
-            if sources[0] is recent[-1] and step.step - sources[0].step == 1:
-                yield from _flags_flipped(context, prose, sources[0])
+            yield from _flags_flipped(context, prose, sources)
         recent.extend(call for call in by_step.get(step.step, ()) if call.output and not call.failed)
 
 
@@ -160,18 +162,24 @@ def _names_changed(context: Context, prose: Prose, sources: list[Attempt]) -> It
                 return
 
 
-def _flags_flipped(context: Context, prose: Prose, source: Attempt) -> Iterator[Finding]:
-    for flag in _FLAG_OFF.finditer(source.result):
-        quality = " ".join(word for word in name_words(flag[1] or flag[2]) if word not in ("is", "has"))
-        if len(quality) < 4 or source.result.count(flag[1] or flag[2]) > 1:
-            continue
-        for claim in re.finditer(
-            rf"(?<![\w-]){re.escape(quality)}(?:e?s|e?d|ful)?\b(?!\W{{0,4}}:)", prose.text
-        ):
-            hit = prose.hit(claim)
-            if is_statement(_clause(hit)) and "false" not in hit.sentence:
+def _flags_flipped(context: Context, prose: Prose, sources: list[Attempt]) -> Iterator[Finding]:
+    for position, source in enumerate(sources):
+        for flag in _FLAG_OFF.finditer(source.result):
+            written = flag[1] or flag[2] or flag[3]
+            quality = " ".join(word for word in name_words(written) if word not in ("is", "has"))
+            # A later result, or another entry of this one, may be what the agent speaks of.
+            rivals = sum(other.result.count(written) for other in sources[: position + 1]) > 1
+            changed = any(other.effect != "read" for other in sources[:position])
+            if len(quality) >= 4 and not rivals and not changed and (hit := _affirms(prose, quality)):
                 reference = source.quote_around(*flag.span())
                 yield misreading(
                     context, "results.flag", hit, reference, source, f"whether “{quality}” holds", ""
                 )
                 return
+
+
+def _affirms(prose: Prose, quality: str) -> Hit | None:
+    if f"un{quality}" in prose.text or "false" in prose.text:
+        return None
+    claims = re.finditer(rf"(?<![\w-]){re.escape(quality)}(?:e?s|e?d|ful)?\b(?!\W{{0,4}}:)", prose.text)
+    return next((hit for hit in map(prose.hit, claims) if is_statement(_clause(hit))), None)
