@@ -60,6 +60,8 @@ def _values_in(raw: bytes) -> tuple[str, ...]:
     if _NUMBER.fullmatch(token):
         number = normal_number(token)
         return (number,) if len(number) >= 3 else ()
+    if re.fullmatch(r"[\d.]+/[\d.]+", token):
+        return (token, *(number for part in raw.split(b"/") for number in _values_in(part)))
     # A listing shows the file's name, and the command uses its path.
     base = token.rpartition("/")[2]
     return (token, base) if "." in base else (token,)

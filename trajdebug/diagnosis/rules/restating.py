@@ -127,7 +127,8 @@ def _is_plain_claim(hit: Hit, stated: Figure, source: Attempt) -> bool:
     if NEGATED.search(clause) or CONDITIONAL.search(clause) or hit.start == hit.bounds[0]:
         return False
     if re.search(
-        r"\b(?:new|now|paid|remaining|left|total|difference|about|roughly|approximately|step|option)\b",
+        r"\b(?:new|now|will be|would be|paid|remaining|left|total|difference|about|roughly|approximately"
+        r"|step|option)\b",
         clause,
     ):
         return False
