@@ -84,9 +84,17 @@ def test_the_second_pass_may_find_an_error_repaired():
 def test_agreement_between_passes_raises_the_confidence():
     agreed, asker, _ = run_profile(passes=3)
     split, _, _ = run_profile(passes=3, **{"review-2": {"errors": [], "suspects": [1]}})
-    assert agreed.critical.confidence == 0.8 > split.critical.confidence
+    assert agreed.critical.confidence > split.critical.confidence
     assert len({question.prompt for question in asker.rounds[0]}) == 3
     assert [len(instance.triggers) for instance in agreed.instances] == [1]
+
+
+@pytest.mark.parametrize(("chance", "blamed"), [(0.45, 3), (0.05, 2)])
+def test_the_rules_tip_a_close_call_but_not_a_clear_one(chance, blamed):
+    ranking = [{"step": 2, "probability": 0.95 - chance}, {"step": 3, "probability": chance}]
+    diagnosis, *_ = run_profile(verdict={**VERDICT, "ranking": [{**c, "summary": "s"} for c in ranking]})
+    assert diagnosis.critical.step == blamed
+    assert bool(diagnosis.applies_when) == (blamed == 2)
 
 
 def test_a_ranking_is_made_consistent():

@@ -6,6 +6,7 @@ from trajdebug.diagnosis.attribution import chain_from
 from trajdebug.diagnosis.gate import locate
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.evidence import steps_of
+from trajdebug.diagnosis.judge.pooling import pooled
 from trajdebug.diagnosis.judge.privacy import unmask
 from trajdebug.diagnosis.judge.replies import Choice, Verdict
 from trajdebug.diagnosis.lifecycle import state_of
@@ -31,12 +32,14 @@ def ranks_only(allowed: Collection[int]) -> Callable[[Verdict], None]:
 
 
 def conclude(
-    case: Case, instances: list[Instance], verdict: Verdict | None, votes: Sequence[int] = ()
+    case: Case, instances: list[Instance], verdict: Verdict | None, votes: Sequence[int] | None = None
 ) -> Diagnosis:
-    """``votes`` holds the first choice of each earlier pass."""
+    """``votes`` holds the first choice of each earlier pass. With it, the rules have their say too."""
     instances = [_unmasked(case, instance) for instance in instances]
     ranking = _rank(case, instances, verdict, votes) if verdict else []
     case.survivors["ranking"] = {candidate.step for candidate in ranking}
+    # The lesson was worded for the model's own first choice.
+    upheld = verdict and ranking[0].step == verdict.ranking[0].step
     warnings = [*case.run.warnings, *dict.fromkeys(case.warnings)]
     if case.rejected_quotes:
         warnings.append(f"Dropped {count(case.rejected_quotes, 'trigger')} whose quotes were not in the log.")
@@ -52,21 +55,32 @@ def conclude(
         warnings=warnings,
         rejected_quotes=case.rejected_quotes,
         version=PROMPTS_VERSION,
-        applies_when=one_line(verdict.applies_when, 300) if verdict else "",
+        applies_when=one_line(verdict.applies_when, 300) if verdict and upheld else "",
     )
 
 
-def _rank(case: Case, instances: list[Instance], verdict: Verdict, votes: Sequence[int]) -> list[Candidate]:
-    _hold_responsible(instances, verdict.ranking[0].step)
-    choices = {choice.step: choice for choice in reversed(verdict.ranking)}
-    steps = case.real_steps(choice.step for choice in verdict.ranking)
-    total = max(1.0, sum(choices[step].probability for step in steps))
+def _rank(
+    case: Case, instances: list[Instance], verdict: Verdict, votes: Sequence[int] | None
+) -> list[Candidate]:
+    named = {choice.step: choice for choice in reversed(verdict.ranking)}
+    choices = [named[step] for step in case.real_steps(choice.step for choice in verdict.ranking)]
+    if votes is not None:
+        choices = pooled(case, choices)
+    _hold_responsible(instances, choices[0].step)
+    total = max(1.0, sum(choice.probability for choice in choices))
     ranking, ceiling = [], 1.0
-    for step in steps:
-        dissent = 1 - votes.count(step) / len(votes) if votes else 0
-        ceiling = min(ceiling, choices[step].probability / total * (1 - _DISAGREEMENT_COST * dissent))
-        ranking.append(_candidate(case, instances, choices[step], round(ceiling, 3)))
-    ranking[0].advice = one_line(verdict.advice, 500)
+    for choice in choices:
+        dissent = 1 - votes.count(choice.step) / len(votes) if votes else 0
+        ceiling = min(ceiling, choice.probability / total * (1 - _DISAGREEMENT_COST * dissent))
+        candidate = _candidate(case, instances, choice, round(ceiling, 3))
+        if choice.step == verdict.ranking[0].step:
+            candidate.advice = one_line(verdict.advice, 500)
+        else:
+            flagged = (
+                finding.trigger for finding in case.rule_findings if finding.trigger.step == choice.step
+            )
+            candidate.advice = next((trigger.advice for trigger in flagged), "")
+        ranking.append(candidate)
     return ranking
 
 
