@@ -70,8 +70,9 @@ def timed(command: list, *, one_core: bool = False) -> float:
 
 
 def side_by_side(title: str, first: Callable[[], float], second: Callable[[], float], repeats: int) -> None:
-    _warm_up, *times = [(first(), second()) for _ in range(repeats + 1)]
-    left, right = (median(column) for column in zip(*times, strict=True))
+    """The best time of each, since other work on the machine can only add to it."""
+    times = [(first(), second()) for _ in range(repeats)]
+    left, right = (min(column) for column in zip(*times, strict=True))
     print(f"{title:<52} {left:7.2f} s {right:7.2f} s {left / right:6.2f} x", flush=True)
 
 
