@@ -55,7 +55,7 @@ def test_streamlit_run_on_another_address_shows_nothing_without_a_password(monke
     Store().add(*parcel_story())
     monkeypatch.setattr(streamlit, "get_option", {"server.address": "0.0.0.0"}.get)
     page = AppTest.from_file(str(ROOT / "app.py"), default_timeout=60).run()
-    assert "This server needs a password" in page.get("html")[-1].proto.body
+    assert "This server needs a password" in page.main.get("html")[0].proto.body
     assert not page.button
 
 
