@@ -1,17 +1,17 @@
 """Reads agent logs into ``Run`` records. Knows nothing of diagnosis."""
 
 from .chat.tools import UNNAMED, parse_call, parse_tools
-from .decoding import decode_text
 from .errors import LogError, TrajdebugError
 from .export import dump_run, step_records
+from .files.decoding import decode_text
+from .files.limits import Limits
+from .files.logfile import LogFile
+from .files.source import Source
 from .finding import find_logs
 from .formats import format_names, unknown_format
-from .limits import Limits
-from .logfile import LogFile
-from .patches import apply_edit, copy_value, merge_edits, merge_patch, same_value, state_diff, value_at
 from .reading import raw_source, read_log, read_runs
 from .records import Call, Outcome, Record, Role, Run, StateChange, StateEdit, Step, Tool, Usage
-from .source import Source
+from .state.patches import apply_edit, copy_value, merge_edits, merge_patch, same_value, state_diff, value_at
 from .summary import ImportSummary
 from .values import Row
 from .views import DETAILS, Detail, labelled_fields, render_step, step_view

@@ -5,13 +5,13 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from .errors import LogError
+from .files.limits import LimitExceeded
+from .files.source import Source
 from .formats import FORMATS, Format, matching, plugins
-from .jsonstream import Broken, JsonStream, whole_document
-from .limits import LimitExceeded
 from .outcomes import outcome_of
 from .records import Run
-from .snapshots import with_field_names
-from .source import Source
+from .state.snapshots import with_field_names
+from .syntax.jsonstream import Broken, JsonStream, whole_document
 from .values import Json, Row, as_word, first
 
 Results = Iterator[Run | LogError]

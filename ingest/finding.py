@@ -11,10 +11,10 @@ from typing import BinaryIO
 
 from .dispatch import read_source
 from .errors import LogError
-from .limits import LimitExceeded, Limits
-from .logfile import CHUNK_BYTES, LogFile, decompressed
+from .files.limits import LimitExceeded, Limits
+from .files.logfile import CHUNK_BYTES, LogFile, decompressed
+from .files.source import Source
 from .records import Run
-from .source import Source
 
 Found = Iterator[LogFile | LogError]
 OnSkip = Callable[[str], object]
@@ -154,7 +154,7 @@ class _Finder:
         is_zip = magic.startswith((b"PK\x03\x04", b"PK\x05\x06"))
         if not is_zip and magic[257:263] not in (b"ustar\0", b"ustar "):
             return None
-        from . import archives
+        from .files import archives
 
         if not is_zip:
             return archives.tar_members(log, self.limits)

@@ -4,8 +4,8 @@ from collections import Counter, OrderedDict
 from collections.abc import Callable, Iterable, Iterator
 from typing import TypeVar
 
+from .files.source import Source
 from .skipping import row_type, skipped_rows
-from .source import Source
 from .values import Object, Row, as_object, as_text, first
 
 Item = TypeVar("Item")

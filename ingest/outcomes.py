@@ -74,7 +74,7 @@ def _failed_object(text: str) -> bool:
         return False
     value = decoded(text)
     if isinstance(value, str) and len(value) < 10_000:
-        from .pyrepr import from_repr
+        from .syntax.pyrepr import from_repr
 
         value = from_repr(value)
     result = as_object(value)

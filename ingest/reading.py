@@ -9,13 +9,13 @@ from pathlib import Path
 from .cleaning import clean_and_hash
 from .dispatch import read_source
 from .errors import LogError
+from .files.limits import LimitExceeded, Limits
+from .files.logfile import LogFile
+from .files.source import Source
 from .finding import find_logs
 from .formats import Format, format_named
 from .formats.skill_state.wrapped import unwrap_steps
-from .limits import LimitExceeded, Limits
-from .logfile import LogFile
 from .records import Run
-from .source import Source
 
 _ID_LENGTH = 12
 

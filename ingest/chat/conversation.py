@@ -3,8 +3,8 @@
 from collections import Counter
 from collections.abc import Iterable
 
+from ..files.source import Source
 from ..records import Run
-from ..source import Source
 from ..values import Row
 from .dialects import ROLES, parse_message
 from .message import Message

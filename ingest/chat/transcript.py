@@ -4,10 +4,10 @@ import re
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
 
+from ..files.source import Source
 from ..outcomes import result_failed
 from ..records import Call, Role, Run, Step
 from ..skipping import row_type, skipped_rows
-from ..source import Source
 from ..values import Json, joined
 from .message import Message, Result
 

@@ -101,7 +101,7 @@ def _labelled(text: str) -> Written | None:
     label = _ACTION_LABEL.search(text)
     if not label:
         return None
-    from ..actions import split_action
+    from ..syntax.actions import split_action
 
     call, length, certain = split_action(text[label.end() :])
     return Written(call, label.start(), label.end() + length, certain) if call else None

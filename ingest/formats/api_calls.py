@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from ..chat import parse_usage
+from ..files.source import Source
 from ..grouping import known_rows
 from ..records import Run, Usage
-from ..source import Source
 from ..values import Json, Object, Row, as_list, dig
 from . import chat
 

@@ -13,9 +13,9 @@ from ..chat import (
     parse_usage,
     resolve_text_calls,
 )
+from ..files.source import Source
 from ..outcomes import is_error_flag, outcome_of
 from ..records import Call, Run
-from ..source import Source
 from ..values import Object, Row, as_object, as_text, as_time, as_word, decoded, dig, first, joined, objects
 
 _TASK_OPENS, _TASK_CLOSES = "\nTask Description:\n", "\nCurrent terminal state:"

@@ -6,10 +6,10 @@ OpenAI chat, OpenAI Responses, Anthropic and LangChain logs differ only in the d
 from collections.abc import Iterable, Iterator
 
 from ..chat import content_text, is_message, parse_message, parse_tools, parse_usage, read_conversation
+from ..files.source import Source
 from ..grouping import grouped, run_key
 from ..outcomes import is_error_flag, outcome_of
 from ..records import Run, Step
-from ..source import Source
 from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, decoded, dig, first, joined
 
 _LISTS: tuple[str, ...] = (

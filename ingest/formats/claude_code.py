@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterable, Iterator
 
 from ..chat import Message, Transcript, content_text, parse_message
+from ..files.source import Source
 from ..records import Run, Step
-from ..source import Source
 from ..values import Object, Row, as_object, as_text, as_time, as_word, decoded, dig, first
 
 _COMMAND = re.compile(r"\s*+<command-(?:name|message)>")

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from ..chat import Message, Transcript, content_text, parse_message, parse_tools, parse_usage
+from ..files.source import Source
 from ..records import Call, Run
-from ..source import Source
 from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, dig, first
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterable, Iterator
 
-from ..actions import parse_action
 from ..chat import ROLES, Message, Result, Transcript, content_text, parse_call, parse_message
+from ..files.source import Source
 from ..grouping import grouped, run_key
 from ..outcomes import is_error_flag, outcome_of
 from ..records import Run
-from ..source import Source
+from ..syntax.actions import parse_action
 from ..values import Object, Row, as_object, as_text, as_time, as_word, first
 
 _SPELLINGS = {

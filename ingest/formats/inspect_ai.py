@@ -5,7 +5,6 @@ from collections import defaultdict
 from collections.abc import Iterator
 from itertools import takewhile
 
-from ..archives import zip_members
 from ..chat import (
     Message,
     Result,
@@ -17,9 +16,10 @@ from ..chat import (
     read_messages,
 )
 from ..errors import LogError
+from ..files.archives import zip_members
+from ..files.source import Source
 from ..outcomes import verdict
 from ..records import Outcome, Run
-from ..source import Source
 from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, dig, first, objects
 
 _ATTACHMENT = "attachment://"

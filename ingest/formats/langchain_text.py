@@ -4,10 +4,10 @@ import re
 from collections.abc import Iterator
 
 from ..chat import ROLES, Message, Result, Transcript
-from ..prefixes import strip_colours
-from ..pyrepr import from_repr
+from ..files.source import Source
 from ..records import Call, Run
-from ..source import Source
+from ..syntax.prefixes import strip_colours
+from ..syntax.pyrepr import from_repr
 from ..values import Json, as_text
 
 _BANNER = re.compile(r"={10,60}+ (Human|Ai|System|Tool|Function) Message ={10,60}+[ \t]*+$", re.MULTILINE)

@@ -10,11 +10,11 @@ from dataclasses import dataclass
 from datetime import datetime
 
 from ..chat import Transcript, is_message, parse_message
+from ..files.source import Source
 from ..outcomes import outcome_of
-from ..patches import apply_edit, state_diff
-from ..pyrepr import read_repr
 from ..records import Run, StateChange, Step
-from ..source import Source
+from ..state.patches import apply_edit, state_diff
+from ..syntax.pyrepr import read_repr
 from ..values import Json, Object, Row, as_list, as_number, as_object, as_text, as_time, as_word, dig, first
 
 _BRANCH = "branch:to:"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from ..chat import parse_message, read_conversation
+from ..files.source import Source
 from ..records import Run
-from ..source import Source
 from ..values import Json, Object, Row, as_list, as_object, dig
 from . import chat
 

@@ -3,10 +3,10 @@
 from collections.abc import Iterable, Iterator
 
 from ..chat import parse_usage
+from ..files.source import Source
 from ..grouping import grouped, known_rows
 from ..outcomes import outcome_of
 from ..records import Run
-from ..source import Source
 from ..traces import Kind, Span, read_trace
 from ..values import Object, Row, as_object, as_text, as_time, as_word, dig
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ..chat import Message, Transcript, add_conversation, parse_usage, read_messages
+from ..files.source import Source
 from ..outcomes import outcome_of
 from ..records import Run
-from ..source import Source
 from ..values import Object, Row, as_number, as_object, as_time, as_word, dig, objects
 
 

@@ -5,9 +5,9 @@ from collections.abc import Iterator
 from pydantic import ValidationError
 
 from ..export import VERSION
+from ..files.source import Source
 from ..outcomes import result_failed
 from ..records import Run
-from ..source import Source
 from ..values import Object, Row, as_count, as_object, as_text, objects
 
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterable, Iterator
 
 from ..chat import Message, Result, Transcript, content_text, parse_call, parse_tools, parse_usage
+from ..files.source import Source
 from ..outcomes import outcome_of
 from ..records import Call, Run, Usage
-from ..source import Source
 from ..values import Object, Row, as_count, as_object, as_text, as_time, as_word, dig, first, joined, objects
 
 _BOOKKEEPING = "null agent_state_changed change_agent_state recall condensation condensation_request"

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 
 from ..chat import Message, Transcript, answer_together, content_text, parse_calls, parse_usage, split_prose
+from ..files.source import Source
 from ..records import Call, Run
-from ..source import Source
 from ..values import Object, Row, as_object, as_text, as_time, as_word, dig, joined, objects
 
 

@@ -7,12 +7,12 @@ These are the rows of a table, the JSON that a hand-written agent loop saves, an
 import re
 from collections.abc import Iterable, Iterator
 
-from ..actions import is_answer, parse_action
 from ..chat import ROLES, Message, Transcript, content_text, parse_calls, parse_usage
+from ..files.source import Source
 from ..grouping import RUN_KEYS, grouped, run_key
 from ..outcomes import is_error_flag, outcome_of, result_failed
 from ..records import Call, Run
-from ..source import Source
+from ..syntax.actions import is_answer, parse_action
 from ..values import (
     Json,
     Object,

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterator
 
-from ..actions import parse_action
 from ..chat import Message, Transcript, content_text, parse_calls, parse_tools
+from ..files.source import Source
 from ..outcomes import outcome_of, result_failed
 from ..records import Call, Run
-from ..source import Source
+from ..syntax.actions import parse_action
 from ..values import Object, Row, as_object, as_text, as_word, decoded, dig, objects
 
 # The commands of SWE-agent's own interface. Anything else goes to the shell.

@@ -8,8 +8,8 @@ from itertools import chain, islice, repeat
 
 from ..dispatch import read_records
 from ..errors import LogError
+from ..files.source import Source
 from ..records import Run
-from ..source import Source
 from ..values import Json, Row
 from . import step_records
 

@@ -3,9 +3,9 @@
 from collections.abc import Iterator
 
 from ..chat import Transcript, add_conversation, parse_tools, read_messages
+from ..files.source import Source
 from ..outcomes import outcome_of
 from ..records import Run
-from ..source import Source
 from ..values import Object, Row, as_object, as_word, dig, objects
 
 _ORDINARY_ENDS = ("", "user_stop", "agent_stop")

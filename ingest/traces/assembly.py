@@ -15,9 +15,9 @@ from ..chat import (
     split_prose,
     written_actions,
 )
+from ..files.source import Source
 from ..outcomes import result_failed
 from ..records import Call, Run, Step
-from ..source import Source
 from ..values import Json, as_object, decoded, joined
 from .payloads import input_messages, output_messages, task_of, tool_arguments, tool_result
 from .span import Span

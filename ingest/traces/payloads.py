@@ -1,7 +1,7 @@
 """Finds the messages, arguments and results in what frameworks record as a span's input and output."""
 
 from ..chat import Message, Result, content_text, is_message, parse_message, parse_usage
-from ..pyrepr import from_repr
+from ..syntax.pyrepr import from_repr
 from ..values import Json, as_list, as_object, as_text, as_word, decoded, dig, first, joined
 
 _MESSAGE_LISTS = ("messages", "input", "contents", "prompt", "prompts", "inputs", "kwargs", "args")

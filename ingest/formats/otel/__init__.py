@@ -2,9 +2,9 @@
 
 from collections.abc import Iterable, Iterator
 
+from ...files.source import Source
 from ...grouping import grouped, known_rows
 from ...records import Run
-from ...source import Source
 from ...traces import read_trace
 from ...values import Object, Row, as_object, as_text, as_word, dig, first, objects
 from .attributes import attributes_of

@@ -5,13 +5,13 @@ import re
 from collections.abc import Iterator
 from itertools import chain, islice
 
-from ...actions import is_answer, parse_action
 from ...chat import has_room
+from ...files.source import Source
 from ...outcomes import outcome_of, result_failed, verdict
-from ...prefixes import strip_colours, strip_prefix
-from ...pyrepr import from_repr
 from ...records import Call, Outcome, Role, Run, Step
-from ...source import Source
+from ...syntax.actions import is_answer, parse_action
+from ...syntax.prefixes import strip_colours, strip_prefix
+from ...syntax.pyrepr import from_repr
 from ...values import as_object, as_word, decoded, joined
 from .blocks import STEP_KINDS, Block, blocks, open_block
 from .lines import line_prefix, pieces

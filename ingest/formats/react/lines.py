@@ -4,8 +4,8 @@ import re
 from collections.abc import Iterator
 from typing import Literal, NamedTuple
 
-from ...prefixes import MAX_PREFIX, is_log_prefix, prefix_pattern, strip_colours, strip_prefix
-from ...source import Source
+from ...files.source import Source
+from ...syntax.prefixes import MAX_PREFIX, is_log_prefix, prefix_pattern, strip_colours, strip_prefix
 
 Voice = Literal["", "model", "tool", "uncoloured"]
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Iterator
 
+from ...files.source import Source
 from ...records import Run
-from ...source import Source
 from ...values import Object, Row, as_object, first, objects
 from .episode import Episode
 from .spellings import RECORDING, is_stateful, is_step

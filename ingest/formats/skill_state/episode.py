@@ -2,10 +2,10 @@
 
 import re
 
+from ...files.source import Source
 from ...outcomes import is_error_flag, outcome_of, result_failed
 from ...records import Call, Run, Step
-from ...source import Source
-from ...tracking import StateTracker
+from ...state.tracking import StateTracker
 from ...values import Object, Row, as_object, as_text, as_time, as_word, decoded, first
 from . import spellings
 from .spellings import observation_text

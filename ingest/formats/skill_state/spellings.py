@@ -1,9 +1,9 @@
 """The names that SKILL.state runtimes give to the parts of a step. They share no log format."""
 
-from ...actions import parse_action
 from ...chat import content_text, parse_usage
 from ...outcomes import is_error_flag
 from ...records import Call, Usage
+from ...syntax.actions import parse_action
 from ...values import Json, Object, as_object, as_text, as_word, decoded, first, joined
 
 RECORDING = "trajdebug_recording"

@@ -1,7 +1,7 @@
 """SKILL.state inside another log, such as a Codex rollout, where each call is one ``skill_step``."""
 
 from ...records import Call, Run, StateChange, Step
-from ...tracking import StateTracker
+from ...state.tracking import StateTracker
 from ...values import as_object, as_text, as_word, decoded, joined
 from .spellings import calls_of
 

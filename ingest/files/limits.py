@@ -3,7 +3,7 @@
 import os
 from dataclasses import dataclass
 
-from .errors import TrajdebugError
+from ..errors import TrajdebugError
 
 MEGABYTE = 1_000_000
 

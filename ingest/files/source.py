@@ -4,12 +4,12 @@ import io
 from collections.abc import Iterator
 from functools import cached_property
 
+from ..errors import LogError
+from ..records import Step
+from ..values import Json
 from .decoding import detect_encoding
-from .errors import LogError
 from .limits import Limits
 from .logfile import CHUNK_BYTES, LogFile, decompressed, was_cut
-from .records import Step
-from .values import Json
 
 _HELD_BYTES = 16 * CHUNK_BYTES
 _HEAD_CHARACTERS = 256_000

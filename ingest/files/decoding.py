@@ -6,7 +6,7 @@ from collections.abc import Iterable
 from itertools import chain
 from typing import NamedTuple
 
-from .errors import LogError
+from ..errors import LogError
 
 _MARKS = (
     (codecs.BOM_UTF32_LE, "utf-32"),

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from .records import StateEdit
-from .values import Json, Object, as_word, first
+from ..records import StateEdit
+from ..values import Json, Object, as_word, first
 
 _DELETING = {"delete", "del", "remove", "unset", "clear"}
 _SETTING = {"set", "add", "replace", "put", "update", "upsert", "assign"}

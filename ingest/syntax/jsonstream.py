@@ -7,10 +7,10 @@ from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
+from ..files.source import Source
+from ..values import Json, Row
 from .prefixes import MAX_PREFIX, is_log_prefix, prefix_pattern, strip_colours, strip_prefix
 from .pyrepr import Unfinished, read_repr
-from .source import Source
-from .values import Json, Row
 
 _DECODER = json.JSONDecoder(strict=False)
 _OPENING = re.compile(

@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 
-from .values import Json, as_text
+from ..values import Json, as_text
 
 _MAX_CHARACTERS = 20_000_000
 _CONSTANTS = {"nan": float("nan"), "inf": float("inf"), "null": None, "true": True, "false": False}

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import BinaryIO
 
-from .errors import LogError
+from ..errors import LogError
 from .limits import LimitExceeded, Limits
 from .logfile import LogFile, decompressed
 

@@ -3,9 +3,9 @@
 import json
 from collections import Counter
 
+from ..records import Run, StateChange, StateEdit, Step
+from ..values import Json, Object, as_text, decoded
 from .patches import apply_edit, copy_value, merge_edits, operation_edits, same_value, state_diff, value_at
-from .records import Run, StateChange, StateEdit, Step
-from .values import Json, Object, as_text, decoded
 
 _OPERATION_LISTS = ("ops", "operations")
 _GROUPED = {"set": "set", "delete": "delete", "unset": "delete"}

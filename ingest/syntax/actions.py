@@ -2,8 +2,8 @@
 
 import re
 
-from .records import Call
-from .values import as_object, as_text, as_word, decoded, first
+from ..records import Call
+from ..values import as_object, as_text, as_word, decoded, first
 
 _BRACKETED = re.compile(r"([^\W\d][\w.-]{0,80}+)[ \xa0]?([\[(（【])")
 _CLOSING = {"[": "]", "(": ")", "（": "）", "【": "】"}

@@ -1,6 +1,6 @@
 """LangGraph's checkpoints are named tuples, which ``json.dump`` writes as bare lists."""
 
-from .values import Json, dig
+from ..values import Json, dig
 
 _SNAPSHOT = ("values", "next", "config", "metadata", "created_at", "parent_config", "tasks", "interrupts")
 _SAVED = ("config", "checkpoint", "metadata", "parent_config", "pending_writes")

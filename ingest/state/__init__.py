@@ -1,0 +1,1 @@
+"""An agent's explicit state, as its log records it."""

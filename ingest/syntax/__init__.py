@@ -1,0 +1,1 @@
+"""From text to values: JSON, Python reprs, written actions and loggers' prefixes."""
