@@ -12,7 +12,7 @@ from trajdebug.memory.records import Evidence, Lesson
 from trajdebug.memory.remedies import arguments_mended
 from trajdebug.memory.situation import opening_of, request_before, rule_for
 from trajdebug.memory.terms import terms_of
-from trajdebug.text import one_line
+from trajdebug.text import in_quotes, one_line
 
 _ECHO = 20
 """A summary that repeats this much of an error is about that error."""
@@ -59,19 +59,15 @@ def generalise(snippet: Lesson, run: Run, step: int) -> Lesson:
     )
 
 
-def _quoted(text: str, limit: int) -> str:
-    return "“" + one_line(text, limit).replace("“", '"').replace("”", '"') + "”"
-
-
 def _applies_when(critical: Candidate, call: Call | None, request: str) -> str:
     if call:
         files = files_changed(call)
-        action = f"change {_quoted(files[0], 100)}" if files else f"call {_quoted(call.name, 100)}"
+        action = f"change {in_quotes(files[0], 100)}" if files else f"call {in_quotes(call.name, 100)}"
     elif critical.commitment and critical.commitment.field.startswith("state."):
         action = "update your state"
     else:
-        return f"The request is like {_quoted(request, 160)}" if request else "You are about to answer."
-    asked = f", and the request is like {_quoted(request, 160)}" if request else "."
+        return f"The request is like {in_quotes(request, 160)}" if request else "You are about to answer."
+    asked = f", and the request is like {in_quotes(request, 160)}" if request else "."
     return f"You are about to {action}{asked}"
 
 
@@ -82,8 +78,8 @@ def _advice(run: Run, critical: Candidate, call: Call | None, request: str) -> s
         parts += filter(None, _about_call(run, critical, call, request))
     if not parts:
         against = critical.reference.text if critical.reference else request
-        subject = f"the arguments of {_quoted(call.name, 100)}" if call else "each claim in your answer"
-        parts.append(f"Check {subject} against {_quoted(against, 200) if against else 'the tool results'}")
+        subject = f"the arguments of {in_quotes(call.name, 100)}" if call else "each claim in your answer"
+        parts.append(f"Check {subject} against {in_quotes(against, 200) if against else 'the tool results'}")
     return " ".join(parts)
 
 
@@ -93,12 +89,12 @@ def _about_call(run: Run, critical: Candidate, call: Call, request: str) -> Iter
     is_error = reference and call.error and reference.text in (call.result or "")
     if reference and is_error and one_line(reference.text)[:_ECHO] in critical.summary:
         if mended := arguments_mended(run, critical.step, call):
-            yield f"It went through with a different {' and '.join(_quoted(key, 40) for key in mended)}."
+            yield f"It went through with a different {' and '.join(in_quotes(key, 40) for key in mended)}."
         rule = rule_for(run, call.name, request, about=reference.text)
     elif critical.basis == "suspect" and effect_of(call) != "read" and not files_changed(call):
         rule = rule_for(run, call.name, f"{request} {call.arguments[:600]}")
     if rule:
-        yield f"The instructions say: {_quoted(rule, 360)}"
+        yield f"The instructions say: {in_quotes(rule, 360)}"
 
 
 def _evidence(run: Run, critical: Candidate, secrets: RunSecrets) -> list[Evidence]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from trajdebug.diagnosis.records import Candidate, Quote
 from trajdebug.ingest import Call, Run
 from trajdebug.repair.records import Change, WayOut
-from trajdebug.text import mask, one_line
+from trajdebug.text import in_quotes, mask, one_line
 
 LONGEST_ADVICE = 700
 
@@ -69,7 +69,7 @@ def _origin(run: Run, quote: Quote, attempt: str) -> str:
 
 
 def _quoted(text: str) -> str:
-    return "“" + one_line(mask(text), 320).replace("“", '"').replace("”", '"') + "”"
+    return in_quotes(mask(text), 320)
 
 
 def _listed(heading: str, changes: list[Change]) -> Iterator[str]:

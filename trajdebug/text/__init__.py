@@ -1,6 +1,6 @@
 """Helpers that keep log text as text wherever it is shown or sent."""
 
-from trajdebug.text.excerpts import clip, count, estimate_tokens, fence, one_line, terminal_safe
+from trajdebug.text.excerpts import clip, count, estimate_tokens, fence, in_quotes, one_line, terminal_safe
 from trajdebug.text.masking import Secret, find_secrets, mask
 
 __all__ = [
@@ -10,6 +10,7 @@ __all__ = [
     "estimate_tokens",
     "fence",
     "find_secrets",
+    "in_quotes",
     "mask",
     "one_line",
     "terminal_safe",

@@ -16,6 +16,11 @@ def one_line(text: str, limit: int = 120) -> str:
     return clip(" ".join(text.split(maxsplit=limit)), limit)
 
 
+def in_quotes(text: str, limit: int) -> str:
+    """One line in quotation marks that the text cannot close."""
+    return "“" + one_line(text, limit).replace("“", '"').replace("”", '"') + "”"
+
+
 def count(number: int, noun: str) -> str:
     """Write "1 step" or "3 steps"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
