@@ -5,8 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from trajdebug.graph import name_words
-from trajdebug.ingest import Run
+from trajdebug.graph import name_words, parse_json
+from trajdebug.ingest import Call, Run
 from trajdebug.memory.terms import terms_of
 
 _TAG = re.compile(r"</?[A-Za-z_][\w-]{0,40}>")
@@ -23,6 +23,7 @@ _CONDITION = re.compile(
 _CHANGE = terms_of("update modify change edit")
 _ERROR_FRAME = terms_of("error failed invalid found number")
 _OPENING = 600
+_RETRY_WITHIN = 20
 
 
 class _Rule(NamedTuple):
@@ -81,6 +82,19 @@ def rule_for(run: Run, tool: str, context: str, *, about: str = "") -> str:
     # Where a section is headed by the tool's verb, what other sections say is about other tools.
     rules = list(filter(concerns, [rule for rule in rules if verbs & rule.heading] or rules))
     return max(rules, key=aptness).text if rules else ""
+
+
+def arguments_mended(run: Run, step: int, failed: Call) -> list[str]:
+    """The few arguments that were different when a failed call later went through."""
+    later = (call for turn in run.steps[step : step + _RETRY_WITHIN] for call in turn.calls)
+    worked = next(
+        (call for call in later if call.name == failed.name and call.result and not call.error), None
+    )
+    before, after = parse_json(failed.arguments), parse_json(worked.arguments if worked else None)
+    if not isinstance(before, dict) or not isinstance(after, dict):
+        return []
+    changed = [key for key in {**before, **after} if before.get(key) != after.get(key)]
+    return changed if len(changed) <= min(3, len(after) - 1) else []
 
 
 @lru_cache(maxsize=16)

@@ -9,8 +9,7 @@ from trajdebug.memory.generalising import Generaliser
 from trajdebug.memory.mistakes import call_concerned, files_changed, mistake_key
 from trajdebug.memory.privacy import RunSecrets
 from trajdebug.memory.records import Evidence, Lesson
-from trajdebug.memory.remedies import arguments_mended
-from trajdebug.memory.situation import opening_of, request_before, rule_for
+from trajdebug.memory.situation import arguments_mended, opening_of, request_before, rule_for
 from trajdebug.memory.terms import terms_of
 from trajdebug.text import in_quotes, one_line
 
