@@ -14,6 +14,7 @@ from trajdebug.foresight.records import Reason
 from trajdebug.graph import parse_json
 from trajdebug.ingest import Call, Tool, TrajdebugError
 from trajdebug.text import one_line
+from trajdebug.text.schemas import describe_breach, offline_validator
 
 _TYPO_EDITS = 2
 
@@ -47,19 +48,12 @@ def schema_breaches(call: Call, tool: Tool | None) -> Iterator[Reason]:
 
 
 def _breaches(arguments: dict[str, Any], schema: dict[str, Any], tool: str) -> list[str]:
-    from jsonschema import Draft202012Validator, validators
-    from referencing import Registry
-
     try:
-        kind = validators.validator_for(schema, default=Draft202012Validator)
-        kind.check_schema(schema)
-        # With an empty registry, a reference to another document fails instead of being fetched.
-        errors = list(kind(schema, registry=Registry()).iter_errors(arguments))
+        errors = list(offline_validator(schema).iter_errors(arguments))
     except Exception as error:
         raise TrajdebugError(f"Could not check the schema of {tool}: {one_line(str(error))}") from error
     about_values = (error for error in errors if not _may_be_filled_in(error.instance, str(error.validator)))
-    places = ((".".join(map(str, error.absolute_path)), error.message) for error in about_values)
-    return [one_line(f"{place}: {message}" if place else message, 240) for place, message in places]
+    return [one_line(describe_breach(error), 240) for error in about_values]
 
 
 def _may_be_filled_in(value: Any, keyword: str) -> bool:

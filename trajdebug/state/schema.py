@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, NamedTuple, cast
 
 from trajdebug.ingest import StateEdit, TrajdebugError
+from trajdebug.text.schemas import offline_validator
 
 if TYPE_CHECKING:
     from jsonschema import ValidationError
@@ -19,16 +20,12 @@ class SchemaCheck:
     """Validates a state that holds nothing but the edit, and keeps the errors that are about the edit."""
 
     def __init__(self, schema: dict[str, Any]) -> None:
-        from jsonschema import Draft202012Validator, SchemaError, validators
-        from referencing import Registry
+        from jsonschema import SchemaError
 
-        kind = validators.validator_for(schema, default=Draft202012Validator)
         try:
-            kind.check_schema(schema)
+            self._validator = offline_validator(schema)
         except SchemaError as error:
             raise TrajdebugError(f"the state's schema is not a valid JSON Schema: {error.message}") from error
-        # With an empty registry, a $ref in a log is never fetched.
-        self._validator = kind(schema, registry=Registry())
 
     def breaches(self, edit: StateEdit) -> Iterator[Breach]:
         from referencing.exceptions import Unresolvable

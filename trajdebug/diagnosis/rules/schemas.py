@@ -10,6 +10,7 @@ from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.ending import last_words
 from trajdebug.diagnosis.reading.failures import object_of
 from trajdebug.text import one_line
+from trajdebug.text.schemas import describe_breach
 
 
 def detect(context: Context) -> Iterator[Finding]:
@@ -64,7 +65,4 @@ def _schema_error(arguments: dict[str, Any], schema: dict[str, Any]) -> str | No
             Draft202012Validator.check_schema(schema)
     except Exception:
         return None  # the log's schema is itself broken, which says nothing of the call
-    if error is None:
-        return None
-    place = ".".join(map(str, error.absolute_path))
-    return cite(one_line(f"{place}: {error.message}" if place else error.message))
+    return cite(one_line(describe_breach(error))) if error else None
