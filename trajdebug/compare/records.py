@@ -67,6 +67,8 @@ class Divergence(Record):
 
 
 class Comparison(Record):
+    """A run set against passing runs: how far it is from them, and where it parts."""
+
     run: str
     file: str
     distance: float

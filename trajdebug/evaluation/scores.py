@@ -31,6 +31,8 @@ class Verdict(NamedTuple):
 
 
 class Rate(Record):
+    """So many hits out of so many runs."""
+
     hits: int
     of: int
     rate: float | None

@@ -46,6 +46,8 @@ class Parameter(Declared):
 
 
 class Action(Declared):
+    """A tool as the world sees it: what must hold before a call, and what the call changes."""
+
     name: str
     description: str = ""
     parameters: dict[str, Parameter] = Field(default_factory=dict)

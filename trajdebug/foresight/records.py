@@ -51,6 +51,8 @@ class Reason(Record):
 
 
 class PastCall(Record):
+    """A stored call like the planned one, and how it ended."""
+
     run: str
     step: int
     arguments: str

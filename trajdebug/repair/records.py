@@ -61,6 +61,8 @@ class WayOut(Record):
 
 
 class Repair(Record):
+    """What to tell the agent on a retry, and which steps to keep, undo and redo."""
+
     run: str
     file: str
     step: int | None

@@ -37,6 +37,8 @@ class Prompt(Record):
 
 
 class CostlyObservation(Record):
+    """An observation, and what it cost to carry it through later prompts."""
+
     step: int
     source: str
     excerpt: str
@@ -48,6 +50,8 @@ class CostlyObservation(Record):
 
 
 class ContextCost(Record):
+    """The prompt tokens of a run, how they grew, and what other ways of keeping context would cost."""
+
     prompts: list[Prompt]
     total: int
     growth: Growth

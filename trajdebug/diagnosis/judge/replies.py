@@ -1,4 +1,7 @@
-"""The shapes of the model's replies. Nothing in them is trusted until it has passed the quote gate."""
+"""The shapes of the model's replies. Nothing in them is trusted until it has passed the quote gate.
+
+They have no docstrings on purpose: pydantic would put those into the schema that the model is sent.
+"""
 
 from typing import Annotated, Any, Literal
 
