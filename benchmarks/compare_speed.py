@@ -6,7 +6,7 @@ python -m benchmarks.compare_speed [STEPS ...]
 import sys
 import time
 
-from tests.workflows import damaged, make_run, workflow
+from tests.support.workflows import damaged, make_run, workflow
 from trajdebug import TrajdebugError
 from trajdebug.compare import compare_runs
 

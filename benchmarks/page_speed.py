@@ -18,7 +18,7 @@ from pathlib import Path
 
 from playwright.sync_api import sync_playwright
 
-from tests.serving import WINDOW, launch_chromium, serving
+from tests.support.serving import WINDOW, launch_chromium, serving
 from trajdebug import Store, import_logs
 
 VIEWER = "[...document.querySelectorAll('div')].map(d => d.shadowRoot).find(r => r?.querySelector('.card'))"

@@ -7,7 +7,7 @@ from pathlib import Path
 from PIL import Image
 from playwright.sync_api import sync_playwright
 
-from tests.serving import ROOT, WINDOW, launch_chromium, serving
+from tests.support.serving import ROOT, WINDOW, launch_chromium, serving
 from trajdebug import Store, import_logs
 
 IMAGES = ROOT / "docs" / "images"

@@ -7,7 +7,7 @@ from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from tests.serving import WINDOW, find_chromium, launch_chromium, serving
+from tests.support.serving import WINDOW, find_chromium, launch_chromium, serving
 from trajdebug import Run, Store, diagnose
 from trajdebug.ingest import read_runs
 from trajdebug.report import render_report

@@ -5,8 +5,8 @@ from http.client import HTTPConnection
 from urllib.parse import urlsplit
 
 from tests.browser.looking import expect, expect_at, press
-from tests.serving import ROOT
-from tests.stories import parcel_story
+from tests.support.serving import ROOT
+from tests.support.stories import parcel_story
 
 WEBSOCKET = {
     "Connection": "Upgrade",

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.workflows import call, make_run
+from tests.support.workflows import call, make_run
 
 expect = pytest.importorskip("playwright.sync_api").expect
 

@@ -7,7 +7,7 @@ import socket
 import pytest
 
 from tests.browser.looking import click_node, expect, go_to, press
-from tests.serving import ROOT
+from tests.support.serving import ROOT
 from trajdebug import Correction, diagnose
 from trajdebug.ingest import Call, Run, StateChange, StateEdit, Step, Tool, Usage, dump_run, read_runs
 

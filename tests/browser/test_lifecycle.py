@@ -1,5 +1,5 @@
 from tests.browser.looking import click_node, expect, expect_at, graph_nodes, press
-from tests.stories import CRITICAL, RULE, crowded_story, parcel_story
+from tests.support.stories import CRITICAL, RULE, crowded_story, parcel_story
 
 
 def test_the_graph_opens_on_the_critical_chain_and_its_nodes_open_their_steps(app):

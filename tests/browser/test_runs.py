@@ -5,7 +5,7 @@ import re
 import zipfile
 
 from tests.browser.looking import click_node, expect, expect_at, press
-from tests.stories import diagnosis_of, parcel_run
+from tests.support.stories import diagnosis_of, parcel_run
 from trajdebug import Correction, diagnose
 from trajdebug.ingest import read_runs
 from trajdebug.locations import APP_ROOT

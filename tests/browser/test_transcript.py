@@ -5,7 +5,7 @@ import re
 import pytest
 
 from tests.browser.looking import card, expect, expect_at, go_to, listed_steps, press
-from tests.stories import CRITICAL, LAST, RULE, WRONG_ADDRESS, crowded_story, parcel_story
+from tests.support.stories import CRITICAL, LAST, RULE, WRONG_ADDRESS, crowded_story, parcel_story
 
 
 @pytest.fixture

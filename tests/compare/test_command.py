@@ -1,7 +1,7 @@
 import json
 from pathlib import Path
 
-from tests.workflows import call, make_run
+from tests.support.workflows import call, make_run
 from trajdebug import Store, diagnose
 from trajdebug.cli import main
 from trajdebug.compare.references import passing_runs

@@ -3,7 +3,7 @@ from statistics import mean
 
 import pytest
 
-from tests.workflows import acts, call, damaged, make_run, reordered, says, user, workflow
+from tests.support.workflows import acts, call, damaged, make_run, reordered, says, user, workflow
 from trajdebug import TrajdebugError
 from trajdebug.compare import compare_runs, comparison, divergence_hints
 

@@ -1,7 +1,7 @@
 import json
 
 from tests.model.scripted import ModelServer, says
-from tests.workflows import call, make_run
+from tests.support.workflows import call, make_run
 from trajdebug import ModelSettings, diagnose, plan_repair
 from trajdebug.llm import ModelJob
 from trajdebug.repair.advice import ask_for_advice

@@ -3,7 +3,7 @@ from random import Random
 
 import pytest
 
-from tests.workflows import acts, call, make_run, says, user, workflow
+from tests.support.workflows import acts, call, make_run, says, user, workflow
 from trajdebug import TrajdebugError, diagnose
 from trajdebug.diagnosis.records import Candidate, Quote
 from trajdebug.graph import DependencyGraph

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.workflows import acts, call, make_run, says, user
+from tests.support.workflows import acts, call, make_run, says, user
 from trajdebug import diagnose
 from trajdebug.ingest import Call, Run, find_logs, read_log, read_runs
 from trajdebug.repair import plan_repair

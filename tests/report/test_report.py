@@ -4,7 +4,7 @@ import random
 import pytest
 from markdown_it import MarkdownIt
 
-from tests.stories import RULE, WRONG_ADDRESS, blame, diagnosis_of, error, parcel_story, quoted
+from tests.support.stories import RULE, WRONG_ADDRESS, blame, diagnosis_of, error, parcel_story, quoted
 from trajdebug import Correction, Store, render_report
 from trajdebug.cli import main
 from trajdebug.ingest import Call, Run, Step

@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.stories import crowded_story, error, parcel_story, quoted
+from tests.support.stories import crowded_story, error, parcel_story, quoted
 from trajdebug.viewer import assets
 from trajdebug.viewer.drawing import MOST_INSTANCES, graph_data
 from trajdebug.viewer.layout import COLUMN

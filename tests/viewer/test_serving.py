@@ -5,8 +5,8 @@ from urllib.request import ProxyHandler, build_opener
 
 import pytest
 
-from tests.serving import ROOT, UI_COMMAND, free_port
-from tests.stories import parcel_story
+from tests.support.serving import ROOT, UI_COMMAND, free_port
+from tests.support.stories import parcel_story
 from trajdebug import Store
 from trajdebug.cli import main, ui
 from trajdebug.ui.gatekeeper import is_welcome

@@ -9,7 +9,7 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 UI_COMMAND = (sys.executable, "-m", "trajdebug", "ui", "--no-browser", "--port")
 WINDOW = {"width": 1366, "height": 768}
 
