@@ -37,7 +37,7 @@ def make_run(*steps, task="Sort out the account of cus_100.", **fields):
 
 
 def workflow(seed, size):
-    """Calls that each work on a job and use what earlier calls returned, and the positions that each needs."""
+    """Calls that each work on a job and use what earlier calls returned, and the positions each needs."""
     random = Random(seed)
     calls, needs, jobs = [], [], []
     for position in range(size):
