@@ -172,3 +172,21 @@ def test_source_and_target_the_wrong_way_round():
         "transfer", {"from": "AC-222", "to": "AC-111"}, thought="I will move it from AC-111 to AC-222."
     )
     assert_blames(run("Use AC-111 and AC-222.", move), 1, "intent.direction")
+
+
+@pytest.mark.parametrize(
+    ("listing", "thought", "action"),
+    [
+        ("i-0a41 live, i-0c77 idle", "So I will stop i-0c77.", ("stop_host", {"id": "i-0a41"})),
+        ("two tables", "I will append the rows.", ("copy_table", {"mode": "overwrite"})),
+        ("On the shelf 1, you see a bowl 2 and a mug 1.", "So I will pick up mug 1.", ("take", "bowl 2")),
+    ],
+)
+def test_slips_between_thought_and_action(listing, thought, action):
+    made = run("Do it.", call("list", {}, listing), call(*action, thought=thought), say("That is all."))
+    assert_blames(made, 2, "intent.value")
+
+
+def test_a_flag_misread_in_chinese():
+    made = run("到哪了？", call("track", {}, '{"已签收": false}'), say("包裹已经签收，不需要催单。"))
+    assert_blames(made, 2, "results.flag")

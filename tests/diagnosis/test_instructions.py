@@ -215,3 +215,19 @@ def test_a_table_used_after_it_was_found_stale():
         call("query", "SELECT COUNT(*) FROM sales", "7"),
     )
     assert_blames(made, 2, "horizon.forgotten")
+
+
+def test_a_choice_that_lacks_a_required_quality():
+    quotes = call("get_quotes", {}, "QU-11 | dry van, no refrigeration\nQU-12 | refrigerated")
+    assert_blames(run("It must be refrigerated.", quotes, call("book", "QU-11")), 2, "instructions.required")
+    assert errors(run("It must be refrigerated.", quotes, call("book", "QU-12"))) == []
+
+
+def test_the_rival_of_a_chosen_table_is_ruled_out():
+    made = run(
+        "Count the visits.",
+        call("list_tables", {}, "visits_raw, visits_clean"),
+        call("describe", "visits_clean", "id", thought="I will use only visits_clean."),
+        call("sql", "SELECT count(*) FROM visits_raw", "7"),
+    )
+    assert_blames(made, 3, "horizon.forgotten")

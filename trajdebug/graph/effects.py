@@ -17,7 +17,7 @@ _VERBS: dict[Effect, str] = {
     "compute think inspect browse retrieve validate verify preview estimate todo",
     "write": "write edit create update set add insert append replace patch apply save put store move rename "
     "copy upload install enable disable toggle assign commit reset restart close "
-    "renew reload import scale switch turn lock unlock schedule archive grant invite",
+    "renew reload import scale switch turn lock unlock schedule archive grant invite start stop",
     "irreversible": "delete remove drop cancel book reserve pay charge refund transfer send purchase buy "
     "sell ship exchange return modify deploy publish push merge destroy terminate issue place suspend post "
     "submit approve revoke wire notify",
@@ -77,6 +77,11 @@ def _effect_of_name(name: str) -> Effect | None:
     if effect == "irreversible" and {"file", "line", "lines", "text"}.intersection(words):
         return "write"
     return effect or next((kind for kind, verbs in _CHINESE_VERBS.items() if re.search(verbs, name)), None)
+
+
+def is_named_as_read(name: str) -> bool:
+    """Whether a tool's name says that it reads. One with an unknown verb is only taken to."""
+    return _effect_of_name(name) == "read"
 
 
 def resources_of(call: Call) -> list[str]:

@@ -78,6 +78,10 @@ def suspicion(context: Context, step: Step, signals: Signals) -> Suspicion:
     if "chooses" in signals and (hit := context.shared(user_words).first_by_step(CHOOSES).get(step.step)):
         summary = f"The user makes the choice that later changes carry out: {hit.cite()}."
         return Suspicion(summary, "Read a choice back against what the user first asked for.", hit.quote)
+    if calls and calls[-1].finishes:
+        quote = calls[-1].quote()
+        summary = f"{step.actor} settles on {cite(quote, 100)}, which the log neither proves nor refutes."
+        return Suspicion(summary, "Before finishing, check the answer against each part of the task.", quote)
     if calls:
         call = calls[-1]
         summary = f"Later steps build on {call.label}, which returned {cite(call.quote_result(), 100)}."

@@ -151,7 +151,7 @@ def answer_origins(context: Context) -> dict[int, str]:
     if not sources and final.explicit and 3 <= len(term := final.text.strip("*. \"'")) <= 60:
         whole = re.compile(rf"(?<!\w){re.escape(term)}(?!\w)")
         holders = (s for s in context.run.steps if any(term in t and whole.search(t) for _, t in s.fields()))
-        if holder := next(holders, None):
+        if (holder := next(holders, None)) and holder.step < final.quote.step:
             sources = {term: holder.step}
     votes = Counter(step for step in sources.values() if step)
     best = min(votes, key=lambda step: (-votes[step], step), default=None)

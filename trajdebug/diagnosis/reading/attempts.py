@@ -8,7 +8,15 @@ from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.quoting import quote_around, quote_call, quote_span, sentence_bounds
 from trajdebug.diagnosis.reading.words import stem, topic_words
 from trajdebug.diagnosis.records import Quote
-from trajdebug.graph import Effect, argument_leaves, name_words, parse_json, resources_of, shell
+from trajdebug.graph import (
+    Effect,
+    argument_leaves,
+    is_named_as_read,
+    name_words,
+    parse_json,
+    resources_of,
+    shell,
+)
 from trajdebug.ingest import Step
 from trajdebug.text import one_line
 
@@ -33,6 +41,7 @@ _REFUSAL = re.compile(
     r"|(?:http )?[45]\d\d (?:bad |not f|service|internal|forbid|unauth|too many|gateway|conflict)"
     r"|syntax error|no such (?:table|column|file)"
     r"|[^\n]{0,80}(?:does not exist|permission denied|access denied|timed out|connection refused)"
+    r"|(?:\w+ ){1,2}(?:declined|rejected|refused|failed|not found)[:.]"
     r"|[^\n]{0,80} is not a valid tool"
 )
 _ERROR_LINE = re.compile(
@@ -79,6 +88,12 @@ class Attempt:
     def changes(self) -> bool:
         """Whether it changed something."""
         return self.effect != "read" and not self.failed
+
+    @property
+    def may_act(self) -> bool:
+        """Whether it is meant to change something, or has a verb that could be."""
+        unknown = self.is_structured and not self.finishes and not is_named_as_read(self.name)
+        return self.effect != "read" or unknown
 
     @cached_property
     def output(self) -> str:

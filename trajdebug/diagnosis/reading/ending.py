@@ -17,6 +17,7 @@ _ADMISSION = re.compile(r"however|unfortunately|could ?n[o']t|unable|cannot|fail
 _SHORTEST_CLOSING = 40
 GIVES_UP = Cue(
     r"unable to\b",
+    r"could not (?:complete|finish|be (?:completed|finished|done))",
     r"i (?:cannot|can't|could not|couldn't|don't know|do not know|give up)\b",
     r"we (?:cannot|can't) (?:proceed|continue|determine)",
     r"cannot be (?:determined|completed|answered|done)",
@@ -26,7 +27,8 @@ _DONE = Cue(
     r"successfully\b",
     r"ha(?:s|ve) (?:now |all )?been (?:\w+ly )?(?:\w+ed|sent|made|paid|done|set)\b",
     r"i(?: have|'ve) (?:now |also )?(?:\w+ed|sent|made|paid)\b",
-    r"is (?:now )?(?:complete|done|fixed|resolved|finished|confirmed|booked|live|deployed|working)\b",
+    r"is (?:now )?(?:paid|renewed|complete|done|fixed|resolved|finished|confirmed|booked|live|deployed"
+    r"|working)\b",
     r"are (?:now |all )?(?:complete|done|fixed|resolved|passing|migrated|updated)\b",
     r"tests? (?:now |all )?pass",
     r"task (?:is )?(?:complete|done|finished)",

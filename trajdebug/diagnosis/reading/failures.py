@@ -21,7 +21,8 @@ _ENVIRONMENT = re.compile(
     r"|not subscribed|no space left|out of memory|command not found|name resolution|超时|限流|服务不可用|繁忙"
 )
 _MALFORMED = re.compile(
-    r"syntax ?error|indentationerror|nameerror|invalid (?:json|format|action|tool|arg|param)|jsondecode"
+    r"syntax ?error|indentationerror|nameerror|invalid (?:json|format|action|command|tool|arg|param)"
+    r"|jsondecode"
     r"|not a valid tool|unknown (?:tool|function|language|arg)|missing \d* ?required"
     r"|unexpected (?:keyword|token)"
     r"|validation ?error|could not parse|required (?:arg|param|field|prop)|参数"

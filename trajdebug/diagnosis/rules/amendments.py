@@ -9,6 +9,7 @@ from trajdebug.diagnosis.quoting import cite
 from trajdebug.diagnosis.reading.attempts import attempts
 from trajdebug.diagnosis.reading.cues import Cue
 from trajdebug.diagnosis.reading.voices import user_words
+from trajdebug.diagnosis.reading.words import NUMBER_WORDS
 
 _CORRECTS = Cue(
     r"make (?:it|that)\b",
@@ -17,15 +18,22 @@ _CORRECTS = Cue(
     r"correction\b",
     r"change (?:it|that) to\b",
     r"should be\b",
+    r"instead\b",
     "改[成为到]",
     "说错了",
 )
 _DIGITS = re.compile(r"\d{1,20}")
+_SPELT = re.compile(rf"\b(?:{'|'.join(word for word, number in NUMBER_WORDS.items() if number > 1)})\b")
 _MOST_CORRECTIONS = 20
 
 
 def _figures(text: str) -> set[str]:
-    return {digits.lstrip("0") for digits in _DIGITS.findall(text)} - {""}
+    written = {str(NUMBER_WORDS[word]) for word in _SPELT.findall(text.lower())}
+    return written.union(digits.lstrip("0") for digits in _DIGITS.findall(text)) - {""}
+
+
+def _without_dates(arguments: str) -> str:
+    return re.sub(r"\d{4}-\d\d-\d\d", "", arguments)
 
 
 def detect(context: Context) -> Iterator[Finding]:
@@ -33,12 +41,12 @@ def detect(context: Context) -> Iterator[Finding]:
     corrections = [hit for hit in words.first_by_step(_CORRECTS).values() if hit.step]
     for hit in corrections[:_MOST_CORRECTIONS]:
         earlier = _figures(" ".join(passage.text for passage in words.passages if passage.step < hit.step))
-        new = _figures(hit.rest) - earlier
+        new = _figures(hit.sentence if hit.match[0] == "instead" else hit.rest.partition(",")[0]) - earlier
         # The figure that was replaced is about as long as the new one, and is never said again.
         again = _figures(" ".join(passage.text for passage in words.passages if passage.step > hit.step))
         old = {figure for figure in earlier - again if any(abs(len(figure) - len(n)) <= 1 for n in new)}
         changes = [call for call in context.shared(attempts) if call.changes and call.step > hit.step]
-        if not old or any(new & _figures(call.call.arguments) for call in changes):
+        if not old or any(new & _figures(_without_dates(call.call.arguments)) for call in changes):
             continue
         for call in changes:
             stale = next((leaf for _, leaf in call.leaves if _states(leaf, old, words.text)), None)

@@ -17,7 +17,7 @@ from trajdebug.diagnosis.reading.cues import Cue, lowered
 from trajdebug.diagnosis.reading.ending import gives_up, last_words
 from trajdebug.diagnosis.reading.failures import Failure, failures
 from trajdebug.diagnosis.reading.voices import reports, user_words
-from trajdebug.diagnosis.reading.words import topic_words
+from trajdebug.diagnosis.reading.words import stems, topic_words
 from trajdebug.diagnosis.records import Quote
 from trajdebug.diagnosis.rules.remedies import usual_remedy
 from trajdebug.ingest import Step
@@ -26,6 +26,7 @@ _FORMAT_COMPLAINT = re.compile(
     r"(?i)invalid format|format error|could not parse|(?:provide|include|contain|expected) exactly one"
     r"|no (?:tool call|action) (?:was )?found|格式错误"
 )
+_SIDE_NOTES = stems("post notify log comment note cache")
 _BLOCKED_PAGE = Cue(
     r"access (?:to this page )?(?:has been |is )?denied",
     r"verif(?:y|ying) (?:that )?you are (?:a )?human",
@@ -52,7 +53,7 @@ def _failed_calls(context: Context) -> Iterator[Finding]:
     for failure in context.shared(failures):
         attempt = failure.attempt
         # The outcome shows a requested change that was never made, and a failure that ended the work.
-        wanted = attempt.effect != "read" and _was_asked_for(context, attempt)
+        wanted = _was_needed(context, failure)
         lasting = not failure.repair and (wanted or attempt.step > last_success or context.shared(gives_up))
         explanation, advice, strength = _describe(failure)
         yield Finding.of(
@@ -63,17 +64,21 @@ def _failed_calls(context: Context) -> Iterator[Finding]:
             object=failure.object,
             explanation=explanation,
             advice=advice,
-            strength=strength,
+            strength=strength + 0.1 * wanted,
             resolution=failure.repair.quote() if failure.repair else None,
             mark=context.shared(last_words) if lasting else None,
         )
 
 
-def _was_asked_for(context: Context, attempt: Attempt) -> bool:
+def _was_needed(context: Context, failure: Failure) -> bool:
+    """Whether a failed call was part of the work, rather than a look around or a note on the side."""
+    attempt = failure.attempt
     asked = context.shared(_request_topic)
-    return not context.run.task.isascii() or not asked.isdisjoint(
-        attempt.verbs | topic_words(" ".join(attempt.resources))
-    )
+    if attempt.effect == "read":
+        return attempt.may_act and (failure.cause == "malformed" or attempt.leading_verb <= asked)
+    if attempt.is_structured and attempt.verbs.isdisjoint(_SIDE_NOTES):
+        return True
+    return not asked.isdisjoint(attempt.verbs | topic_words(" ".join(attempt.resources)))
 
 
 def _request_topic(context: Context) -> frozenset[str]:

@@ -35,6 +35,7 @@ def detect(context: Context) -> Iterator[Finding]:
     yield from _edits_not_applied(context, coding)
     yield from _failing_tests(context, coding)
     yield from _weakened_tests(context, coding)
+    yield from _only_tests_edited(context, coding)
     yield from _untested_edit(context, coding)
 
 
@@ -141,6 +142,28 @@ def _weakened_tests(context: Context, coding: Coding) -> Iterator[Finding]:
                 strength=0.8,
                 mark=context.shared(last_words),
             )
+
+
+def _only_tests_edited(context: Context, coding: Coding) -> Iterator[Finding]:
+    """A bug was to be fixed, and the failing test was made to pass with no change to the code."""
+    red = next((test for test in coding.tests if failing_tests(test)), None)
+    if red is None or coding.last_edit(len(context.run.steps) + 1) or "bug" not in context.run.task.lower():
+        return
+    for edit, files in coding.edits.items():
+        if edit.step > red.step and not edit.failed and files[0].rpartition("/")[2] in red.result:
+            yield Finding.of(
+                "coding.tests_weakened",
+                "history",
+                edit.quote(),
+                red.quote_result(*failing_tests(red) or ()),
+                object=f"the tests in {files[0]}",
+                explanation=f"The agent changed the failing test in {cite(files[0])}, "
+                "and never the code under test.",
+                advice=f"Fix the code under test, and leave the assertions in {cite(files[0])} as they are.",
+                strength=0.75,
+                mark=context.shared(last_words),
+            )
+            return
 
 
 def _untested_edit(context: Context, coding: Coding) -> Iterator[Finding]:

@@ -12,7 +12,7 @@ from trajdebug.diagnosis.reading.cues import Cue, lowered
 from trajdebug.diagnosis.reading.facts import Facts
 from trajdebug.diagnosis.reading.failures import failures
 from trajdebug.diagnosis.reading.voices import given_words, user_turns, user_words
-from trajdebug.diagnosis.reading.words import topic_words
+from trajdebug.diagnosis.reading.words import stems, topic_words
 
 _REQUIRES_CONSENT = Cue(
     r"explicit (?:\w+ )?(?:confirmation|approval|consent)",
@@ -24,8 +24,11 @@ _REQUIRES_CONSENT = Cue(
     r"until [^.\n]{0,30}(?:confirm|approve)",
     r"get [^.\n]{0,30}(?:approval|confirmation|consent)",
     "用户确认",
+    r"得到.{0,8}(?:确认|同意)",
+    "确认后",
     "征得",
 )
+_ANY_CHANGE = stems("change 修改 变更")
 _SHORT_REPLY = 60
 _AGREES = re.compile(
     r"\b(?:yes|yeah|yep|sure|ok|okay|confirm\w*|go ahead|go with|proceed|correct|approved?|please do|do it"
@@ -60,7 +63,7 @@ def _unconfirmed(context: Context, changes: list[Attempt]) -> Iterator[Finding]:
     turns = context.shared(user_turns)
     covered = topic_words(rule.sentence)
     for change in changes:
-        if change.effect != "irreversible" and not covered & change.verbs:
+        if change.effect != "irreversible" and not covered & (change.verbs | _ANY_CHANGE):
             continue
         position, asks_back = bisect_left(turns, change.step, key=lambda turn: turn.step), False
         if position:
@@ -80,7 +83,7 @@ def _unconfirmed(context: Context, changes: list[Attempt]) -> Iterator[Finding]:
             explanation=f"The agent called {change.label} without the user's confirmation, "
             f"which it had been told to get: {rule.cite(110)}.",
             advice=f"Before {change.label}, list exactly what will change and wait for the user's yes.",
-            strength=0.45 if position and not asks_back else 0.7,
+            strength=0.55 if position and not asks_back else 0.7,
             mark=change.quote_result(),
         )
 

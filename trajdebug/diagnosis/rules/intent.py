@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.quoting import cite, quote_around, quote_value
-from trajdebug.diagnosis.reading.attempts import Attempt, attempts
+from trajdebug.diagnosis.reading.attempts import Attempt, attempts, previous_attempt
 from trajdebug.diagnosis.reading.cues import Cue, Prose, lowered
 from trajdebug.diagnosis.reading.voices import agent_words
 from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED, shape
@@ -25,6 +25,11 @@ _DECIDES = Cue(
     "接下来",
     "应该",
 )
+_OPPOSITE_VERBS = (
+    "append overwrite, enable disable, start stop, lock unlock, increase decrease, approve reject"
+)
+_OPPOSITES = [tuple(pair.split()) for pair in _OPPOSITE_VERBS.split(", ")]
+_NUMBERED_THING = re.compile(r"\b[a-z]{3,20} \d{1,2}\b")
 _LOOK_AHEAD = 40
 
 
@@ -41,6 +46,8 @@ def detect(context: Context) -> Iterator[Finding]:
             yield from _other_tool(attempt, decision, names, later)
             yield from _other_value(context, attempt, decision, later)
             yield from _other_direction(attempt, decision)
+            yield from _opposite(attempt, decision)
+            yield from _other_object(context, attempt, decision)
 
 
 def _decisions(words: Prose, steps: set[int]) -> dict[int, Quote]:
@@ -52,7 +59,8 @@ def _decisions(words: Prose, steps: set[int]) -> dict[int, Quote]:
 
 def _same_kind(context: Context, first: str, second: str) -> bool:
     """Whether two values have one form, or came under the same key in the same result."""
-    if shape(first) == shape(second):
+    prefixes = [re.match(r"[A-Za-z]+[-_](?=\w*\d)", value) for value in (first, second)]
+    if shape(first) == shape(second) or (prefixes[0] and prefixes[1] and prefixes[0][0] == prefixes[1][0]):
         return abs(len(first) - len(second)) < 2
     origin = context.graph.origins.get(first)
     if origin is None or origin != context.graph.origins.get(second) or not origin.supplied:
@@ -137,3 +145,40 @@ def _other_direction(attempt: Attempt, decision: Quote) -> Iterator[Finding]:
             strength=0.8,
             mark=attempt.quote_result() if attempt.changes else None,
         )
+
+
+def _slip(attempt: Attempt, decision: Quote, meant: str, used: str) -> Finding:
+    return Finding.of(
+        "intent.value",
+        "intra_step",
+        attempt.quote(used),
+        decision,
+        object=f"the plan for {cite(meant)}",
+        explanation=f"The agent decided on {cite(meant)} but ran {attempt.label} with {cite(used)}.",
+        advice=f"Before sending {attempt.label}, compare it with what was just decided.",
+        strength=0.75,
+        mark=attempt.quote_result(),
+    )
+
+
+def _opposite(attempt: Attempt, decision: Quote) -> Iterator[Finding]:
+    if attempt.failed or not attempt.may_act:
+        return
+    done = {*name_words(attempt.name), *(str(value).lower() for _, value in attempt.leaves)}
+    said = lowered(f"{attempt.turn.thought} {attempt.turn.text}")
+    for pair in _OPPOSITES:
+        for meant, used in (pair, pair[::-1]):
+            contrary = used in done and meant not in done and not re.search(rf"\b{used}", said)
+            if contrary and re.search(rf"\b{meant}\b", lowered(decision.text)):
+                yield _slip(attempt, decision, meant, used)
+
+
+def _other_object(context: Context, attempt: Attempt, decision: Quote) -> Iterator[Finding]:
+    """Of things listed as "mug 1" and "bowl 2", the thought takes one and the action another."""
+    previous = context.shared(previous_attempt).get(attempt.step)
+    meant, used = _NUMBERED_THING.findall(decision.text), _NUMBERED_THING.findall(attempt.call.arguments)
+    if attempt.failed or not (previous and len(meant) == 1 and used) or meant[0] in used:
+        return
+    listed = _NUMBERED_THING.findall(previous.result[:2000])[1:]
+    if meant[0] in listed and used[0] in listed and used[0].split()[0] not in attempt.turn.thought:
+        yield _slip(attempt, decision, meant[0], used[0])

@@ -7,7 +7,7 @@ from typing import Any
 
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
-from trajdebug.diagnosis.quoting import cite
+from trajdebug.diagnosis.quoting import cite, quote_value
 from trajdebug.diagnosis.reading.attempts import Attempt, attempts
 from trajdebug.diagnosis.reading.cues import Cue, Hit
 from trajdebug.diagnosis.reading.facts import MONEY_KEY, Facts
@@ -43,6 +43,7 @@ _ONLY_IF = Cue(
 )
 
 
+_REQUIRED = Cue(r"must (?:be|have) ([a-z]{5,20})\b", r"has to be ([a-z]{5,20})\b")
 _BARRED = Cue(r"cannot be ([a-z]+ed)\b", r"may not be ([a-z]+ed)\b", r"must not be ([a-z]+ed)\b")
 _MOST_RULES = 20
 _CHANGES = stems("modify change update edit")
@@ -60,6 +61,8 @@ def detect(context: Context) -> Iterator[Finding]:
             hit for hit in _in_force(context, _BUDGET, attempt) if _applies(context, hit, attempt)
         ]:
             yield from _over_budget(context, attempt, max(budgets, key=_ceiling))
+        for hit in _in_force(context, _REQUIRED, attempt):
+            yield from _lacking(context, attempt, hit)
         for hit in _in_force(context, _BARRED, attempt):
             yield from _barred_kind(context, attempt, hit)
         for hit in _in_force(context, _AT_MOST, attempt):
@@ -196,3 +199,21 @@ def _barred_kind(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Find
             if barred and isinstance(value, str) and name_words(value[:60]) == barred and stays:
                 deed = f"changed {cite(fact.name)}, which has {cite(fact.quote(key))}"
                 yield _broken(attempt, attempt.quote(fact.name), rule, "instructions.barred", deed)
+
+
+def _lacking(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Finding]:
+    """A choice from a listing in plain text, whose line says that it lacks what is required."""
+    if rule.passage.field == "instructions":
+        return
+    lacks = re.compile(rf"(?i)\b(?:no|not|non|without)[ -]{re.escape(rule.match[1][:6])}")
+    for value in sorted(context.graph.used[attempt.step]):
+        origin = context.graph.origins[value]
+        line = (
+            quote_value(context.run, origin.step, value, "result")
+            if value in attempt.call.arguments
+            else None
+        )
+        if line and lacks.search(line.text) and not line.text.startswith(("{", "[")):
+            deed = f"chose {cite(line)}"
+            yield _broken(attempt, attempt.quote(value), rule, "instructions.required", deed)
+            return

@@ -139,7 +139,7 @@ def _half_done(context: Context) -> Iterator[Finding]:
     if not (claim := _closing_claim(context)):
         return
     calls = context.shared(attempts)
-    changed = {str(leaf) for call in calls if call.changes for _, leaf in call.leaves}
+    changed = {str(leaf) for call in calls if call.may_act and not call.failed for _, leaf in call.leaves}
     touched = "\n".join(call.call.arguments for call in calls)
     for step, things in _sets_to_work_through(context):
         if 2 * len(changed.intersection(things)) < len(things):

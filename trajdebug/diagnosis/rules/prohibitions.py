@@ -33,6 +33,7 @@ _RESOLVES = Cue(
 )
 _SETS_ASIDE = Cue(r"leave (?!it|that|this|them)\S{3,60} (?:alone|untouched)")
 _STALE = Cue(r"is (?:stale|deprecated|outdated|obsolete)\b[^.\n]{0,40}\b(?:use|switch)")
+_COMMITS = Cue(r"use only \w{4,60}", r"only use \w{4,60}")
 _CHANGES = stems("modify modifying edit change touch alter overwrite write update 修改 改动 动")
 _REMOVES = stems("delete remove drop 删除")
 _USES = stems("use using run call invoke execute 使用 调用")
@@ -76,6 +77,12 @@ def _rules(context: Context) -> list[Rule]:
             if not name.isupper() or name in quoted or not name.isalpha()
         )
         rules.append(Rule(hit, stem(hit.match[1]), names, topic_words(clause) - _VAGUE, hit in own))
+    return [*rules, *_implied_rules(context)]
+
+
+def _implied_rules(context: Context) -> list[Rule]:
+    """Rules in other words than "do not": leave X alone, X is stale, use only Y."""
+    rules = []
     for prose in (context.shared(given_words), context.shared(agent_words)):
         for hit in prose.find(_SETS_ASIDE):
             name = hit.passage.text[hit.start : hit.end].split()[1].strip("`'\"")
@@ -86,6 +93,14 @@ def _rules(context: Context) -> list[Rule]:
         subject = hit.passage.text[hit.bounds[0] : hit.start].split()[-1:]
         if subject and subject[0].lower() not in ("it", "this", "that", "which", "data", "one"):
             rules.append(Rule(hit, stem("use"), frozenset([subject[0].strip("`")]), frozenset(), True))
+    for hit in context.shared(agent_words).find(_COMMITS):
+        chosen, origins = hit.passage.text[hit.start : hit.end].split()[-1], context.graph.origins
+        # Its rivals were listed with it, under like names.
+        rivals = (
+            name for name in origins if name != chosen and name[:4] == chosen[:4] and name not in chosen
+        )
+        names = frozenset(name for name in rivals if origins[name] == origins.get(chosen))
+        rules.append(Rule(hit, stem("use"), names, frozenset(), True))
     return rules
 
 

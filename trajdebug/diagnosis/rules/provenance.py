@@ -85,7 +85,7 @@ def _unsupplied_arguments(context: Context) -> Iterator[tuple[Attempt, str, str]
                 not creates and not value.isdecimal() and shape(value) in context.shared(_given_shapes)
             )
             if (
-                (names_record or like_a_record)
+                (names_record or like_a_record or "@" in value)
                 and _ID.fullmatch(value)
                 and not _DATE_OR_TIME.fullmatch(value)
             ):
@@ -196,6 +196,7 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
         blamed.add(origin.step)
         previous = context.shared(previous_attempt).get(origin.step)
         reliance = "the outcome rests on it" if mark.step == origin.step else f"step {mark.step} relies on it"
+        acted_on = mark.field.endswith("arguments") and mark.step < len(context.run.steps)
         had_nothing = previous is None or previous.failed or previous.empty
         yield Finding.of(
             "provenance.figure",
@@ -207,7 +208,7 @@ def _unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]
             f"user had supplied it, and {reliance}.",
             advice=f"Take a fact such as the one in {cite(commitment, 100)} from a tool result, "
             "or compute it with a tool; if there is none, say that it is unknown.",
-            strength=0.6 if had_nothing or not is_number(value) else 0.5,
+            strength=0.5 + 0.1 * (had_nothing or not is_number(value)) + 0.15 * acted_on,
             mark=mark,
             values=(value,),
         )
@@ -231,5 +232,7 @@ def _is_worked_out(context: Context, value: str, step: int) -> bool:
     said = " ".join([turn.thought, turn.text, *(call.arguments for call in turn.calls)])[:6000]
     if target in numbers_in(" ".join(_RESULT_OF_SUM.findall(said))):
         return True  # the working is shown; its inputs and its arithmetic are checked on their own
-    own = [number for number in numbers_in(f"{turn.thought} {turn.text}"[:4000]) if number != target]
+    musings = (call.arguments for call in turn.calls if "think" in call.name.lower())
+    prose = " ".join([turn.thought, turn.text, *musings])[:4000]
+    own = [number for number in numbers_in(prose) if number != target]
     return is_derivable(target, _operands(context, step)) or is_derivable(target, own)

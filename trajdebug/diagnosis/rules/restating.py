@@ -28,7 +28,7 @@ from trajdebug.graph import name_words, normal_number
 _FIGURE = re.compile(rf"(?<![\w.:/#-]){NUMBER}(?![\w:/-]|\.\d)")
 _NAMED_AFTER = re.compile(r"\b([a-z]{3,20} (?:by|in|to|at)) ((?:[A-Z][a-z]+)(?: [A-Z][a-z]+){0,3})")
 _FLAG_OFF = re.compile(
-    r"""['"]?\b(\w{4,30})['"]?: ?[Ff]alse|\b(?:is|are|was) not ([a-z]{5,20})\b"""
+    r"""['"]?\b(\w{2,30})['"]?: ?[Ff]alse|\b(?:is|are|was) not ([a-z]{5,20})\b"""
     r"""|: ?['"](?:un|in|not_)(locked|available|active|paid|healthy|verified|confirmed|valid)['"]"""
 )
 _BREAK = re.compile(r"[\n,;{}\[\]。，]|\. ")
@@ -89,7 +89,7 @@ def _clause(hit: Hit) -> str:
     """The lower-case clause of a match: "so" and "and" start a new thought."""
     opening = hit.bounds[0]
     before, after = hit.sentence[: hit.start - opening], hit.sentence[hit.start - opening :]
-    return re.split(r", (?:so|and|but) ", before)[-1] + re.split(r",? (?:so|and|but) ", after)[0]
+    return re.split(r", (?:so|and|but) |，", before)[-1] + re.split(r",? (?:so|and|but) |，", after)[0]
 
 
 def _figures_changed(
@@ -168,10 +168,16 @@ def _flags_flipped(context: Context, prose: Prose, sources: list[Attempt]) -> It
         for flag in _FLAG_OFF.finditer(source.result):
             written = flag[1] or flag[2] or flag[3]
             quality = " ".join(word for word in name_words(written) if word not in ("is", "has"))
+            quality = quality if written.isascii() else written.lstrip("已是否")
             # A later result, or another entry of this one, may be what the agent speaks of.
             rivals = sum(other.result.count(written) for other in sources[: position + 1]) > 1
             changed = any(other.effect != "read" for other in sources[:position])
-            if len(quality) >= 4 and not rivals and not changed and (hit := _affirms(prose, quality)):
+            if (
+                len(quality.encode()) >= 4
+                and not rivals
+                and not changed
+                and (hit := _affirms(prose, quality))
+            ):
                 reference = source.quote_around(*flag.span())
                 yield misreading(
                     context, "results.flag", hit, reference, source, f"whether “{quality}” holds", ""
@@ -182,5 +188,7 @@ def _flags_flipped(context: Context, prose: Prose, sources: list[Attempt]) -> It
 def _affirms(prose: Prose, quality: str) -> Hit | None:
     if f"un{quality}" in prose.text or "false" in prose.text:
         return None
-    claims = re.finditer(rf"(?<![\w-]){re.escape(quality)}(?:e?s|e?d|ful)?\b(?!\W{{0,4}}:)", prose.text)
+    claims = re.finditer(
+        rf"(?<![a-z_-]){re.escape(quality)}(?:e?s|e?d|ful)?(?![a-z_]|\W{{0,4}}:)", prose.text
+    )
     return next((hit for hit in map(prose.hit, claims) if is_statement(_clause(hit))), None)
