@@ -1,12 +1,11 @@
 """How well distance to passing runs tells failed from passed, and whether the divergence is the wrong write.
 
-    python benchmarks/compare_accuracy.py CORPUS [--source tau-airline] [--part development]
+    python -m benchmarks.compare_accuracy CORPUS [--source tau-airline] [--part development]
 
 Each run is compared with the other passing runs of its task.
 """
 
 import argparse
-import hashlib
 import json
 from collections import Counter, defaultdict
 from math import sqrt
@@ -16,9 +15,9 @@ from typing import NamedTuple
 
 from trajdebug.compare import compare_runs
 from trajdebug.compare.arguments import words
+from trajdebug.evaluation.labels import PARTS, Label
 from trajdebug.ingest import Run, read_runs
 
-PARTS = ("development", "reserved")
 METHODS = ("distance", "without structure", "text similarity")
 
 
@@ -43,9 +42,9 @@ def measure(corpus: Path, source: str, parts: tuple[str, ...]) -> list[Result]:
     tasks = defaultdict(list)
     for line in (corpus / "labels.jsonl").read_text().splitlines():
         label = json.loads(line)
-        reserved = int(hashlib.sha256(label["task"].encode()).hexdigest(), 16) % 3 == 0
-        if label["source"] == source and PARTS[reserved] in parts:
-            tasks[PARTS[reserved], label["task"]].append((label, read_runs(corpus / label["file"])[0]))
+        part = Label.model_validate(label).part
+        if label["source"] == source and part in parts:
+            tasks[part, label["task"]].append((label, read_runs(corpus / label["file"])[0]))
     results = []
     for (part, _), tries in tasks.items():
         for label, run in tries:

@@ -12,7 +12,7 @@ from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import NamedTuple
 
-from benchmarks.labelled import labelled_runs, share, splits
+from benchmarks.inputs.labelled import labelled_runs, share, splits
 from trajdebug import Diagnosis, Forecast, Store
 from trajdebug.evaluation.labels import Example
 from trajdebug.foresight.actions import ActionModel

@@ -8,7 +8,7 @@ from pathlib import Path
 from random import Random
 from tempfile import TemporaryDirectory
 
-from benchmarks.labelled import labelled_runs
+from benchmarks.inputs.labelled import labelled_runs
 from trajdebug import Memory, Store, diagnose, export_lessons
 
 

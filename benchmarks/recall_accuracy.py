@@ -11,7 +11,7 @@ from collections import Counter
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
-from benchmarks.labelled import labelled_runs, share, splits
+from benchmarks.inputs.labelled import labelled_runs, share, splits
 from trajdebug import Memory, Run, Store, diagnose
 from trajdebug.evaluation.labels import Example
 from trajdebug.memory.situation import opening_of

@@ -8,7 +8,7 @@ from itertools import count, cycle, islice
 from pathlib import Path
 from random import Random
 
-from benchmarks import hotel_desk, merge_queue
+from benchmarks.inputs import hotel_desk, merge_queue
 from samples.warehouse.agents import Script
 from samples.warehouse.faults import FAULTS
 from samples.warehouse.loop import Shift

@@ -1,4 +1,4 @@
-"""The corpus's runs with their outcomes, split by task, for the memory and foresight benchmarks."""
+"""The corpus's runs with their outcomes, split by task, for the benchmarks of accuracy."""
 
 from collections.abc import Iterator
 from pathlib import Path
