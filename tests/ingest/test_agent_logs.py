@@ -9,8 +9,7 @@ from pathlib import Path
 import pytest
 import zstandard
 
-from tests.ingest import writers
-from tests.ingest.writers import STORY, WRITERS, lines
+from tests.ingest.writers import STORY, WRITERS, agents, lines, traces
 from trajdebug.ingest import dump_run, read_runs
 
 RECORDED = Path(__file__).with_name("recorded")
@@ -131,8 +130,8 @@ def test_codex_exec_stream(read):
 
 def test_atif_embedded_sub_agents_and_copied_context(read):
     log, child = (
-        writers.atif(STORY),
-        {**writers.atif(STORY), "trajectory_id": "k", "agent": {"name": "helper"}},
+        agents.atif(STORY),
+        {**agents.atif(STORY), "trajectory_id": "k", "agent": {"name": "helper"}},
     )
     log["steps"][1]["is_copied_context"] = True
     log["steps"][2]["observation"]["results"][0]["subagent_trajectory_ref"] = [{"trajectory_id": "k"}]
@@ -152,7 +151,7 @@ def test_a_model_call_that_failed_has_a_step(read):
 
 
 def test_a_run_that_crashed_before_any_reply_has_failed(read):
-    log = writers.mini_swe_agent(STORY)
+    log = agents.mini_swe_agent(STORY)
     log["messages"][1:] = [{"role": "exit", "content": "the provider timed out"}]
     run = read({**log, "info": {"exit_status": "Timeout"}})
     assert (run.outcome, [step.error for step in run.steps]) == ("failed", ["the provider timed out"])
@@ -160,7 +159,7 @@ def test_a_run_that_crashed_before_any_reply_has_failed(read):
 
 def test_flattened_messages_are_sorted_by_number(read):
     story = STORY._replace(turns=[STORY.turns[1]._replace(result=f"result {n}") for n in range(12)])
-    spans = writers.openinference_without_tool_spans(story)
+    spans = traces.openinference_without_tool_spans(story)
     run = read(json.dumps(spans, sort_keys=True))
     assert [call.result for step in run.steps for call in step.calls] == [turn.result for turn in story.turns]
 
@@ -199,7 +198,7 @@ def test_openhands_events_saved_a_file_each_are_one_run(read, tmp_path):
 
 
 def test_an_inspect_entry_in_several_zstandard_frames(read, tmp_path):
-    sample = json.dumps(writers.inspect_json(STORY)["samples"][0]).encode()
+    sample = json.dumps(agents.inspect_json(STORY)["samples"][0]).encode()
     with zipfile.ZipFile(tmp_path / "log.eval", "w") as archive:
         archive.writestr(
             "samples/1_epoch_1.json", zstandard.compress(sample[:99]) + zstandard.compress(sample[99:])
@@ -217,7 +216,7 @@ def test_references_to_other_files_are_never_followed(tmp_path):
     (tmp_path / "secret.json").write_bytes(WRITERS["atif"](STORY._replace(answer="SECRET")))
     (tmp_path / "run").mkdir()
     (tmp_path / "run/log.json").write_text(
-        json.dumps({**writers.atif(STORY), "continued_trajectory_ref": "../secret.json"})
+        json.dumps({**agents.atif(STORY), "continued_trajectory_ref": "../secret.json"})
     )
     (run,) = read_runs(tmp_path / "run")
     assert "SECRET" not in dump_run(run) and "../secret.json" in run.warnings[0]

@@ -8,7 +8,8 @@ import zipfile
 
 import pytest
 
-from tests.ingest.writers import JSON, STORY, WRITERS, lines, openai
+from tests.ingest.writers import JSON, STORY, WRITERS, lines
+from tests.ingest.writers.chats import openai
 from trajdebug.ingest import Limits, LogError, Run, TrajdebugError, dump_run, find_logs, formats, read_runs
 
 GOOD = json.dumps({"messages": openai(STORY)})
