@@ -73,22 +73,30 @@ def resolve_text_calls(messages: list[Message], instructions: str, *, assume: bo
     loop = not structured and (assume or _is_action_loop(turns, messages, instructions))
     languages = Counter(actions[-1].call.name for _, actions, _ in turns if actions and loop)
     for message, written, reply in turns:
-        actions = _in_language(written, languages)
-        answers = reply.role in ("user", "environment") and not reply.results and not reply.calls
-        shaped = (answers and bool(_RESULT.match(reply.text))) or (reply.role == "tool" and not structured)
-        if loop and answers and not shaped and _COMPLAINT.search(reply.text[:300]):
-            message.error, reply.text = reply.text, ""
-            message.rows += reply.rows
-            _split_prose(message, [], loop)
-        elif actions and (
-            shaped or (loop and reply.role != "agent") or (actions[0].certain and not structured)
-        ):
-            message.calls = [action.call for action in actions]
-            _split_prose(message, actions, loop)
-            if answers and (shaped or loop or not reply.name):
-                _fold(reply, len(actions))
-        elif shaped and answers and loop:
-            reply.role = "environment"
+        _resolve_turn(message, _in_language(written, languages), reply, loop=loop, structured=structured)
+
+
+def _resolve_turn(
+    message: Message, actions: list[Written], reply: Message, *, loop: bool, structured: bool
+) -> None:
+    """``loop``: a program runs whatever the agent writes. ``structured``: the log has real calls too."""
+    answers = reply.role in ("user", "environment") and not reply.results and not reply.calls
+    is_result = (answers and looks_like_result(reply.text)) or (reply.role == "tool" and not structured)
+    is_complaint = loop and answers and not is_result and _COMPLAINT.search(reply.text[:300])
+    was_run = actions and (
+        is_result or (loop and reply.role != "agent") or (actions[0].certain and not structured)
+    )
+    if is_complaint:
+        message.error, reply.text = reply.text, ""
+        message.rows += reply.rows
+        _split_prose(message, [], loop)
+    elif was_run:
+        message.calls = [action.call for action in actions]
+        _split_prose(message, actions, loop)
+        if answers and (is_result or loop or not reply.name):
+            _fold(reply, len(actions))
+    elif is_result and answers and loop:
+        reply.role = "environment"
 
 
 def _in_language(actions: list[Written], languages: Counter[str]) -> list[Written]:

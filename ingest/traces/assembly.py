@@ -19,7 +19,7 @@ from ..files.source import Source
 from ..outcomes import result_failed
 from ..records import Call, Run, Step
 from ..values import Json, as_object, decoded, joined
-from .payloads import input_messages, output_messages, task_of, tool_arguments, tool_result
+from .payloads import input_messages, output_message, task_of, tool_arguments, tool_result
 from .span import Span
 from .tree import Placed, in_order
 
@@ -37,7 +37,7 @@ class _Agent:
     last: Message | None = None
     persona: str = ""
     """Where spans do not tell agents apart, the openings of their system prompts do."""
-    helper: "_Agent | None" = None
+    sub_agent: "_Agent | None" = None
     prompt: str = ""
     heard: set[tuple[int, str]] = field(default_factory=set)
     runs_text: bool = False
@@ -107,22 +107,14 @@ class _Assembly:
         resumes = self.calls_left[agent.persona] > 0
         if persona == agent.persona or not (agent.last and waits and resumes and _acts(agent.last)):
             return agent
-        if agent.helper is None or agent.helper.caller is not agent.last:
-            agent.helper = _Agent("sub-agent", agent.last)
-        return agent.helper
+        if agent.sub_agent is None or agent.sub_agent.caller is not agent.last:
+            agent.sub_agent = _Agent("sub-agent", agent.last)
+        return agent.sub_agent
 
     def _caller(self, span: Span, outer: _Agent) -> Message | None:
         """An agent used as a tool is not always recorded below the tool's span, but runs within its time."""
-        for tool, turn in reversed(self.running):
-            if (
-                tool.start
-                and tool.end
-                and span.start
-                and span.end
-                and tool.start <= span.start < span.end <= tool.end
-            ):
-                return outer.last or outer.caller or turn
-        return outer.last or outer.caller
+        around = (turn for tool, turn in reversed(self.running) if _runs_within(span, tool))
+        return outer.last or outer.caller or next(around, None)
 
     def _add(self, agent: _Agent, message: Message, span: Span) -> Message:
         message.place, message.rows, message.time = span.place, [span.raw], span.start
@@ -138,7 +130,7 @@ class _Assembly:
             self._add_earlier_turns(_parsed(raws), agent, span)
         previous = agent.last
         news, continues = _since_last_reply(raws)
-        reply = output_messages(span.output)
+        reply = output_message(span.output)
         for message in news:
             for result in message.results if previous else []:
                 self._answer(result, previous, agent)
@@ -224,7 +216,7 @@ class _Assembly:
         for span, _ in self.spans[:1]:
             messages = _parsed(input_messages(as_object(decoded(span.output)).get("messages")))
             if span.output and not messages:
-                messages = [output_messages(span.output)]
+                messages = [output_message(span.output)]
             for message in messages:
                 self._add(self.agents[None], message, span)
 
@@ -251,6 +243,12 @@ class _Assembly:
 def _readable(name: str) -> str:
     """An agent that was given no name is often named by a UUID."""
     return "" if len(name) == 36 and name.count("-") == 4 else name
+
+
+def _runs_within(inner: Span, outer: Span) -> bool:
+    if not (inner.start and inner.end and outer.start and outer.end):
+        return False
+    return outer.start <= inner.start < inner.end <= outer.end
 
 
 def _parsed(raws: list[Json]) -> list[Message]:

@@ -2,7 +2,7 @@
 
 from ..chat import Message, Result, content_text, is_message, parse_message, parse_usage
 from ..syntax.pyrepr import from_repr
-from ..values import Json, as_list, as_object, as_text, as_word, decoded, dig, first, joined
+from ..values import Json, Object, as_list, as_object, as_text, as_word, decoded, dig, first, joined
 
 _MESSAGE_LISTS = ("messages", "input", "contents", "prompt", "prompts", "inputs", "kwargs", "args")
 _TASK_KEYS = ("task", "input", "question", "query", "goal", "user_input", "prompt")
@@ -24,23 +24,14 @@ def input_messages(value: Json, depth: int = 0) -> list[Json]:
     return [data] if isinstance(data, dict) else [{"role": "user", "content": as_text(data)}] * bool(data)
 
 
-def output_messages(value: Json) -> Message:
+def output_message(value: Json) -> Message:
     """A model's reply as one message, however many items it came in."""
     data = decoded(value)
     fields = as_object(data)
     raw = _generation(fields) or first(fields, "output", "messages") or data
     items = [data] if is_message(data) else raw if isinstance(raw, list) else [raw]
-    parts = [part for part in map(parse_message, items) if part]
-    if not parts:
-        blocks = raw if isinstance(raw, list) and any("type" in as_object(item) for item in raw) else None
-        whole = {
-            "content": blocks or as_text(raw if isinstance(raw, str) else value),
-            "tool_calls": fields.get("tool_calls"),
-        }
-        parts = [
-            parse_message({"role": "assistant", **whole, **(fields if "tool_calls" in fields else {})})
-            or Message("agent")
-        ]
+    parts = [part for part in map(parse_message, items) if part] or [_bare_reply(value, raw, fields)]
+    usage = first(fields, "usage", "usage_metadata") or dig(fields, "llm_output", "token_usage")
     return Message(
         "agent",
         joined(*(part.text for part in parts)),
@@ -48,10 +39,17 @@ def output_messages(value: Json) -> Message:
         calls=[call for part in parts for call in part.calls],
         results=[result for part in parts for result in part.results],
         error=joined(*(part.error for part in parts)),
-        usage=parts[0].usage
-        or parse_usage(first(fields, "usage", "usage_metadata") or dig(fields, "llm_output", "token_usage")),
+        usage=parts[0].usage or parse_usage(usage),
         model=parts[0].model or as_word(fields.get("model")),
     )
+
+
+def _bare_reply(value: Json, raw: Json, fields: Object) -> Message:
+    """A reply recorded with no role: as text, as content blocks, or as its calls alone."""
+    has_blocks = isinstance(raw, list) and any("type" in as_object(item) for item in raw)
+    content = raw if has_blocks else as_text(raw if isinstance(raw, str) else value)
+    with_calls = fields if "tool_calls" in fields else {"tool_calls": None}
+    return parse_message({"role": "assistant", "content": content, **with_calls}) or Message("agent")
 
 
 def _generation(fields: Json) -> Json:

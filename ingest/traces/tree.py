@@ -36,17 +36,19 @@ def _walk(spans: list[Span]) -> Iterator[Placed]:
         below = children.pop(span.id, [])
         if span.kind == "model" and sum(child.kind == "model" for child in below) > (span.output is not None):
             span.kind = "other"  # a loop of model calls, recorded as if it were one
-        # Two layers of instrumentation record the same call twice, one inside the other.
-        outer = model if span.kind == "model" else owner
-        twice = (
-            outer is not None
-            and outer.kind == span.kind != "agent"
-            and (outer is model or outer.name == span.name)
-        )
-        if outer and twice:
-            outer.usage = outer.usage or span.usage
+        twin = _twin(span, owner, model)
+        if twin:
+            twin.usage = twin.usage or span.usage
         else:
             yield Placed(span, owner)
-        if span.kind in ("agent", "tool") and not twice:
+        if span.kind in ("agent", "tool") and not twin:
             owner, model = span, None
         stack += [(child, owner, span if span.kind == "model" else model) for child in reversed(below)]
+
+
+def _twin(span: Span, owner: Span | None, model: Span | None) -> Span | None:
+    """The span above this one that records the same call, as two layers of instrumentation do."""
+    if span.kind == "model":
+        return model
+    same_tool = owner is not None and owner.kind == span.kind == "tool" and owner.name == span.name
+    return owner if same_tool else None
