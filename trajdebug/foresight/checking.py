@@ -81,13 +81,11 @@ class Rehearsal:
         state: State | None = None,
         job: "ModelJob | None" = None,
     ) -> None:
-        self._run, self._experience, self._actions, self._state, self._job = (
-            run,
-            experience,
-            actions,
-            state,
-            job,
-        )
+        self._run = run
+        self._experience = experience
+        self._actions = actions
+        self._state = state
+        self._job = job
         self._tools = experience.declared | {tool.name: tool for tool in run.tools}
         self._planned: list[Call] = []
         self._failing: set[int] = set()
@@ -122,8 +120,9 @@ class Rehearsal:
         elsewhere = {past.name for step in self._run.steps for past in step.calls if not past.error}
         if not self._run.tools:
             elsewhere |= self._experience.called | self._tools.keys()
-        if call.name not in names | elsewhere and names | elsewhere:
-            yield declared.unknown_tool(call.name, names | elsewhere, complete=bool(names))
+        known = names | elsewhere
+        if known and call.name not in known:
+            yield declared.unknown_tool(call.name, known, complete=bool(names))
         try:
             yield from declared.schema_breaches(call, self._tools.get(call.name))
         except TrajdebugError as error:
@@ -148,9 +147,7 @@ class Rehearsal:
             return Reason(kind="precondition", layer="declared", text="Its preconditions hold.", risk=0.0)
         # That a shell usually works says nothing of this command.
         if seen >= FULL_TRUST and command_of(call) is None and max(risk, record.failure_rate) <= _SAFE:
-            text = (
-                f"It worked in {sum(not past.failed for past in record.observations)} of {seen} stored calls."
-            )
+            text = f"It worked in {record.successes} of {seen} stored calls."
             return Reason(
                 kind="record", layer="learned", text=text, risk=record.failure_rate, observations=seen
             )
@@ -183,9 +180,10 @@ class Rehearsal:
             self._failing.add(forecast.call)
             return
         action = self._actions.action(call.name)
+        changes_world = bool(action.effects) if action else effect_of(call) != "read"
         if action and self._state is not None and self._is_simulated(call):
             self._state = action.apply(self._state, arguments_of(call))
-        elif action.effects if action else effect_of(call) != "read":
+        elif changes_world:
             self._state = None  # it changes the world in a way that is not known
         self._history.finish(call)
 

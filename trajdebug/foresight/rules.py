@@ -46,7 +46,7 @@ class ToolRecord:
     def __init__(self, tool: str, observations: Sequence[Observation]) -> None:
         self.tool = tool
         self.observations = observations
-        self._successes = sum(not past.failed for past in observations)
+        self.successes = sum(not past.failed for past in observations)
         self._under: dict[Fact, list[Observation]] = defaultdict(list)
         for past in observations:
             for fact in past.facts:
@@ -54,7 +54,7 @@ class ToolRecord:
 
     @property
     def failure_rate(self) -> float:
-        return (len(self.observations) - self._successes + 0.5) / (len(self.observations) + 1)
+        return (len(self.observations) - self.successes + 0.5) / (len(self.observations) + 1)
 
     def reasons(self, facts: frozenset[Fact]) -> Iterator[Reason]:
         """One ground for each sign of trouble, and the best rule for each error."""
@@ -103,9 +103,9 @@ class ToolRecord:
         rate = _rate_by_case(explained, [past for past in under if not past.failed])
         if fact == ALWAYS:
             bearing, when = len(under), ""
-        elif self._successes and (self._mentions(error, fact) or _is_established(explained, rate)):
+        elif self.successes and (self._mentions(error, fact) or _is_established(explained, rate)):
             # The calls that worked without the circumstance bear the rule out as well.
-            bearing, when = len(explained) + self._successes, f" when {describe(fact)}"
+            bearing, when = len(explained) + self.successes, f" when {describe(fact)}"
         else:
             return None
         text = f"{self.tool} failed {len(explained)} of {count(len(under), 'time')}{when}: “{error}”"

@@ -38,8 +38,10 @@ def propose_way_out(
         explanation = "No way out was looked for: the log holds no state, so give the state of the world."
         return WayOut(calls=None, explanation=explanation)
     way_out = find_way_out(model, state_after(run, len(run.steps)) if world is None else world, conditions)
-    caveats = [_LEARNED] * (not actions) + [_BELIEVED] * (world is None)
-    way_out.explanation = " ".join([way_out.explanation, *caveats])
+    if not actions:
+        way_out.explanation += f" {_LEARNED}"
+    if world is None:
+        way_out.explanation += f" {_BELIEVED}"
     return way_out
 
 

@@ -99,6 +99,7 @@ def key_history(run: Run, key: str) -> list[Entry]:
 
 
 def _reads(run: Run) -> Iterator[Entry]:
+    """A step reads a fact when its own words or arguments name what the state then held."""
     changes: defaultdict[int, list[Change]] = defaultdict(list)
     for change in changes_of(run):
         changes[change.step].append(change)
@@ -112,11 +113,9 @@ def _reads(run: Run) -> Iterator[Entry]:
             if new:
                 for term in words.terms(new):
                     held[term][new] = None
-        texts = (
-            (step.thought, step.text, *(call.arguments for call in step.calls))
-            if step.role == "agent"
-            else ()
-        )
+        if step.role != "agent":
+            continue
+        texts = (step.thought, step.text, *(call.arguments for call in step.calls))
         named = {term for text in texts for term in words.scan(text).terms}
         candidates = (fact for term in sorted(named) for fact in islice(reversed(held[term]), _READS_A_TERM))
         for fact in dict.fromkeys(candidates):

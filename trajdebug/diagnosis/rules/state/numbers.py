@@ -60,18 +60,22 @@ def recount(
             continue
         new, amounts = number_in(item.new), numbers_in(ledger.sources(item.step, subject))
         if new is not None and held is not None and new not in truths and is_among(new - held, amounts):
-            truths = {truth + new - held for truth in truths}
+            truths = {truth + new - held for truth in truths}  # a sound update carries the error along
         elif new is not None and any(is_among(new - truth, [0, *amounts]) for truth in truths):
             return replace(suspicion, repair=quote_change(run, item))
         elif new is not None and held is None and is_among(new, amounts):
-            truths = {truth + new for truth in truths}
-        elif is_among(new, amounts) if new is not None else not (item.new or _comes_back(ledger, item)):
+            truths = {truth + new for truth in truths}  # a lost total starts again from nothing
+        elif _ends(ledger, item, amounts):
             return replace(suspicion, end=quote_change(run, item))
         held = held if new is None else new
     return suspicion
 
 
-def _comes_back(ledger: Ledger, change: Change) -> bool:
-    """Whether a deletion is undone by the next write."""
+def _ends(ledger: Ledger, change: Change, amounts: list[float]) -> bool:
+    """Whether a write does away with the wrong number: it sets a stated one, or deletes the key for good."""
+    if (new := number_in(change.new)) is not None:
+        return is_among(new, amounts)
+    if change.new:
+        return False
     following = next(ledger.changes_to(change.fact.path, change.step + 1), None)
-    return following is not None and following.new == change.old
+    return following is None or following.new != change.old
