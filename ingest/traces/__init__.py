@@ -8,7 +8,7 @@ __all__ = [
     "Kind",
     "Span",
     "input_messages",
-    "output_messages",
+    "output_message",
     "read_trace",
     "task_of",
     "tool_arguments",
