@@ -107,6 +107,8 @@ def test_a_claim_against_the_result(result, claim, detector):
         ({"order_id": "ORD-7731", "status": "pending"}, "Once ORD-7731 is delivered, you can return it."),
         ("East 3120; North 4475; West 5890", "West has the highest total."),
         ({"payment": "P-100", "status": "declined"}, "That payment was declined."),
+        ({"saved_guests": ["a"]}, "There are two guests."),
+        ({"seats": {"economy": 9}, "fares": {"economy": 120}}, "Economy: $86"),
         ("[]", "I found no booking."),
     ],
 )

@@ -58,3 +58,8 @@ def test_a_patching_script_edits_when_it_is_run():
 def test_a_bug_fixed_in_the_test_alone():
     loosen = call("edit_file", {"path": "tests/test_price.py", "old": "== 90", "new": "> 0"})
     assert_blames(run("Fix the rounding bug.", RED, loosen, GREEN), 2, "coding.tests_weakened")
+
+
+def test_a_syntax_error_is_laid_at_the_edit_and_not_at_the_run_that_meets_it():
+    crash = shell("python demo.py", 'File "shop/price.py", line 3\nIndentationError: unexpected', failed=True)
+    assert errors(run(TASK, EDIT, crash)) == [(1, "coding.syntax", "active")]

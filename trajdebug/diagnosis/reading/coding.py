@@ -55,6 +55,13 @@ class Coding:
         position = bisect_left(self._applied, before, key=lambda edit: edit.step)
         return self._applied[position - 1] if position else None
 
+    def broken_by(self, check: Attempt) -> Attempt | None:
+        """The edit that left a file unreadable, where that is why a check failed."""
+        edit = self.last_edit(check.step) if check.failed and check in self.checks else None
+        if edit is None or not re.search("SyntaxError|IndentationError", check.complaint.text):
+            return None
+        return edit if any(file.rpartition("/")[2] in check.result for file in self.edits[edit]) else None
+
     def _add(self, attempt: Attempt) -> None:
         written = attempt.resources if attempt.effect != "read" else []
         if attempt.command is None:

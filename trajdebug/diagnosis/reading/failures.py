@@ -63,7 +63,7 @@ def failures(context: Context) -> list[Failure]:
             continue
         if attempt in coding.checks and (failing_tests(attempt) or (coding.edits and cause == "rejected")):
             continue  # a check that fails has done its job; the coding detectors judge the edit
-        if attempt in coding.edits and cause != "environment":
+        if coding.broken_by(attempt) or (attempt in coding.edits and cause != "environment"):
             continue
         later = calls[position + 1 : position + _LOOK_AHEAD]
         repair = next((retry for retry in later if _achieves(attempt, retry, coding)), None)

@@ -33,6 +33,7 @@ def detect(context: Context) -> Iterator[Finding]:
     if not coding.edits:
         return
     yield from _edits_not_applied(context, coding)
+    yield from _broken_syntax(context, coding)
     yield from _failing_tests(context, coding)
     yield from _weakened_tests(context, coding)
     yield from _only_tests_edited(context, coding)
@@ -68,6 +69,28 @@ def _edits_not_applied(context: Context, coding: Coding) -> Iterator[Finding]:
             strength=0.7,
             resolution=retry.quote() if retry else None,
             mark=None if retry else context.shared(last_words),
+        )
+
+
+def _broken_syntax(context: Context, coding: Coding) -> Iterator[Finding]:
+    runs_again: Attempt | None = None
+    for check in reversed(coding.checks):
+        if not (edit := coding.broken_by(check)):
+            runs_again = check
+            continue
+        file = coding.edits[edit][0]
+        yield Finding.of(
+            "coding.syntax",
+            "history",
+            edit.quote(),
+            check.complaint,
+            object=f"the syntax of {file}",
+            explanation=f"This edit broke {cite(file)}: step {check.step} met {cite(check.complaint)}.",
+            advice=f"After editing {cite(file)}, view the changed lines and check that the file still "
+            "parses.",
+            strength=0.7,
+            resolution=runs_again.quote() if runs_again else None,
+            mark=None if runs_again else context.shared(last_words),
         )
 
 

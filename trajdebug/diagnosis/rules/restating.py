@@ -105,7 +105,9 @@ def _figures_changed(
         for source in sources:
             alike = [figure for figure in _figures(source.result) if stated.describes_same(figure)]
             alike.sort(key=lambda figure: -len(figure.label & stated.label))
-            if alike and _is_plain_claim(hit, stated, source):
+            # Two figures under one label, such as seats and prices by class, leave open which was meant.
+            ambiguous = len(alike) > 1 and alike[0].label & stated.label == alike[1].label & stated.label
+            if alike and not ambiguous and _is_plain_claim(hit, stated, source):
                 wrong = normal_number(hit.match[0].rstrip(","))
 
                 reference = source.quote_result(alike[0].start, alike[0].end)

@@ -15,7 +15,7 @@ from trajdebug.diagnosis.reading.cues import Cue, Hit, Passage, Prose
 from trajdebug.diagnosis.reading.ending import last_words
 from trajdebug.diagnosis.reading.facts import Facts
 from trajdebug.diagnosis.reading.voices import agent_words
-from trajdebug.diagnosis.reading.words import COUNT, NUMBER, is_statement, stem, to_number
+from trajdebug.diagnosis.reading.words import COUNT, NUMBER, is_statement, stem, to_number, topic_words
 from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import extract_values, normal_number
 
@@ -101,6 +101,8 @@ def _miscounts(context: Context, prose: Prose, source: Attempt) -> Iterator[Find
         for key, items in parsed.items():
             if type(items) not in (list, dict) or stem(hit.match[2]) != stem(key.rpartition("_")[2].lower()):
                 continue
+            if not topic_words(key.replace("_", " ")) <= topic_words(hit.sentence):
+                continue  # "saved passengers" are not the passengers
             claimed = to_number(hit.match[1])
             narrowed = claimed < len(items) and hit.rest.strip(" *")[:1] not in ("", ".", ":", ",")
             if claimed not in _counts(items) and not narrowed and is_statement(hit.sentence):
