@@ -89,7 +89,7 @@ def _parse(raw: Object) -> Message:
     else:
         read_content(content, message)
         extra = as_object(raw.get("additional_kwargs")) if not raw.get("invalid_tool_calls") else {}
-        _add_calls(message, parse_calls(first(raw, *_CALL_KEYS) or raw.get("function_call")))
+        _add_calls(message, parse_calls(first(raw, *_CALL_KEYS) or first(raw, "function_call", "tool_call")))
         message.calls = message.calls or parse_calls(first(extra, *_CALL_KEYS)) or _flat_call(raw)
         message.text = message.text or as_word(raw.get("refusal"))
     if not raw.keys() <= _PLAIN_KEYS:

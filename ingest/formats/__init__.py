@@ -36,6 +36,7 @@ class Format(NamedTuple):
 
 
 _SPAN_KEYS = "resourceSpans resource_spans batches spanId span_id spanID traceId context context.span_id"
+TEXT_KEYS = "traj trajectory trace transcript scratchpad log history steps"
 # The most particular come first: many formats hold a list of chat messages.
 FORMATS = (
     Format("skill-state", ".skill_state"),
@@ -65,7 +66,7 @@ FORMATS = (
     Format("step-records", ".step_records"),
     Format("table", ".table", json=False, text=True, magic=(b"PAR1",)),
     Format("langchain-text", ".langchain_text", json=False, text=True),
-    Format("react-text", ".react", json=False, text=True),
+    Format("react-text", ".react", TEXT_KEYS, text=True),
 )
 
 

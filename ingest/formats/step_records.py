@@ -124,6 +124,7 @@ def _runs_in(rows: list[Row]) -> list[list[Row]]:
 
 def _read(rows: list[Row], transcript: Transcript) -> Transcript:
     run = transcript.run
+    _move_observations_back([row.value for row in rows if "action" in row.value])
     for row in rows:
         fields = row.value
         run.task = run.task or as_text(fields.get("task"))
@@ -139,6 +140,15 @@ def _read(rows: list[Row], transcript: Transcript) -> Transcript:
         elif not fields.keys() & {"task", "instructions", "outcome"}:
             transcript.skip_row(fields)
     return transcript
+
+
+def _move_observations_back(steps: list[Object]) -> None:
+    """Where steps run observation, thought, action, each observation answers the step before."""
+    order = ["observation", "thought", "action"]
+    if not steps or [key for key in steps[0] if key in (*order, "result")] != order:
+        return
+    for step, following in zip(steps, [*steps[1:], {}], strict=True):
+        step.setdefault("result", following.pop("observation", None) if step["action"] else None)
 
 
 def _message(fields: Object) -> Message:

@@ -2,7 +2,7 @@
 
 import io
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from ...chat import has_room
@@ -12,9 +12,11 @@ from ...records import Call, Outcome, Role, Run, Step
 from ...syntax.actions import is_answer, parse_action
 from ...syntax.prefixes import strip_colours, strip_prefix
 from ...syntax.pyrepr import from_repr
-from ...values import as_object, as_word, decoded, joined
+from ...values import Object, Row, as_object, as_word, decoded, first, joined
+from .. import TEXT_KEYS
 from .blocks import STEP_KINDS, Block, blocks, open_block
-from .lines import line_prefix, pieces
+from .lines import Piece, line_prefix, pieces
+from .respelling import respelled
 
 _CHAIN = re.compile(r"^.{0,200}> Entering new [^\n\\]{0,80}chain\.\.\.(?!.{12})", re.MULTILINE)
 _INVOCATION = re.compile(r"Invoking: `([^`\n]{1,200})` with `")
@@ -28,6 +30,7 @@ _RULE = re.compile(
     r"[-=#*_─━]{3,}+(?: [^\n]{0,80} [-=#*_─━]{3,}+)?|PAUSE|# Agent: .{1,80}"
     r"|(?i:[#* \[]{0,5}(?:step|iteration|turn|round) \d{1,6}(?:/\d{1,6})?[:*\]]{0,3})"
 )
+_HELD_HEAD = 50_000
 _BANNERS: dict[str, Outcome] = {"CORRECT": "passed", "INCORRECT": "failed", "HALTED": "failed"}
 _GLUED_RESULTS = (
     "LangChain separates an action's input from its result only by colour, and the colours are gone: "
@@ -39,7 +42,8 @@ def is_text(head: str) -> bool:
     if head.lstrip()[:2] in ('{"', "[{"):
         return False
     prefix = line_prefix(head)
-    opened = (open_block(strip_colours(strip_prefix(line, prefix)), 0) for line in io.StringIO(head))
+    lines = (Piece(0, strip_colours(strip_prefix(line, prefix))) for line in io.StringIO(head))
+    opened = (open_block(line.text, 0) for line in respelled(lines))
     kinds = {block.kind for block in opened if block}
     spoken = kinds & {"task", "user", "input", "answer", "reply", *STEP_KINDS}
     acts = bool(kinds & {"thought", "action"}) or {"user", "reply"} <= kinds
@@ -47,8 +51,36 @@ def is_text(head: str) -> bool:
 
 
 def read_text(source: Source) -> Iterator[Run]:
+    return _runs(pieces(source), source)
+
+
+def is_document(value: Object) -> bool:
+    return bool(_held_text(value))
+
+
+def read_document(document: Row, source: Source) -> Iterator[Run]:
+    """A JSON object that holds the text, with the task and the verdict beside it."""
+    lines = enumerate(io.StringIO(_held_text(document.value), newline=None), 1)
+    for run in _runs((Piece(number, strip_colours(line)) for number, line in lines), source):
+        run.task = run.task or as_word(first(document.value, "task", "question", "goal", "input", "query"))
+        run.outcome = stated if (stated := outcome_of(document.value)) != "unknown" else run.outcome
+        for step in run.steps:
+            step.place = document.place
+        yield run
+
+
+def _held_text(value: Object) -> str:
+    for key in TEXT_KEYS.split():
+        held = value.get(key)
+        text = "\n".join(map(as_word, held)) if isinstance(held, list) else as_word(held)
+        if text and is_text(text[:_HELD_HEAD]):
+            return text
+    return ""
+
+
+def _runs(lines: Iterable[Piece], source: Source) -> Iterator[Run]:
     builder = _Builder(source, "unknown")
-    for block in _with_prompt_joined(blocks(pieces(source))):
+    for block in _with_prompt_joined(blocks(respelled(lines))):
         if builder.ends_before(block):
             yield builder.finish()
             builder = _Builder(source, builder.banner)

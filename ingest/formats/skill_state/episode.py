@@ -37,7 +37,7 @@ class Episode:
         """Take what a header, a footer or a wrapper says about the whole run."""
         run = self.run
         run.task = run.task or as_text(first(fields, "task", "goal", "question", "instruction"))
-        spec = as_word(
+        spec = as_text(
             first(fields, "instructions", "skill_spec", "spec", "system_prompt", "system", "skill")
         )
         run.instructions = run.instructions or (spec if len(spec.split()) > 1 or not spec.isascii() else "")

@@ -26,6 +26,7 @@ _REJECTION = (
 )
 _ROLLBACK_FLAGS = ("invalidated", "rolled_back", "rollback")
 _COMMIT_FLAGS = ("patch_applied", "patch_valid", "applied", "committed", "accepted")
+_CYCLE = ("observation", "reasoning", "action")
 _NO_ACTION = "__invalid_patch__"
 _NAMING = ("name", "tool", "tool_name", "type", "action", "op", "kind")
 _ARGUMENTS = ("arguments", "args", "input", "parameters", "params", "action_input")
@@ -38,6 +39,8 @@ def is_stateful(row: Object) -> bool:
     if any(key in row for key in PATCH[:4]):
         return True
     if "action" in row and any(isinstance(row.get(key), dict) for key in (*PATCH, *STATE_AFTER)):
+        return True
+    if isinstance(row.get("state"), dict) and [key for key in row if key in _CYCLE] == list(_CYCLE):
         return True
     return "observation" in row and any("state_patch" in as_text(row.get(key)) for key in REPLY)
 

@@ -1,9 +1,10 @@
-"""SKILL.state inside another log, such as a Codex rollout, where each call is one ``skill_step``."""
+"""SKILL.state inside another log: a Codex rollout's calls to ``skill_step``, or a chat's replies."""
 
+from ...outcomes import result_failed
 from ...records import Call, Run, StateChange, Step
 from ...state.tracking import StateTracker
 from ...values import as_object, as_text, as_word, decoded, joined
-from .spellings import calls_of
+from .spellings import calls_of, unwrap_reply
 
 _TOOL = "skill_step"
 
@@ -16,7 +17,32 @@ def unwrap_steps(run: Run) -> None:
             if call.name == _TOOL and "state_patch" in as_object(decoded(call.arguments)):
                 step.calls[position] = _unwrap(step, call, tracker)
                 run.format = "skill-state"
+    if _replies_with_patches(run):
+        _unwrap_replies(run, tracker)
     tracker.finish()
+
+
+def _replies_with_patches(run: Run) -> bool:
+    if any(step.calls or step.state or step.parent for step in run.steps):
+        return False
+    replies = [step.text for step in run.steps if step.role == "agent"]
+    return 2 * sum('"state_patch"' in reply for reply in replies) > len(replies)
+
+
+def _unwrap_replies(run: Run, tracker: StateTracker) -> None:
+    """Each reply holds a patch and an action, and the message after it is the action's result."""
+    steps, run.steps, run.format = run.steps, [], "skill-state"
+    for step in steps:
+        call = run.steps[-1].calls[-1] if run.steps and run.steps[-1].calls else None
+        if step.role != "agent" and call and call.result is None:
+            call.result, call.error, call.result_message = step.text, result_failed(step.text), step.message
+            continue
+        step.step = len(run.steps) + 1
+        run.steps.append(step)
+        if step.role == "agent" and "state_patch" in (reply := unwrap_reply({"reply": step.text})):
+            step.thought, step.text = joined(step.thought, as_text(reply.get("reasoning"))), ""
+            step.calls = calls_of(reply)
+            tracker.patch(step, reply["state_patch"], None)
 
 
 def _unwrap(step: Step, wrapper: Call, tracker: StateTracker) -> Call:

@@ -1,0 +1,103 @@
+"""The logs that people's own agent loops write."""
+
+import json
+
+import pytest
+
+from trajdebug.ingest import LogError
+
+TASK = "Who built the pier?"
+USUAL = "Thought: Look.\nAction: search[pier]\nObservation: Ada Voss.\nThought: Found.\nFinal Answer: Ada"
+EXPECTED = [("Look.", [("search", "pier", "Ada Voss.")], ""), ("Found.", [], "Ada")]
+
+
+def told(run):
+    return [
+        (step.thought, [(call.name, call.arguments, call.result) for call in step.calls], step.text)
+        for step in run.steps
+    ]
+
+
+@pytest.mark.parametrize(
+    "steps",
+    [
+        USUAL.replace("Observation", "Result"),
+        USUAL.replace("Observation:", "**Tool Result:**"),
+        USUAL.replace("Action: search[pier]\nObservation", "Tool: search\nArgs: pier\nOutput"),
+        USUAL.replace("Action: search[pier]\nObservation", "Tool: search\nTool Input: pier\nTool Output"),
+        USUAL.replace("Action: search[pier]\nObservation: ", "工具：search\n参数：pier\n结果："),
+        USUAL.replace(": ", " - "),
+        USUAL.replace("\nAction", " Action").replace("\nObs", " | Obs").replace("\nFinal", " Final"),
+        "[THOUGHT] Look.\n[ACTION] search[pier]\n[OBSERVATION] Ada Voss.\n"
+        "[THOUGHT] Found.\n[FINAL ANSWER] Ada",
+        "<thought>Look.</thought><action>search[pier]</action>\n<observation>\nAda Voss.\n</observation>\n"
+        "<think>Found.</think>\n<answer>Ada</answer>",
+    ],
+)
+def test_other_marks_read_as_the_usual_labels(read, steps):
+    run = read(f"Question: {TASK}\n{steps}\n")
+    assert (run.task, told(run), run.warnings) == (TASK, EXPECTED, [])
+
+
+def test_those_marks_stay_text_beside_the_usual_labels(read):
+    run = read("Thought: Tool: grep\nAction: write[a\nResult: 3\n<answer>b</answer>]\nObservation: Saved.")
+    assert told(run) == [("Tool: grep", [("write", "a\nResult: 3\n<answer>b</answer>", "Saved.")], "")]
+
+
+def test_a_result_after_the_closing_action_is_the_verdict(read):
+    run = read("Action: save[a]\nResult: success\nThought: Done.\nAction: Finish[a]\nResult: failed\n")
+    assert (run.outcome, [step.calls[0].result for step in run.steps]) == ("failed", ["success", None])
+
+
+def test_tags_in_cut_off_json_do_not_make_it_text(read_all):
+    reply = {"role": "assistant", "content": "<thought>Look.</thought><action>search[pier]</action>"}
+    (error,) = read_all(json.dumps({"messages": [reply, reply]}, indent=1)[:-20])
+    assert isinstance(error, LogError) and "cut off" in error.cause
+
+
+@pytest.mark.parametrize("held", [USUAL, USUAL.split("\n")])
+def test_react_text_inside_json(read_all, held):
+    rows = [{"question": TASK, "trajectory": held, "answer": "GOLD", "reward": reward} for reward in (0, 1)]
+    runs = read_all("\n".join(map(json.dumps, rows)))
+    assert [(run.task, run.outcome, told(run)) for run in runs] == [
+        (TASK, outcome, EXPECTED) for outcome in ("failed", "passed")
+    ]
+    assert "GOLD" not in runs[0].model_dump_json()
+
+
+@pytest.mark.parametrize("extra", [{}, {"state": {"at": "pier"}}])
+def test_an_observation_before_the_reasoning_answers_the_step_before(read, extra):
+    run = read(
+        [
+            {"observation": "A door.", "reasoning": "Open it.", "action": "open door", **extra},
+            {"observation": "Error: locked", "reasoning": "Leave.", "action": "go home", **extra},
+        ]
+    )
+    assert [step.observation for step in run.steps] == ["A door.", ""]
+    assert [(step.calls[0].result, step.calls[0].error) for step in run.steps] == [
+        ("Error: locked", True),
+        (None, False),
+    ]
+    assert bool(run.steps[0].state) == bool(extra)
+
+
+def test_a_chat_whose_replies_hold_state_patches(read):
+    def reply(shelf, action):
+        body = json.dumps({"state_patch": {"shelf": shelf}, "action": action})
+        return {"role": "assistant", "content": f"Next.\n```json\n{body}\n```"}
+
+    asked, stored = ({"role": "user", "content": text} for text in ("A cup came.", "Stored."))
+    run = read([asked, reply("cup", "store cup"), stored, reply(None, "wait")])
+    assert told(run) == [("Next.", [("store", "cup", "Stored.")], ""), ("Next.", [("wait", "", None)], "")]
+    assert [(step.step, step.message, len(step.state.edits)) for step in run.steps] == [(1, 1, 1), (2, 3, 1)]
+
+
+def test_a_skill_given_as_an_object_is_kept(read):
+    run = read({"skill": {"rules": "Never stack cups."}, "steps": [{"state_patch": {}, "action": "wait"}]})
+    assert "Never stack cups." in run.instructions
+
+
+def test_one_call_under_a_singular_key(read):
+    call = {"role": "assistant", "content": "", "tool_call": {"name": "search", "arguments": "pier"}}
+    run = read([{"role": "user", "content": TASK}, call, {"role": "tool", "content": "Ada Voss."}])
+    assert told(run) == [("", [("search", "pier", "Ada Voss.")], "")]
