@@ -3,16 +3,13 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from trajdebug.config import Config
 from trajdebug.graph.effects import Effect, effect_of, resources_of
 from trajdebug.graph.reports import is_report
 from trajdebug.graph.values import extract_values
 from trajdebug.ingest import Run, Step
-
-if TYPE_CHECKING:
-    import networkx
 
 _PARAMETER = re.compile(r'"(\w{3,60})" ?:')
 
@@ -94,18 +91,6 @@ class DependencyGraph:
         while chain[-1] != source:
             chain.append(came_from[chain[-1]])
         return chain[::-1]
-
-    def to_networkx(self) -> "networkx.DiGraph[int]":
-        """Nodes are step numbers; each edge lists its ``dependencies``."""
-        import networkx
-
-        graph: networkx.DiGraph[int] = networkx.DiGraph()
-        graph.add_nodes_from(range(len(self.run.steps) + 1))
-        for edges in self._into.values():
-            for edge in edges:
-                graph.add_edge(edge.source, edge.target)
-                graph.edges[edge.source, edge.target].setdefault("dependencies", []).append(edge)
-        return graph
 
     def _introduce(self, values: set[str], mention: Mention) -> None:
         self.origins.update(dict.fromkeys(values.difference(self.origins), mention))
