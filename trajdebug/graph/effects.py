@@ -44,15 +44,8 @@ def name_words(name: str) -> tuple[str, ...]:
 
 def effect_of(call: Call, config: Config | None = None) -> Effect:
     """What the user declared for the tool, else a guess from its command or the verb in its name."""
-    if config:
-        declared: dict[Effect, tuple[str, ...]] = {
-            "read": config.read,
-            "irreversible": config.irreversible,
-            "write": config.write,
-        }
-        for effect, patterns in declared.items():
-            if any(fnmatchcase(call.name, pattern) for pattern in patterns):
-                return effect
+    if config and (declared := _declared_effect(call.name, config)):
+        return declared
     if (command := shell.command_of(call)) is not None:
         if shell.is_irreversible(command):
             return "irreversible"
@@ -62,8 +55,20 @@ def effect_of(call: Call, config: Config | None = None) -> Effect:
     if any(_SQL_WRITE.match(text) for text in texts[:4]) and "check" not in call.name.lower():
         return "irreversible"
     # One tool may serve several verbs, as an editor with a `view` and a `create` command does.
-    verb = arguments.get("command") or arguments.get("action") if isinstance(arguments, dict) else None
+    verb = (arguments.get("command") or arguments.get("action")) if isinstance(arguments, dict) else None
     return (isinstance(verb, str) and _effect_of_name(verb[:40])) or _effect_of_name(call.name) or "read"
+
+
+def _declared_effect(tool: str, config: Config) -> Effect | None:
+    declared: dict[Effect, tuple[str, ...]] = {
+        "read": config.read,
+        "irreversible": config.irreversible,
+        "write": config.write,
+    }
+    for effect, patterns in declared.items():
+        if any(fnmatchcase(tool, pattern) for pattern in patterns):
+            return effect
+    return None
 
 
 @lru_cache(maxsize=4096)

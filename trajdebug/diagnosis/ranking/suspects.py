@@ -10,9 +10,9 @@ from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step
 from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.cues import Cue
 from trajdebug.diagnosis.reading.ending import GIVES_UP
+from trajdebug.diagnosis.reading.supplied import new_values
 from trajdebug.diagnosis.reading.voices import agent_words, quote_request, reports, user_words
 from trajdebug.diagnosis.records import Quote
-from trajdebug.diagnosis.rules.invention import new_values
 from trajdebug.ingest import Step
 
 _REQUEST_WITHIN = 12

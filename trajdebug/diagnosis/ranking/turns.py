@@ -10,9 +10,9 @@ from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step, prev
 from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.cues import Cue
 from trajdebug.diagnosis.reading.ending import GIVES_UP, answer
+from trajdebug.diagnosis.reading.supplied import new_values
 from trajdebug.diagnosis.reading.voices import agent_words, reports, user_turns, user_words
 from trajdebug.diagnosis.reading.words import UNREAL, is_statement
-from trajdebug.diagnosis.rules.invention import new_values
 from trajdebug.ingest import Step
 
 CONCLUDES = Cue(

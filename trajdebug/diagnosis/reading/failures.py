@@ -105,14 +105,20 @@ def _achieves(failed: Attempt, retry: Attempt, coding: Coding) -> bool:
         silent = retry.empty and failed.is_code
         return not silent and overlap(failed.topic, retry.topic) >= 0.4
     if failed.effect == "read":
-        same_kind = retry.name == failed.name or (retry.effect == "read" and failed.verbs & retry.verbs)
-        related = retry.name == failed.name or overlap(failed.topic, retry.topic) >= 0.4
-        return (
-            bool(same_kind and related and not retry.empty) or retry.call.arguments == failed.call.arguments
-        )
+        return _finds_the_same(failed, retry)
     if retry.name != failed.name:
         return retry.effect != "read" and overlap(failed.topic, retry.topic) >= 0.75
     if failed.resources and retry.resources and failed.resources[0] != retry.resources[0]:
         # The same tool on another record is other work, unless the first record did not exist.
         return bool(_NOT_THERE.search(failed.complaint.text.lower()))
     return True
+
+
+def _finds_the_same(failed: Attempt, retry: Attempt) -> bool:
+    """Whether a later call looks up what a failed one was after."""
+    if retry.call.arguments == failed.call.arguments:
+        return True
+    if retry.empty:
+        return False
+    same_verb = retry.effect == "read" and not failed.verbs.isdisjoint(retry.verbs)
+    return retry.name == failed.name or (same_verb and overlap(failed.topic, retry.topic) >= 0.4)

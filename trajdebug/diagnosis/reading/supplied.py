@@ -32,3 +32,10 @@ class Supplied:
             self._first[value] = re.search(loose, self._text)
         first = self._first[value]
         return first is not None and first.end() <= self._known_at[step]
+
+
+def new_values(context: Context, step: int) -> list[str]:
+    """The values that a step brings into the run on its own authority and that later steps repeat."""
+    graph = context.graph
+    own = (value for value in graph.used[step] if graph.origins[value].step == step)
+    return sorted(value for value in own if not graph.origins[value].supplied and len(graph.users[value]) > 1)

@@ -9,6 +9,7 @@ from trajdebug.diagnosis.reading.attempts import previous_attempt
 from trajdebug.diagnosis.reading.coding import Coding
 from trajdebug.diagnosis.reading.cues import Cue, Hit
 from trajdebug.diagnosis.reading.ending import last_words
+from trajdebug.diagnosis.reading.supplied import new_values
 from trajdebug.diagnosis.reading.voices import agent_words, quote_request, reports
 from trajdebug.diagnosis.reading.words import CONDITIONAL, NEGATED, UNREAL
 from trajdebug.graph import extract_values
@@ -82,13 +83,6 @@ def _had_nothing_to_look_at(context: Context, hit: Hit) -> bool:
     return previous is None or previous.failed or previous.empty or len(new_values(context, hit.step)) >= 3
 
 
-def new_values(context: Context, step: int) -> list[str]:
-    """The values that a step brings into the run on its own authority and that later steps repeat."""
-    graph = context.graph
-    own = (value for value in graph.used[step] if graph.origins[value].step == step)
-    return sorted(value for value in own if not graph.origins[value].supplied and len(graph.users[value]) > 1)
-
-
 def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
     previous = context.shared(previous_attempt).get(hit.step)
     lacked = previous if previous and (previous.failed or previous.empty) else None
@@ -98,10 +92,9 @@ def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
     values = tuple(new_values(context, hit.step))
     stated = [value for value in values if value in extract_values(hit.quote.text)]
     turn = context.run.step(hit.step)
-    if admitted and not (lacked or values):
+    # An assumption that led nowhere, or a plan to look with nothing reported yet, is no error.
+    if not (lacked or values) and (admitted or UNREAL.search(hit.match[0])):
         return
-    if not admitted and not values and UNREAL.search(hit.match[0]) and not lacked:
-        return  # a plan to look, with nothing reported yet
 
     after = f"After {lacked.label} returned {cite(reference, 80)}, the" if lacked else "The"
     deed = (

@@ -129,14 +129,7 @@ def _breaks(attempt: Attempt, rule: Rule) -> str | None:
     if attempt.finishes or attempt.failed:
         return None
     if rule.verb in _USES:
-        where = shell.skeleton(attempt.command) if attempt.command else attempt.call.arguments
-        reading = attempt.shows_file or "think" in attempt.verbs
-        used = (
-            name
-            for name in sorted(rule.names)
-            if name == attempt.name or (_holds(where, name) and not reading)
-        )
-        return next(used, None)
+        return _name_used(attempt, rule)
     if attempt.effect == "read" or not _does(attempt, rule.verb):
         return None
     on_files = not attempt.is_structured or any("/" in path or "." in path for path in attempt.resources)
@@ -146,6 +139,16 @@ def _breaks(attempt: Attempt, rule: Rule) -> str | None:
     general = rule.verb in _CHANGES or rule.verb in _REMOVES
     about = topic_words(where[:2000]) | attempt.verbs
     return "" if len(rule.topic) <= 3 and rule.topic <= about and (rule.topic or not general) else None
+
+
+def _name_used(attempt: Attempt, rule: Rule) -> str | None:
+    """The ruled-out thing that a call uses. Only to read or think of it is no use of it."""
+    where = shell.skeleton(attempt.command) if attempt.command else attempt.call.arguments
+    reading = attempt.shows_file or "think" in attempt.verbs
+    for name in sorted(rule.names):
+        if name == attempt.name or (_holds(where, name) and not reading):
+            return name
+    return None
 
 
 def _holds(text: str, name: str) -> bool:
