@@ -15,6 +15,7 @@ if TYPE_CHECKING:
     from trajdebug.diagnosis.pipeline import diagnose as diagnose
     from trajdebug.diagnosis.records import Correction as Correction
     from trajdebug.diagnosis.records import Diagnosis as Diagnosis
+    from trajdebug.evaluation.corrections import export_corrections as export_corrections
     from trajdebug.foresight.actions import load_actions as load_actions
     from trajdebug.foresight.checking import check as check
     from trajdebug.foresight.records import Forecast as Forecast
@@ -22,7 +23,6 @@ if TYPE_CHECKING:
     from trajdebug.ingest import Run as Run
     from trajdebug.ingest import TrajdebugError as TrajdebugError
     from trajdebug.ingest import read_runs as read_runs
-    from trajdebug.labelled import export_corrections as export_corrections
     from trajdebug.llm import ModelSettings as ModelSettings
     from trajdebug.llm import diagnose_with_model as diagnose_with_model
     from trajdebug.memory.export import export_lessons as export_lessons
@@ -61,7 +61,7 @@ _EXPORTS = {
     "compare_runs": "compare",
     "diagnose": "diagnosis.pipeline",
     "diagnose_with_model": "llm",
-    "export_corrections": "labelled",
+    "export_corrections": "evaluation.corrections",
     "export_lessons": "memory.export",
     "export_table": "patterns.export",
     "import_logs": "batch",

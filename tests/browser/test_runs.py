@@ -7,8 +7,8 @@ import zipfile
 from tests.browser.looking import click_node, expect, expect_at, press
 from tests.support.stories import diagnosis_of, parcel_run
 from trajdebug import Correction, diagnose
+from trajdebug.hosting import APP_ROOT
 from trajdebug.ingest import read_runs
-from trajdebug.locations import APP_ROOT
 
 
 def upload(page, files):

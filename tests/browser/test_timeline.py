@@ -6,7 +6,7 @@ from tests.browser.looking import card, expect, expect_at, go_to, press
 from tests.support.stories import CRITICAL, RULE, WRONG_ADDRESS, diagnosis_of, parcel_run, parcel_story
 from trajdebug import Correction
 from trajdebug.diagnosis.accuracy import measured_accuracy
-from trajdebug.locations import APP_ROOT
+from trajdebug.hosting import APP_ROOT
 
 
 def brightness(locator):

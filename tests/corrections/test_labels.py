@@ -2,8 +2,8 @@ import json
 
 from trajdebug import Correction, Store, import_logs
 from trajdebug.cli import main
+from trajdebug.hosting import APP_ROOT
 from trajdebug.ingest import read_runs
-from trajdebug.locations import APP_ROOT
 
 
 def test_corrected_runs_export_as_a_folder_that_eval_scores(tmp_path, capsys):

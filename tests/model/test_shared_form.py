@@ -1,7 +1,7 @@
 from streamlit.testing.v1 import AppTest
 
 from trajdebug import ModelSettings
-from trajdebug.network import PASSWORD_VARIABLE
+from trajdebug.hosting import PASSWORD_VARIABLE
 from trajdebug.ui.model.preferences import save_settings, settings_file
 
 PAGE = "from trajdebug.ui.model import settings_form\nsettings_form()"

@@ -3,7 +3,7 @@
 import argparse
 
 from trajdebug.cli.output import note
-from trajdebug.labelled import export_corrections
+from trajdebug.evaluation.corrections import export_corrections
 from trajdebug.store import Store
 from trajdebug.text import count
 

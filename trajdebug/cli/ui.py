@@ -10,9 +10,8 @@ import webbrowser
 from importlib import import_module
 
 from trajdebug.cli.output import complain, note
+from trajdebug.hosting import APP_ROOT, PASSWORD_VARIABLE, is_loopback
 from trajdebug.ingest import TrajdebugError
-from trajdebug.locations import APP_ROOT
-from trajdebug.network import PASSWORD_VARIABLE, is_loopback
 
 _PORTS_TO_TRY = range(8501, 8601)
 _ANY_ADDRESS = {"0.0.0.0": "127.0.0.1", "::": "::1"}

@@ -7,7 +7,7 @@ import time
 
 import streamlit as st
 
-from trajdebug.network import PASSWORD_VARIABLE, is_loopback
+from trajdebug.hosting import PASSWORD_VARIABLE, is_loopback
 from trajdebug.ui.text import empty_state, notice, page_title
 
 _ADMITTED = "admitted"

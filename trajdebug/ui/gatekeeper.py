@@ -8,7 +8,7 @@ from starlette.responses import PlainTextResponse
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from starlette.websockets import WebSocketClose
 
-from trajdebug.network import PASSWORD_VARIABLE, is_loopback
+from trajdebug.hosting import PASSWORD_VARIABLE, is_loopback
 
 # Should a log's text ever be read as markup, it still cannot make the browser call another site.
 _POLICY = (

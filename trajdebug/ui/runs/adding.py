@@ -6,8 +6,8 @@ from collections.abc import Sequence
 import streamlit as st
 
 from trajdebug.batch import Batch
+from trajdebug.hosting import APP_ROOT
 from trajdebug.ingest import LogFile, format_names
-from trajdebug.locations import APP_ROOT
 from trajdebug.text import count
 from trajdebug.ui.links import open_page
 from trajdebug.ui.selection import get_store

@@ -6,7 +6,7 @@ from typing import Literal
 
 import streamlit as st
 
-from trajdebug.labelled import labelled_archive
+from trajdebug.evaluation.corrections import labelled_archive
 from trajdebug.store import RunFilter, Store
 from trajdebug.text import count, terminal_safe
 from trajdebug.ui.guard import guarded
