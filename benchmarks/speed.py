@@ -1,27 +1,26 @@
 """Times trajdebug without a model, beside agentdebugx 0.5.2, on long runs and on a large store.
 
     python -m venv /tmp/peer && /tmp/peer/bin/pip install agentdebugx==0.5.2
-    python benchmarks/speed.py CORPUS --peer /tmp/peer [--only peer cores growth store]
+    python -m benchmarks.speed CORPUS --peer /tmp/peer [--only peer cores growth store]
 
 It needs Linux, and for the pages Playwright and Chromium. Both tools get the same files, turn by turn.
 """
 
 import argparse
 import os
-import shutil
-import socket
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Callable, Iterator
-from contextlib import contextmanager, suppress
+from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 from statistics import median
 
 import psutil
-from speed_inputs import ROOT, corpus_files, write_copies, write_long_runs, write_plain
 
+from benchmarks.inputs.timed_logs import ROOT, corpus_files, write_copies, write_long_runs, write_plain
+from tests.support.serving import launch_chromium, serving
 from trajdebug import RunFilter, Store
 
 OURS = [sys.executable, "-m", "trajdebug"]
@@ -179,34 +178,14 @@ def time_store(files: list[Path], scratch: Path, args: argparse.Namespace) -> No
     time_pages(home, args.repeats)
 
 
-@contextmanager
-def serving(home: Path) -> Iterator[str]:
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        port = probe.getsockname()[1]
-    command = [*OURS, "ui", "--no-browser", "--port", str(port)]
-    with subprocess.Popen(command, env=environment(home), stdout=subprocess.DEVNULL) as server:
-        try:
-            while server.poll() is None and not listens(port):
-                time.sleep(0.1)
-            yield f"http://127.0.0.1:{port}"
-        finally:
-            server.kill()
-
-
-def listens(port: int) -> bool:
-    with socket.socket() as probe:
-        return probe.connect_ex(("127.0.0.1", port)) == 0
-
-
 def time_pages(home: Path, repeats: int) -> None:
     """From a click in the menu until the page has finished. The first visit also loads the page's code."""
     from playwright.sync_api import sync_playwright
 
     idle = "[data-testid=stApp][data-test-script-state=notRunning]"
     times: dict[str, list[float]] = {name: [] for name in LAST_DRAWN}
-    with serving(home) as url, sync_playwright() as playwright:
-        page = playwright.chromium.launch(executable_path=shutil.which("chromium")).new_page()
+    with serving(home, env=environment(home)) as url, sync_playwright() as playwright:
+        page = launch_chromium(playwright).new_page()
         page.goto(f"{url}/model")
         page.get_by_role("heading", name="Model", exact=True).wait_for(timeout=120_000)
         for name in [*times] * (repeats + 1):

@@ -9,7 +9,7 @@ from pathlib import Path
 
 from trajdebug.ingest import read_runs
 
-ROOT = Path(__file__).parents[1]
+ROOT = Path(__file__).parents[2]
 
 
 def corpus_files(corpus: Path) -> list[Path]:
