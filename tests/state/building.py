@@ -1,4 +1,4 @@
-"""Short runs written out by hand."""
+"""Short made-up runs with explicit state."""
 
 import json
 

@@ -1,4 +1,4 @@
-"""Runs with hand-written diagnoses, so that tests of the pages do not change with the detectors."""
+"""Runs with fixed diagnoses, so that tests of the pages do not change with the detectors."""
 
 import json
 

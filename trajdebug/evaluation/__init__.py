@@ -1,1 +1,1 @@
-"""Scores an engine on labelled runs, and fits the ranker of the ``rules`` engine."""
+"""Labelled runs: scoring an engine on them, fitting the ranker, and making them from corrections."""

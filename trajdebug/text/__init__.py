@@ -1,4 +1,4 @@
-"""Helpers that keep log text as text wherever it is shown or sent."""
+"""Keeps log text as text wherever it is shown or sent."""
 
 from trajdebug.text.excerpts import clip, count, estimate_tokens, fence, in_quotes, one_line, terminal_safe
 from trajdebug.text.masking import Secret, find_secrets, mask
