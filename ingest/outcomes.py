@@ -110,5 +110,8 @@ def outcome_of(wrapper: Object) -> Outcome:
         for key in _VERDICT_KEYS:
             if key in holder and (found := verdict(holder[key])) != "unknown":
                 return found
-    failed = wrapper.get("failed") is True or as_word(wrapper.get("status")).lower() in ("failed", "failure")
+    words = {
+        as_word(wrapper.get(key)).lower() for key in ("status", "result", "final_status", "final_outcome")
+    }
+    failed = wrapper.get("failed") is True or not words.isdisjoint(("failed", "failure"))
     return "failed" if failed else "unknown"

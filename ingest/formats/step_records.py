@@ -7,9 +7,10 @@ These are the rows of a table, the JSON that a hand-written agent loop saves, an
 import re
 from collections.abc import Iterable, Iterator
 
-from ..chat import ROLES, Message, Transcript, content_text, parse_calls, parse_usage
+from ..chat import ROLES, Message, Transcript, content_text, parse_calls, parse_tools, parse_usage
 from ..files.source import Source
 from ..grouping import RUN_KEYS, grouped, run_key
+from ..headers import stated_rules, stated_task
 from ..outcomes import is_error_flag, outcome_of, result_failed
 from ..records import Call, Run
 from ..syntax.actions import is_answer, parse_action
@@ -25,7 +26,9 @@ from ..values import (
     as_word,
     decoded,
     first,
+    joined,
 )
+from .skill_state.spellings import calls_of
 
 _SPELLINGS = {
     "run": " ".join(RUN_KEYS),
@@ -35,7 +38,7 @@ _SPELLINGS = {
     "actor": "actor agent agent_name speaker role 角色",
     "thought": "thought thoughts reasoning thinking think rationale 思考",
     "text": "text message content final_answer 内容 最终答案",
-    "action": "action tool tool_name function function_name call tool_call command 行动 动作 工具",
+    "action": "action tool tool_name function function_name call tool_call tool_calls command 行动 动作 工具",
     "arguments": "arguments args action_input tool_input tool_args tool_arguments input parameters 参数",
     "result": "result next_observation tool_output tool_result output 结果",
     "observation": "observation obs 观察",
@@ -54,6 +57,8 @@ def column_name(written: str) -> str:
 
 
 def is_row(value: Object) -> bool:
+    if "role" in value and "tool_calls" in value:
+        return False
     fields = {_FIELDS.get(column_name(key[:40])) for key in value}
     return "action" in fields and bool(fields & {"thought", "result", "observation", "arguments"})
 
@@ -70,9 +75,12 @@ def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
 
 def read_document(document: Row, source: Source) -> Iterator[Run]:
     wrapper = _normalised(document).value
-    task = as_text(wrapper.get("task")) or as_word(first(document.value, "input", "query", "prompt"))
+    task = stated_task(wrapper) or as_word(first(document.value, "input", "query", "prompt"))
     run = Run(
-        task=task, instructions=as_word(wrapper.get("instructions")), outcome=outcome_of(document.value)
+        task=task,
+        instructions=joined(as_word(wrapper.get("instructions")), stated_rules(wrapper)),
+        outcome=outcome_of(document.value),
+        tools=parse_tools(wrapper.get("tools")),
     )
     key = _list_key(document.value)
     rows = (
@@ -127,7 +135,7 @@ def _read(rows: list[Row], transcript: Transcript) -> Transcript:
     _move_observations_back([row.value for row in rows if "action" in row.value])
     for row in rows:
         fields = row.value
-        run.task = run.task or as_text(fields.get("task"))
+        run.task = run.task or stated_task(fields)
         run.instructions = run.instructions or as_text(fields.get("instructions"))
         run.model = run.model or as_word(fields.get("model")) or None
         # A step's own "success" or "reward" is no verdict on the run.
@@ -137,7 +145,9 @@ def _read(rows: list[Row], transcript: Transcript) -> Transcript:
         if message.text or message.thought or message.calls or message.error or message.observation:
             message.place, message.rows = row.place, [fields]
             transcript.add(message)
-        elif not fields.keys() & {"task", "instructions", "outcome"}:
+        elif "step" not in fields and (verdict := outcome_of(fields)) != "unknown":
+            run.outcome = verdict
+        elif not (stated_task(fields) or fields.keys() & {"task", "instructions", "outcome"}):
             transcript.skip_row(fields)
     return transcript
 
@@ -174,6 +184,7 @@ def _message(fields: Object) -> Message:
         message.text, message.error = message.text or result or "", "" if error.lower() in _FLAGS else error
         return message
     call = message.calls[-1]
+    result = call.result if result is None else result
     call.result = result or (error if error and error.lower() not in _FLAGS else result)
     flagged = as_word(fields.get("status")).lower() in ("error", "failed")
     call.error = bool(error) or flagged or result_failed(call.result or "")
@@ -182,6 +193,19 @@ def _message(fields: Object) -> Message:
 
 def _calls(action: Json, arguments: Json) -> list[Call]:
     if isinstance(decoded(action), list) or (isinstance(action, dict) and "action" not in action):
-        return parse_calls(action)
+        return [_call(item) for item in as_list(decoded(action)) if item]
     written = as_text(action).strip()
     return [parse_action(written, as_text(arguments) or None)] if written else []
+
+
+def _call(action: Json) -> Call:
+    """A provider's call, or an object of the loop's own, which may hold its arguments and its result."""
+    fields = dict(as_object(action))
+    result = fields.pop("result", None)
+    (call,) = parse_calls([fields or action])
+    if fields and not call.arguments and fields.keys().isdisjoint(("function", "function_name", "id")):
+        (call,) = calls_of({"action": fields})
+    if result is not None:
+        call.result = content_text(result)
+        call.error = result_failed(call.result)
+    return call

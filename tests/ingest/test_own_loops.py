@@ -101,3 +101,92 @@ def test_one_call_under_a_singular_key(read):
     call = {"role": "assistant", "content": "", "tool_call": {"name": "search", "arguments": "pier"}}
     run = read([{"role": "user", "content": TASK}, call, {"role": "tool", "content": "Ada Voss."}])
     assert told(run) == [("", [("search", "pier", "Ada Voss.")], "")]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        f"{TASK}\n\n{USUAL}",
+        f"User request: {TASK}\nStep 1\n{USUAL}",
+        f"Query: {TASK}\n{USUAL.replace('Thought:', 'Thought (1):', 1).replace('Action:', 'Action_1:')}",
+        f"Task: {TASK}\n{USUAL.replace('Action', 'Agent Action').replace('Observation', 'Environment')}",
+        f"Task: {TASK}\n第1步\n" + USUAL.replace("Voss.", "Voss.\n第二步"),
+    ],
+)
+def test_other_ways_to_open_and_number(read, text):
+    run = read(text)
+    assert (run.task, told(run), run.warnings) == (TASK, EXPECTED, [])
+
+
+@pytest.mark.parametrize("banner", ["Starting the agent...", "=== run 4 ===", "agent v2.1"])
+def test_a_banner_is_no_task(read, banner):
+    assert read(f"{banner}\n{USUAL}").task == ""
+
+
+@pytest.mark.parametrize(
+    "grading",
+    [
+        "Expected: GOLD\nCorrect: False",
+        "Outcome: FAILED (GOLD)",
+        "Result: failure - the agent named the wrong builder, who was GOLD",
+    ],
+)
+def test_grading_gives_the_outcome_and_stays_out_of_the_steps(read, grading):
+    run = read(f"{USUAL}\n{grading}\n")
+    assert (run.outcome, told(run)) == ("failed", EXPECTED)
+
+
+def test_results_of_actions_made_together_come_in_order(read):
+    run = read("Thought: Both.\nAction: get[a]\nAction: get[b]\nObservation: Error: no a\nObservation: B\n")
+    assert [(call.arguments, call.result, call.error) for step in run.steps for call in step.calls] == [
+        ("a", "Error: no a", True),
+        ("b", "B", False),
+    ]
+
+
+def test_an_error_in_place_of_an_observation(read):
+    (call,) = read("Action: get[a]\nObservation: A\nAction: get[b]\nError: no b\n").steps[-1].calls
+    assert (call.arguments, call.result, call.error) == ("b", "Error: no b", True)
+
+
+@pytest.mark.parametrize("step", [{"thought": "Go.", "action": "go"}, {"state_patch": {}, "action": "go"}])
+@pytest.mark.parametrize(
+    "header",
+    [
+        {"task_description": TASK, "constraints": ["No boats.", "No cars."], "result": "failure"},
+        {"metadata": {"task": TASK, "rules": "No boats.\nNo cars.", "success": False}},
+    ],
+)
+def test_the_task_rules_and_verdict_beside_the_steps(read, header, step):
+    run = read({**header, "steps": [step]})
+    assert (run.task, run.instructions, run.outcome) == (TASK, "No boats.\nNo cars.", "failed")
+
+
+def test_a_closing_row_gives_the_verdict(read):
+    run = read([{"thought": "Go.", "action": "go", "success": True}, {"type": "result", "success": False}])
+    assert (run.outcome, run.warnings) == ("failed", [])
+
+
+@pytest.mark.parametrize(
+    "step",
+    [
+        {"action": {"type": "search", "for": "pier"}, "observation": "Ada Voss."},
+        {"action": {"tool": "search", "for": "pier"}, "observation": "Ada Voss."},
+        {"tool_calls": [{"name": "search", "arguments": {"for": "pier"}, "result": "Ada Voss."}]},
+    ],
+)
+def test_an_action_as_an_object_keeps_its_name_and_arguments(read, step):
+    run = read({"steps": [{"thought": "Look.", **step}]})
+    assert told(run) == [("Look.", [("search", '{"for": "pier"}', "Ada Voss.")], "")]
+
+
+def test_the_final_answer_of_a_stateful_step(read):
+    assert read([{"state_patch": {}, "final_answer": "Ada"}]).steps[0].text == "Ada"
+
+
+def test_chat_messages_under_steps_are_still_a_chat(read):
+    reply = {"role": "assistant", "reasoning": "Look.", "tool_calls": [{"name": "search", "args": "pier"}]}
+    run = read(
+        {"steps": [{"role": "user", "content": TASK}, reply, {"role": "tool", "content": "Ada Voss."}]}
+    )
+    assert (run.format, told(run)) == ("openai-chat", EXPECTED[:1])

@@ -7,6 +7,7 @@ from itertools import chain, islice
 
 from ...chat import has_room
 from ...files.source import Source
+from ...headers import stated_task
 from ...outcomes import outcome_of, result_failed, verdict
 from ...records import Call, Outcome, Role, Run, Step
 from ...syntax.actions import is_answer, parse_action
@@ -14,7 +15,7 @@ from ...syntax.prefixes import strip_colours, strip_prefix
 from ...syntax.pyrepr import from_repr
 from ...values import Object, Row, as_object, as_word, decoded, first, joined
 from .. import TEXT_KEYS
-from .blocks import STEP_KINDS, Block, blocks, open_block
+from .blocks import FAILURE, STEP_KINDS, Block, blocks, open_block
 from .lines import Piece, line_prefix, pieces
 from .respelling import respelled
 
@@ -25,11 +26,15 @@ _THINKING_ALOUD = re.compile(r"think(?::|\[)\s*+", re.IGNORECASE)
 # The prompt ends with "Thought:", so the model's first thought follows the question with no label.
 _FIRST_THOUGHT = re.compile(r"\n(?: (?=\w)|(?=I |Let's |Let me |我))[^\n]*+\Z")
 _PROMPT = re.compile(r"You are |Answer the following |Solve a |你是")
+_REQUEST = re.compile(r"^(?:user )?(?:query|request|prompt|problem|input|task|question) ?: *", re.I | re.M)
+_SENTENCE = re.compile(r"(?:\w[^\n ]* [^\n ]+ [^\n]*[^.][.?]|[^\n]{4,}[。？])\Z")
 _GRADED = re.compile(r"Answer is (CORRECT|INCORRECT)|Episode finished, reward = ([\d.]{1,12})")
 _RULE = re.compile(
     r"[-=#*_─━]{3,}+(?: [^\n]{0,80} [-=#*_─━]{3,}+)?|PAUSE|# Agent: .{1,80}"
+    r"|[#* 【]{0,5}第 ?\w{1,6} ?[步轮][：:*】]{0,3}"
     r"|(?i:[#* \[]{0,5}(?:step|iteration|turn|round) \d{1,6}(?:/\d{1,6})?[:*\]]{0,3})"
 )
+_MAX_BATCH = 20
 _HELD_HEAD = 50_000
 _BANNERS: dict[str, Outcome] = {"CORRECT": "passed", "INCORRECT": "failed", "HALTED": "failed"}
 _GLUED_RESULTS = (
@@ -62,7 +67,7 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
     """A JSON object that holds the text, with the task and the verdict beside it."""
     lines = enumerate(io.StringIO(_held_text(document.value), newline=None), 1)
     for run in _runs((Piece(number, strip_colours(line)) for number, line in lines), source):
-        run.task = run.task or as_word(first(document.value, "task", "question", "goal", "input", "query"))
+        run.task = run.task or stated_task(document.value) or as_word(first(document.value, "input", "query"))
         run.outcome = stated if (stated := outcome_of(document.value)) != "unknown" else run.outcome
         for step in run.steps:
             step.place = document.place
@@ -93,7 +98,10 @@ def _with_prompt_joined(found: Iterator[Block]) -> Iterator[Block]:
     """An opening that speaks to the model is its prompt, and so is the example of the format that ends it."""
     opening = next(found)
     if not _PROMPT.match(opening.text):
-        return chain([opening], found)
+        following = list(islice(found, 1))
+        if following and following[0].kind in STEP_KINDS:
+            return chain(_with_task(opening), following, found)
+        return chain([opening], following, found)
     opening.kind = "instructions"
     rest = list(islice(found, 10))
     questions = [index for index, block in enumerate(rest) if block.kind == "task"]
@@ -101,6 +109,16 @@ def _with_prompt_joined(found: Iterator[Block]) -> Iterator[Block]:
         opening.parts += [block.written for block in rest[: questions[1]]]
         del rest[: questions[1]]
     return chain([opening], rest, found)
+
+
+def _with_task(opening: Block) -> list[Block]:
+    """What stands before the first step is its task, if it has a label of that kind or is a sentence."""
+    text = _without_rules(opening.text)
+    if label := _REQUEST.search(text):
+        before = Block("stray", opening.line, parts=[text[: label.start()]])
+        return [before, Block("task", opening.line, parts=[text[label.end() :]])]
+    is_sentence = _SENTENCE.match(text.rpartition("\n")[2][:2000])
+    return [Block("task", opening.line, parts=[text]) if is_sentence else opening]
 
 
 class _Builder:
@@ -114,6 +132,8 @@ class _Builder:
         self.open: Step | None = None
         """The agent's turn, until its result or its answer comes."""
         self.action = ""
+        self.batch: list[Step] = []
+        """The steps that acted one after another, with no thought or result between them."""
         self.number = 0
         self.closed = False
         self.in_chain = False
@@ -174,7 +194,7 @@ class _Builder:
         if block.kind == "banner":
             self.banner = _BANNERS.get(block.label.split()[-2], "unknown")
         elif block.kind == "verdict":
-            self.run.outcome = verdict(first_line)
+            self.run.outcome = "failed" if FAILURE.match(first_line) else verdict(first_line)
         elif block.kind == "summary":
             summary = as_object(from_repr(decoded(first_line.strip())))
             self.run.outcome = outcome_of(summary)
@@ -207,6 +227,7 @@ class _Builder:
             step.thought = joined(step.thought, text)
 
     def _act(self, block: Block, text: str) -> None:
+        self.batch = self.batch if self.open and self.open.calls else []
         step, self.action = self._turn(block), text
         if step.step == 1 and not step.thought and (unlabelled := _FIRST_THOUGHT.search(self.run.task)):
             self.run.task, step.thought = self.run.task[: unlabelled.start()].strip(), unlabelled[0].strip()
@@ -218,6 +239,7 @@ class _Builder:
             step.text, self.open = call.arguments, None
         else:
             step.calls.append(call)
+            self.batch.append(step)
 
     def _take_input(self, block: Block, text: str) -> None:
         step = self.open if self.open and self.open.calls else self._turn(block)
@@ -245,8 +267,20 @@ class _Builder:
             self.source.keep(self.open, block.written.rstrip())
             self.open.calls[-1].result, self.open.calls[-1].error = text, result_failed(text)
             self.open = None
+        elif len(self.batch) > 1 and self.batch[-1] is self.run.steps[-1] and self._answer_in_order(text):
+            self.source.keep(self.batch[-1], block.written.rstrip())
         elif text and not (self.open and _THINKING_ALOUD.match(self.action)):
             self._new_step(block, "environment").text = text
+
+    def _answer_in_order(self, text: str) -> bool:
+        """Several results after several actions: each earlier result belongs one action further back."""
+        calls = [call for step in self.batch[-_MAX_BATCH:] for call in step.calls]
+        results = [*(call.result for call in calls if call.result is not None), text]
+        if len(results) > len(calls):
+            return False
+        for call, result in zip(calls[-len(results) :], results, strict=True):
+            call.result, call.error = result, result_failed(result)
+        return True
 
 
 def _without_rules(text: str) -> str:

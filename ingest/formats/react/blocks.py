@@ -21,10 +21,10 @@ _WORDS = {
 }
 _LABEL = re.compile(
     r"(?P<indent>[ \t]{0,12}+)(?:(?:[-*•]|\d{1,6}[.)]?|step \d{1,6}[ :.-]{0,2}"
-    r"|assistant:|> running step \S{1,40}) )?"
+    r"|assistant:|agent|> running step \S{1,40}) )?"
     r"(?:[^\w\s\"'{|]{1,6}+ ?){0,2}(?P<word>"
     + "|".join(f"(?P<{kind}>{words})" for kind, words in _WORDS.items())
-    + r")(?: ?#?(?P<number>\d{1,6}))?(?:[*_\]】]{0,2} ?[:：](?:\*\*|__)?"
+    + r")(?:[ _]?[#(]?(?P<number>\d{1,6})\)?)?(?:[*_\]】]{0,2} ?[:：](?:\*\*|__)?"
     r"|(?P<bare>[\]】]|(?:\*\*)?(?=[ \t]*+\n)))[ \t]?",
     re.IGNORECASE,
 )
@@ -34,6 +34,9 @@ _FRAME = re.compile(
     r"|(?=(?P<summary>\{['\"](?:steps|input|reward|answer|em)['\"]: ))"
     r"|(?=(?P<crash>Traceback \(most recent call last\)))"
 )
+_GRADING = re.compile(r"(?P<gold>Expected(?: output)?|Gold):|(?P<verdict>Correct|Passed):")
+FAILURE = re.compile(r"(?:failed|failure|incorrect|失败) ?[-–—(（:：,，]", re.IGNORECASE)
+"""A verdict that goes on to give its reason."""
 STEP_KINDS = ("thought", "action", "observation")
 ENDINGS = ("gold", "verdict", "summary", "chain_end", "banner")
 _OPENINGS = ("thought", "action", "instructions", "chain")
@@ -108,12 +111,21 @@ def _candidates(pieces: Iterable[Piece]) -> Iterator[Block]:
             block = Block("observation", line, parts=[text])
         elif not block and voice == "model" and current.kind in ("observation", "chain", "chain_end"):
             block = Block("prose", line, parts=[text])
-        if block:
+        if block := block or _opened_after(current, text, line):
             yield current
             current = block
         else:
             current.parts.append(text)
     yield current
+
+
+def _opened_after(current: Block, text: str, line: int) -> Block | None:
+    """Words that are labels in one place only: an error just after a call, and grading after the answer."""
+    if current.kind in ("action", "input") and len(current.parts) == 1 and text.startswith("Error: "):
+        return Block("observation", line, parts=[text])
+    if current.kind in ("answer", "gold", "verdict") and (found := _GRADING.match(text)):
+        return Block(found.lastgroup or "", line, found[0], parts=[text[found.end() :]])
+    return None
 
 
 class _Judge:
@@ -141,7 +153,8 @@ class _Judge:
         if block.kind == "crash":
             return current.kind != "observation" and ends
         if block.kind == "verdict":
-            return ends and len(block.text) < 40 and (current.kind != "observation" or bool(current.text))
+            is_brief = len(block.text) < 40 or (current.kind == "answer" and bool(FAILURE.match(block.text)))
+            return ends and is_brief and (current.kind != "observation" or bool(current.text))
         if block.kind == "summary":
             return current.kind == "chain_end" or (ends and bool(current.text) and "'reward'" in block.text)
         if current.kind in ("task", "instructions") and block.kind in ("task", "reply", "observation"):

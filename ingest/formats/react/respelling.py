@@ -21,7 +21,9 @@ _LEAD = r"^([ \t*#-]{0,8})"
 _COLON = r"(?=(?: \d{1,6})?\*{0,2}[:：])"
 _TOOL = re.compile(rf"{_LEAD}(?:Tool(?: [Cc]all)?|工具){_COLON}")
 _INPUT = re.compile(rf"{_LEAD}(?:Input|Args|Arguments|Parameters|参数){_COLON}")
-_RESULT = re.compile(rf"{_LEAD}(?:(?:Tool |Action )?(?:Result|Output|Response)|结果|返回|输出){_COLON}")
+_RESULT = re.compile(
+    rf"{_LEAD}(?:(?:Tool |Action )?(?:Result|Output|Response)|Environment|结果|返回|输出){_COLON}"
+)
 
 
 def respelled(pieces: Iterable[Piece]) -> Iterator[Piece]:

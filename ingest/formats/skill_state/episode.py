@@ -3,10 +3,11 @@
 import re
 
 from ...files.source import Source
+from ...headers import stated_rules, stated_task
 from ...outcomes import is_error_flag, outcome_of, result_failed
 from ...records import Call, Run, Step
 from ...state.tracking import StateTracker
-from ...values import Object, Row, as_object, as_text, as_time, as_word, decoded, first
+from ...values import Object, Row, as_object, as_text, as_time, as_word, decoded, first, joined
 from . import spellings
 from .spellings import observation_text
 
@@ -36,11 +37,14 @@ class Episode:
     def describe(self, fields: Object) -> None:
         """Take what a header, a footer or a wrapper says about the whole run."""
         run = self.run
-        run.task = run.task or as_text(first(fields, "task", "goal", "question", "instruction"))
+        run.task = run.task or stated_task(fields)
         spec = as_text(
-            first(fields, "instructions", "skill_spec", "spec", "system_prompt", "system", "skill")
+            first(
+                fields, "instructions", "skill_spec", "spec", "system_prompt", "system", "procedure", "skill"
+            )
         )
-        run.instructions = run.instructions or (spec if len(spec.split()) > 1 or not spec.isascii() else "")
+        spec = spec if len(spec.split()) > 1 or not spec.isascii() else ""
+        run.instructions = run.instructions or joined(spec, stated_rules(fields))
         run.model = run.model or as_word(fields.get("model")) or None
         run.state_schema = run.state_schema or as_object(first(fields, "state_schema", "schema")) or None
         if isinstance(initial := decoded(first(fields, "initial_state", "initialState")), dict):
@@ -71,6 +75,7 @@ class Episode:
             actor=as_word(first(fields, "actor", "agent")) or "agent",
             observation=self._unseen(observation_text(seen)),
             thought=as_text(first(fields, *spellings.REASONING)),
+            text=as_text(fields.get("final_answer")),
             calls=spellings.calls_of(fields),
             usage=spellings.usage_of(fields),
             time=as_time(first(fields, "time", "timestamp") or as_object(seen).get("timestamp")),
