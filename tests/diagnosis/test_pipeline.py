@@ -39,6 +39,8 @@ def test_each_sample_is_blamed_on_its_planted_error(entry):
     diagnosis = diagnose(made)
     assert_sound(made, diagnosis)
     assert (diagnosis.critical and diagnosis.critical.step) == entry["critical_step"]
+    if entry["critical_step"]:
+        assert {"active", "repaired", "dormant"} <= {error.state for error in diagnosis.instances}
 
 
 def test_every_corpus_run_gets_a_ranking_with_true_quotes(corpus):

@@ -50,11 +50,15 @@ def detect(context: Context) -> Iterator[Finding]:
 def _failed_calls(context: Context) -> Iterator[Finding]:
     worked = [attempt for attempt in context.shared(attempts) if _delivered(attempt)]
     last_success = worked[-1].step if worked else 0
+    unrepaired = [failure.object for failure in context.shared(failures) if not failure.repair]
+    given_up_on = unrepaired[-1] if unrepaired and context.shared(gives_up) else None
     for failure in context.shared(failures):
         attempt = failure.attempt
         # The outcome shows a requested change that was never made, and a failure that ended the work.
         wanted = _was_needed(context, failure)
-        lasting = not failure.repair and (wanted or attempt.step > last_success or context.shared(gives_up))
+        lasting = not failure.repair and (
+            wanted or attempt.step > last_success or failure.object == given_up_on
+        )
         explanation, advice, strength = _describe(failure)
         yield Finding.of(
             f"calls.{'failed' if failure.cause == 'rejected' else failure.cause}",
