@@ -63,7 +63,7 @@ class ImportSummary:
             notes[_LISTED:] = [f"… and {len(notes) - _LISTED} more warnings, kept with their runs"]
         if self.skipped_files:
             names = ", ".join(self.skipped_files[:_LISTED]) + (", …" if self.skipped_files[_LISTED:] else "")
-            notes.append(f"Skipped {_count(len(self.skipped_files), 'file')} with no log in it: {names}")
+            notes.append(f"Skipped {_count(len(self.skipped_files), 'file')} with no log inside: {names}")
         return notes
 
 

@@ -27,6 +27,7 @@ def told(run):
         USUAL.replace("Action: search[pier]\nObservation", "Tool: search\nTool Input: pier\nTool Output"),
         USUAL.replace("Action: search[pier]\nObservation: ", "工具：search\n参数：pier\n结果："),
         USUAL.replace(": ", " - "),
+        USUAL.replace(": ", "\xa01:\xa0").replace("Thought\xa01:\xa0F", "Thought\xa02:\xa0F"),
         USUAL.replace("\nAction", " Action").replace("\nObs", " | Obs").replace("\nFinal", " Final"),
         "[THOUGHT] Look.\n[ACTION] search[pier]\n[OBSERVATION] Ada Voss.\n"
         "[THOUGHT] Found.\n[FINAL ANSWER] Ada",

@@ -6,7 +6,7 @@ import pytest
 
 from tests.support.workflows import acts, call, make_run, says, user
 from trajdebug import diagnose
-from trajdebug.ingest import Call, Run, find_logs, read_log, read_runs
+from trajdebug.ingest import Call, Run, TrajdebugError, find_logs, read_log, read_runs
 from trajdebug.repair import plan_repair
 from trajdebug.repair.resume_file import resume_file
 
@@ -92,3 +92,9 @@ def test_the_history_stops_before_the_critical_step():
     resume = plan_repair(run, diagnose(run), step=2).resume
     assert [message["role"] for message in resume] == ["system", "user", "assistant", "tool", "user"]
     assert resume[2]["tool_calls"][0]["function"]["name"] == "look"
+
+
+def test_an_unknown_api_is_refused():
+    (run,) = read_runs(Path(__file__).parents[2] / "samples/logs/boot-refund.json")
+    with pytest.raises(TrajdebugError, match="choose from openai, anthropic"):
+        resume_file(run, plan_repair(run, diagnose(run)), api="Anthropic")

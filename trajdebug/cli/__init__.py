@@ -49,14 +49,25 @@ def build_parser(command: str | None) -> argparse.ArgumentParser:
     return parser
 
 
+def _parse(arguments: list[str]) -> argparse.Namespace:
+    """Paths may stand before, between and after the options."""
+    args, rest = build_parser(arguments[0] if arguments else None).parse_known_args(arguments)
+    if "paths" in args and not any(word.startswith("-") and word != "-" for word in rest):
+        args.paths = [*args.paths, *rest]
+    elif rest:
+        build_parser(None).error(f"unrecognized arguments: {' '.join(rest)}")
+    return args
+
+
 def main(argv: Sequence[str] | None = None) -> int:
-    arguments = list(sys.argv[1:] if argv is None else argv)
-    args = build_parser(arguments[0] if arguments else None).parse_args(arguments)
+    args = _parse(list(sys.argv[1:] if argv is None else argv))
     from trajdebug.cli.output import complain
     from trajdebug.ingest import TrajdebugError
 
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+        # Windows would write a redirected export in its code page, which lacks most of the world's letters.
+        as_set = sys.stdout.isatty() or "PYTHONIOENCODING" in os.environ
+        sys.stdout.reconfigure(encoding=None if as_set else "utf-8", errors="backslashreplace")
     try:
         status: int = args.handler(args)
         sys.stdout.flush()

@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable
 from pathlib import Path
 
-from trajdebug.cli.output import note, show, show_json
+from trajdebug.cli.output import note, show, show_json, write_file
 from trajdebug.ingest import TrajdebugError, decode_text
 from trajdebug.lookup import find_diagnosis, find_run
 from trajdebug.memory.export import FORMATS, Format, export_lessons, to_prompt, to_record
@@ -89,7 +89,7 @@ def _export(memory: Memory, args: argparse.Namespace) -> None:
     elif chosen == "skill":
         written = write_skill(written, lessons)
     else:
-        written.write_text(export_lessons(lessons, chosen), encoding="utf-8")
+        write_file(written, export_lessons(lessons, chosen))
     note(f"Wrote {count(len(lessons), 'lesson')} to {written}.")
 
 

@@ -2,6 +2,7 @@
 
 import json
 import sys
+from pathlib import Path
 
 from trajdebug.text import terminal_safe
 
@@ -13,6 +14,11 @@ def show(text: str = "") -> None:
 def show_json(record: object) -> None:
     """One object a line, in ASCII, so that it survives any terminal encoding or line splitter."""
     print(json.dumps(record))
+
+
+def write_file(file: Path, text: str) -> None:
+    file.parent.mkdir(parents=True, exist_ok=True)
+    file.write_text(text, encoding="utf-8", newline="\n")
 
 
 def note(text: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from trajdebug.cli.model_options import finish_job, model_settings
-from trajdebug.cli.output import note, show, show_json
+from trajdebug.cli.output import note, show, show_json, write_file
 from trajdebug.config import load_config
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import LogFile, Run
@@ -64,7 +64,7 @@ def run(args: argparse.Namespace) -> int:
     if not args.json:
         show("\n".join(_lines(repair)))
     if args.output:
-        args.output.write_text(resume_file(subject, repair, api=args.api), encoding="utf-8")
+        write_file(args.output, resume_file(subject, repair, api=args.api))
         note(f"Wrote {args.output}")
     retry = _retry(args, subject, diagnosis, repair, store)
     if args.json:

@@ -3,7 +3,7 @@
 import argparse
 from pathlib import Path
 
-from trajdebug.cli.output import note, show
+from trajdebug.cli.output import note, show, write_file
 from trajdebug.ingest import TrajdebugError
 from trajdebug.lookup import find_diagnosis, find_run
 from trajdebug.report import MaskedValue, ReportFormat, find_masked, render_report
@@ -56,8 +56,7 @@ def run(args: argparse.Namespace) -> int:
 def _write(output: Path, text: str, *, log: Path) -> None:
     if output.exists() and log.exists() and output.samefile(log):
         raise TrajdebugError(f"{output}: that is the log itself; give the report another name")
-    output.parent.mkdir(parents=True, exist_ok=True)
-    output.write_text(text, encoding="utf-8", newline="\n")
+    write_file(output, text)
     note(f"Wrote {output}.")
 
 

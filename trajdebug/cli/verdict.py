@@ -25,6 +25,8 @@ def verdict(diagnosis: Diagnosis) -> str:
         lines += _critical(diagnosis.critical)
     elif diagnosis.outcome == "passed":
         lines.append("The log says that this run passed, so no step is blamed.")
+    elif not diagnosis.steps:
+        lines.append("The log holds a prompt and no steps, so there was nothing to check.")
     else:
         lines.append("No step to blame was found. That does not mean that the run passed.")
     for place, candidate in enumerate(diagnosis.ranking[1 : 1 + _RUNNERS_UP]):

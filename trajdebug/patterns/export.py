@@ -30,6 +30,7 @@ def export_table(table: pd.DataFrame, file: str | Path) -> None:
     path = Path(file).expanduser()
     if (write := WRITERS.get(path.suffix.lower())) is None:
         raise TrajdebugError(f"{file}: the name must end in {' or '.join(WRITERS)}")
+    path.parent.mkdir(parents=True, exist_ok=True)
     path.write_bytes(write(table))
 
 

@@ -14,6 +14,8 @@ APIS: tuple[Api, ...] = ("openai", "anthropic")
 
 def resume_file(run: Run, repair: Repair, *, api: Api = "openai") -> str:
     """JSON text. Every key but ``repair`` can be passed to the API as it is."""
+    if api not in APIS:
+        raise TrajdebugError(f"unknown API {api!r}; choose from {', '.join(APIS)}")
     if repair.resumes_at is None:
         raise TrajdebugError(f"{run.file or run.id}: no step is blamed, so there is nothing to resume from")
     tools = _tools(run, repair.resume)

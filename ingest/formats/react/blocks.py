@@ -28,6 +28,7 @@ _LABEL = re.compile(
     r"|(?P<bare>[\]】]|(?:\*\*)?(?=[ \t]*+\n)))[ \t]?",
     re.IGNORECASE,
 )
+_LONGEST_LABEL = 400
 _FRAME = re.compile(
     r"(?P<chain>> Entering new [^\n]{0,80}chain)|(?P<chain_end>> Finished [^\n]{0,80}chain)"
     r"|(?P<banner>-{3,80} BEGIN \w{1,20} AGENTS)|(?=(?P<invocation>Invoking: `))"
@@ -66,12 +67,12 @@ class Block:
 
 def open_block(text: str, line: int) -> Block | None:
     """The block that this line opens, if it starts with a label."""
-    found = _LABEL.match(text)
+    found = _LABEL.match(text[:_LONGEST_LABEL].replace("\xa0", " "))
     if found and (found["bare"] is None or found.start("word") > found.end("indent")):
         return Block(
             kind=next(kind for kind in _WORDS if found[kind]),
             line=line,
-            label=found[0],
+            label=text[: found.end()],
             number=int(found["number"]) if found["number"] else None,
             indent=len(found["indent"]),
             lower_case=found["word"].islower(),
