@@ -139,6 +139,10 @@ def test_a_run_without_an_agent_has_no_step_to_blame():
     assert diagnose(run("Hello?", user("Anyone?"))).critical is None
 
 
+def test_an_empty_turn_is_described_as_such():
+    assert diagnose(run("Hello?", say(""))).critical.summary == "agent said and did nothing in this turn."
+
+
 def test_a_passed_run_keeps_its_errors_but_blames_none():
     diagnosis = diagnose(run("Send it.", call("send_mail", {}, "Error: full"), outcome="passed"))
     assert (len(diagnosis.instances), diagnosis.ranking) == (1, [])

@@ -138,6 +138,10 @@ def _about_words(context: Context, step: Step) -> Suspicion:
             quote,
         )
     quote = quote_words(step)
+    if not quote.text:
+        return Suspicion(
+            f"{step.actor} said and did nothing in this turn.", "Retry a turn that comes back empty.", quote
+        )
     return Suspicion(
         f"The rest of the run follows from what {step.actor} says here: {cite(quote)}.",
         f"Check {cite(quote, 100)} against the task before acting on it.",

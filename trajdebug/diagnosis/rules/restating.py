@@ -165,9 +165,15 @@ def _names_changed(context: Context, prose: Prose, sources: list[Attempt]) -> It
                 return
 
 
+@lru_cache(maxsize=16)
+def _flags_off(result: str) -> list[re.Match[str]]:
+    hinted = any(hint in result for hint in ("alse", "not", '"un', '"in', "'un", "'in"))
+    return list(_FLAG_OFF.finditer(result)) if hinted else []
+
+
 def _flags_flipped(context: Context, prose: Prose, sources: list[Attempt]) -> Iterator[Finding]:
     for position, source in enumerate(sources):
-        for flag in _FLAG_OFF.finditer(source.result):
+        for flag in _flags_off(source.result):
             written = flag[1] or flag[2] or flag[3]
             quality = " ".join(word for word in name_words(written) if word not in ("is", "has"))
             quality = quality if written.isascii() else written.lstrip("已是否")
