@@ -180,12 +180,13 @@ def _message(fields: Object) -> Message:
     message.observation = content_text(fields.get("observation")) if returned == "result" else ""
     result = None if fields.get(returned) is None else content_text(fields[returned])
     error = as_text(fields.get("error")) if is_error_flag(fields.get("error")) else ""
+    complaint = "" if error.lower() in _FLAGS else error
     if not message.calls:
-        message.text, message.error = message.text or result or "", "" if error.lower() in _FLAGS else error
+        message.text, message.error = message.text or result or "", complaint
         return message
     call = message.calls[-1]
     result = call.result if result is None else result
-    call.result = result or (error if error and error.lower() not in _FLAGS else result)
+    call.result = complaint if complaint and not result else result
     flagged = as_word(fields.get("status")).lower() in ("error", "failed")
     call.error = bool(error) or flagged or result_failed(call.result or "")
     return message

@@ -100,6 +100,10 @@ class _Thread:
             self.messages.append(_Message(step.step, source, text, tokens := estimate_tokens(text)))
             self.fresh += tokens if source else 0
 
+    def history(self) -> list[int]:
+        """At each position, the tokens of all the messages before it."""
+        return [0, *accumulate(message.tokens for message in self.messages)]
+
 
 def context_cost(run: Run) -> ContextCost:
     """Prompt tokens as logged, else estimated from the text, and what follows from them."""
@@ -112,6 +116,7 @@ def context_cost(run: Run) -> ContextCost:
     prompts: list[Prompt] = []
     costly: list[CostlyObservation] = []
     slope, growth = _growth([], 0)
+    # The longest thread comes last, and its growth stands for the run.
     for thread in sorted(threads, key=lambda thread: len(thread.turns)):
         sizes = _sizes(thread, opening, bounded)
         slope, growth = _growth(sizes, sum(message.tokens for message in thread.messages) / len(sizes))
@@ -165,7 +170,7 @@ def _logged(step: Step) -> int | None:
 
 def _sizes(thread: _Thread, opening: int, bounded: bool) -> list[int]:
     """Each prompt's tokens. A gap in the log's counts is bridged from the count before it."""
-    history = [0, *accumulate(message.tokens for message in thread.messages)]
+    history = thread.history()
     sizes, correction = [], 0
     for turn in thread.turns:
         estimate = opening + (turn.state + turn.fresh if bounded else history[turn.seen])
@@ -181,13 +186,12 @@ def _growth(sizes: list[int], added: float) -> tuple[float, Growth]:
         return 0, "unknown"
     slope = linear_regression(range(len(sizes)), sizes).slope
     keeps_history = slope > 0.3 * added > 0 and sizes[-1] > 1.1 * sizes[0]
-    return slope, "quadratic" if keeps_history or slope * (len(sizes) - 1) / 2 > 0.3 * fmean(
-        sizes
-    ) else "linear"
+    growth_dominates = slope * (len(sizes) - 1) / 2 > 0.3 * fmean(sizes)
+    return slope, "quadratic" if keeps_history or growth_dominates else "linear"
 
 
 def _prompts(thread: _Thread, sizes: list[int], forgets: bool) -> list[Prompt]:
-    history = [0, *accumulate(message.tokens for message in thread.messages)]
+    history = thread.history()
     first = thread.turns[0]
     base = max(sizes[0] - history[first.seen] - (first.state if forgets else 0), 0)
     # Projections are scaled so that the whole history comes to what the log counted for it.
@@ -217,7 +221,7 @@ def _scale(sizes: list[int], histories: list[int]) -> float:
 def _observations(thread: _Thread, sizes: list[int], forgets: bool) -> list[CostlyObservation]:
     """An observation costs its size in each prompt that holds it: until the prompts get too small to."""
     messages = thread.messages
-    history = [0, *accumulate(message.tokens for message in messages)]
+    history = thread.history()
     # Differences of how many prompts hold each message.
     rises = [0] * (len(messages) + 1)
     oldest = previous = 0
