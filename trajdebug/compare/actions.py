@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
-from trajdebug.compare.arguments import Arguments, arguments_of, arguments_of_patch, is_wording
+from trajdebug.compare.arguments import Arguments, flat_arguments, flat_patch, is_wording
 from trajdebug.config import Config
 from trajdebug.graph import DependencyGraph, Effect, extract_values, resources_of, shell
 from trajdebug.ingest import Run, Step
@@ -118,7 +118,7 @@ def _action(piece: Step, source: Step, effects: list[Effect]) -> Action:
             wording=piece.text,
             is_message=True,
         )
-    given = (arguments_of(call) if call else {}) | arguments_of_patch(patch)
+    given = (flat_arguments(call) if call else {}) | flat_patch(patch)
     exact = {path: value for path, value in given.items() if not is_wording(path, value)}
     effect = effects[0] if call else "write"
     failed = bool(call and call.error)
@@ -178,7 +178,7 @@ def _edges(graph: DependencyGraph) -> Iterator[tuple[int, int]]:
 
 def _bystanders(piece: Step) -> set[str]:
     """Who a call is for and how it is paid. Two changes that share only these may come in either order."""
-    named = (argument for call in piece.calls for argument in arguments_of(call).items())
+    named = (argument for call in piece.calls for argument in flat_arguments(call).items())
     return {value for path, value in named if _BYSTANDER_KEY.search(path)}
 
 

@@ -20,14 +20,14 @@ _WORD = re.compile(r"[\u3400-\u9fff]|[^\W\u3400-\u9fff]+")
 _SHOWN = 160
 
 
-def arguments_of(call: Call) -> Arguments:
+def flat_arguments(call: Call) -> Arguments:
     parsed = parse_json(call.arguments)
     if parsed is None:
         return {"": call.arguments.strip()} if call.arguments.strip() else {}
     return _flatten(parsed, "")
 
 
-def arguments_of_patch(edits: list[StateEdit]) -> Arguments:
+def flat_patch(edits: list[StateEdit]) -> Arguments:
     flat: Arguments = {}
     for edit in edits:
         path = ".".join(["state", *edit.path])

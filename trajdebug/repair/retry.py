@@ -1,6 +1,6 @@
 """Diagnoses the log of a retry, and links it to the run that it repairs."""
 
-from trajdebug.compare.arguments import arguments_of
+from trajdebug.compare.arguments import flat_arguments
 from trajdebug.config import Config
 from trajdebug.diagnosis.pipeline import diagnose
 from trajdebug.diagnosis.records import Diagnosis, Instance
@@ -96,5 +96,5 @@ def _was_kept(step: Step, run: Run, repair: Repair) -> bool:
 
 
 def _act(step: Step) -> object:
-    calls = [(call.name, arguments_of(call), call.error) for call in step.calls]
+    calls = [(call.name, flat_arguments(call), call.error) for call in step.calls]
     return calls or step.text.split(), step.state and step.state.edits

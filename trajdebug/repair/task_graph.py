@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
-from trajdebug.compare.arguments import arguments_of, is_wording
+from trajdebug.compare.arguments import flat_arguments, is_wording
 from trajdebug.config import Config
 from trajdebug.graph import DependencyGraph, Effect, name_words, resources_of, shell
 from trajdebug.ingest import Call, Run, Step
@@ -141,7 +141,7 @@ class TaskGraph:
 def _names(call: Call) -> list[str]:
     return [
         value
-        for path, value in arguments_of(call).items()
+        for path, value in flat_arguments(call).items()
         if 0 < len(value) <= 200 and not is_wording(path, value)
     ]
 

@@ -109,6 +109,6 @@ class Case:
         return shown
 
 
-def cite(text: str, limit: int = 200) -> str:
+def quoted_line(text: str, limit: int = 200) -> str:
     """Words of the log or of a reply as one quoted line, which cannot pass for part of the prompt."""
     return json.dumps(one_line(text, limit), ensure_ascii=False).replace("</", "<\\/")

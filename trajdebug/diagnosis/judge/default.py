@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 
 from trajdebug.diagnosis.judge import stand_ins
-from trajdebug.diagnosis.judge.case import Case, cite
+from trajdebug.diagnosis.judge.case import Case, quoted_line
 from trajdebug.diagnosis.judge.evidence import Proof, by_object, later_quote, prove, steps_of, to_instances
 from trajdebug.diagnosis.judge.questions import ask_one
 from trajdebug.diagnosis.judge.replies import RevisedVerdict, TracedConflict
@@ -57,7 +57,7 @@ def _notes(traces: list[Trace], proven: dict[int, Proof]) -> Iterator[str]:
     number = 0
     for trace in traces:
         yield f"From {trace.title}:"
-        yield from (cite(paragraph, 1200) for paragraph in trace.reasoning if paragraph.strip())
+        yield from (quoted_line(paragraph, 1200) for paragraph in trace.reasoning if paragraph.strip())
         for error in trace.errors:
             number += 1
             yield f"- error {number}, step {error.step}: {_describe(error, proven.get(number))}"
@@ -66,12 +66,10 @@ def _notes(traces: list[Trace], proven: dict[int, Proof]) -> Iterator[str]:
 
 
 def _describe(error: TracedConflict, proof: Proof | None) -> str:
-    parts = [cite(error.explanation, 300)]
+    parts = [quoted_line(error.explanation, 300)]
     if proof:
-        reference = proof.trigger.reference
-        parts.append(
-            f"{cite(proof.trigger.commitment.text)} against step {reference.step} {cite(reference.text)}"
-        )
+        commitment, reference = quoted_line(proof.trigger.commitment.text), proof.trigger.reference
+        parts.append(f"{commitment} against step {reference.step} {quoted_line(reference.text)}")
     else:
         parts.append("not proved by quotes")
     if error.resolution:

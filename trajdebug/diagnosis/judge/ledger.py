@@ -3,7 +3,7 @@
 from functools import partial
 
 from trajdebug.diagnosis.judge import stand_ins
-from trajdebug.diagnosis.judge.case import Case, cite
+from trajdebug.diagnosis.judge.case import Case, quoted_line
 from trajdebug.diagnosis.judge.questions import Question
 from trajdebug.diagnosis.judge.replies import MOST_EDITS, LedgerPatch
 from trajdebug.diagnosis.judge.snapping import snap
@@ -32,7 +32,7 @@ class Ledger:
             self._lines.pop((section, name), None)
             if quote:
                 self._lines[section, name] = (
-                    f"- {section}, {cite(name)}: step {quote.step} {cite(quote.text)}"
+                    f"- {section}, {quoted_line(name)}: step {quote.step} {quoted_line(quote.text)}"
                 )
         while estimate_tokens(str(self)) > self._budget:
             # The oldest entry goes first, and constraints last: they bind until the end of the run.
@@ -46,7 +46,7 @@ def validate(run: Run, patch: LedgerPatch) -> dict[Key, Quote | None]:
     for edit in patch.edits:
         quote = snap(run, edit.quote.step, edit.quote.text) if edit.quote else None
         if edit.quote and not quote:
-            raise ValueError(f"the quote for {cite(edit.key, 60)} is not in step {edit.quote.step}")
+            raise ValueError(f"the quote for {quoted_line(edit.key, 60)} is not in step {edit.quote.step}")
         edits[edit.section, one_line(edit.key, 60).casefold()] = quote
     return edits
 
@@ -77,7 +77,7 @@ def _patch_question(case: Case, number: int, window: Window) -> Question[LedgerP
         LedgerPatch,
         check=check,
         stand_in=partial(stand_ins.patch, case.run, window.steps),
-        task=cite(case.run.task, 600),
+        task=quoted_line(case.run.task, 600),
         most=MOST_EDITS,
         log=window.text,
     )

@@ -3,7 +3,7 @@
 from functools import partial
 
 from trajdebug.diagnosis.judge import stand_ins
-from trajdebug.diagnosis.judge.case import Case, cite
+from trajdebug.diagnosis.judge.case import Case, quoted_line
 from trajdebug.diagnosis.judge.evidence import Proof, by_object, later_quote, prove, steps_of, to_instances
 from trajdebug.diagnosis.judge.questions import Question, ask_one
 from trajdebug.diagnosis.judge.replies import Fate, Groups, Triggers, Verdict
@@ -76,7 +76,9 @@ def _trigger_question(case: Case, number: int, part: str, index: int, room: int)
 def _cluster(case: Case, proofs: list[Proof]) -> list[list[Proof]]:
     """The model gives triggers that violate one object the same name; the others keep their own."""
     if len(proofs) > 1:
-        lines = [f"{n}. object {cite(p.object)}; {_describe(p.trigger)}" for n, p in enumerate(proofs, 1)]
+        lines = [
+            f"{n}. object {quoted_line(p.object)}; {_describe(p.trigger)}" for n, p in enumerate(proofs, 1)
+        ]
         listed = _fit(case, lines, case.room_left("cluster"), "clustering")
         question = case.question("cluster", Groups, stand_in=lambda: Groups(groups=[]), log="\n".join(listed))
         for group in ask_one(case.asker, question).groups:
@@ -100,7 +102,7 @@ def _follow(case: Case, groups: list[list[Proof]]) -> list[Instance]:
 def _lifecycle_question(case: Case, number: int, group: list[Proof]) -> Question[Fate]:
     steps = [proof.trigger.step for proof in group]
     triggers = within(case.room // 6, (_describe(proof.trigger) for proof in group))
-    values = {"object": cite(group[0].object), "triggers": triggers}
+    values = {"object": quoted_line(group[0].object), "triggers": triggers}
     since = range(steps[0], len(case.run.steps) + 1)
     digest = case.transcript.digest(case.room_left("lifecycle", **values), [steps[0], steps[-1]], since)
     if digest.shortened or digest.omitted:
@@ -114,7 +116,7 @@ def _lifecycle_question(case: Case, number: int, group: list[Proof]) -> Question
 
 
 def _attribute(case: Case, surviving: list[Instance]) -> Verdict:
-    lines = [f"- {i.state}; object {cite(i.object)}; {_describe(i.triggers[0])}" for i in surviving]
+    lines = [f"- {i.state}; object {quoted_line(i.object)}; {_describe(i.triggers[0])}" for i in surviving]
     listed = _fit(case, lines, case.room_left("attribution"), "attribution")
     origins = [instance.origin for instance in surviving]
     question = case.question(
@@ -138,6 +140,6 @@ def _fit(case: Case, lines: list[str], room: int, stage: str) -> list[str]:
 
 def _describe(trigger: Trigger) -> str:
     return (
-        f"step {trigger.step} ({trigger.kind}) {cite(trigger.commitment.text)} against step "
-        f"{trigger.reference.step} {cite(trigger.reference.text)}: {cite(trigger.explanation)}"
+        f"step {trigger.step} ({trigger.kind}) {quoted_line(trigger.commitment.text)} against step "
+        f"{trigger.reference.step} {quoted_line(trigger.reference.text)}: {quoted_line(trigger.explanation)}"
     )

@@ -4,7 +4,7 @@ from dataclasses import dataclass
 from functools import partial
 
 from trajdebug.diagnosis.judge import stand_ins
-from trajdebug.diagnosis.judge.case import Case, cite
+from trajdebug.diagnosis.judge.case import Case, quoted_line
 from trajdebug.diagnosis.judge.ledger import ledgers_before
 from trajdebug.diagnosis.judge.replies import Review, TracedConflict, WindowReview
 from trajdebug.diagnosis.judge.transcript import Window, within
@@ -99,7 +99,7 @@ def _hints(case: Case, steps: range) -> str:
     findings = [finding for finding in case.rule_findings if finding.trigger.step in steps]
     findings.sort(key=lambda finding: (bool(finding.resolution), -finding.trigger.strength))
     lines = [
-        f"- step {finding.trigger.step}: {cite(finding.trigger.explanation)}"
+        f"- step {finding.trigger.step}: {quoted_line(finding.trigger.explanation)}"
         + (f" (seems put right at step {finding.resolution.step})" if finding.resolution else "")
         for finding in findings[:_MOST_HINTS]
     ]
@@ -117,5 +117,5 @@ def _passages(case: Case, window: Window) -> str:
     }
     values = sorted(sources, key=lambda value: (len(graph.users.get(value, ())), value))
     quotes = (quote_value(case.run, sources[value], value) for value in values)
-    lines = dict.fromkeys(f"- step {quote.step}: {cite(quote.text, 300)}" for quote in quotes if quote)
+    lines = dict.fromkeys(f"- step {quote.step}: {quoted_line(quote.text, 300)}" for quote in quotes if quote)
     return within(_aside_budget(case), lines)
