@@ -1,4 +1,4 @@
-"""Takes the pictures in docs/images/ from the samples: python -m docs.screenshots"""
+"""Takes the pictures in docs/images/ from the samples: python -m docs.images.retake"""
 
 import io
 import tempfile
