@@ -36,6 +36,7 @@ def read_source(source: Source, chosen: Format | None) -> Results:
     attempt = _Attempt(source, (chosen,) if chosen else FORMATS)
     yield from attempt.read()
     if not attempt.recognised and not chosen and plugins():
+        source.stray_lines.clear()  # left by the search for JSON
         attempt = _Attempt(source, plugins())
         yield from attempt.read()
     if attempt.recognised:

@@ -109,7 +109,7 @@ def test_another_package_can_add_a_format(read, tmp_path, monkeypatch):
         run = read("Dear diary,\nnothing happened.")
     finally:
         formats.plugins.cache_clear()
-    assert (run.format, run.step(1).text) == ("diary", "nothing happened.")
+    assert (run.format, run.step(1).text, run.warnings) == ("diary", "nothing happened.", [])
 
 
 def assert_sound(items):
