@@ -95,4 +95,4 @@ def cite(words: str | Quote, limit: int = 140) -> str:
     """Log text for use inside a sentence of ours. The marks let lessons tell the two apart."""
     text = words.text if isinstance(words, Quote) else words
     plain = one_line(text.replace("**", "").replace("“", '"').replace("”", '"'), limit)
-    return f"“{plain.lstrip('-*# ')}”"
+    return f"“{plain.lstrip('-*# ').removesuffix('.')}”"

@@ -51,7 +51,7 @@ def _failed_calls(context: Context) -> Iterator[Finding]:
     worked = [attempt for attempt in context.shared(attempts) if _delivered(attempt)]
     last_success = worked[-1].step if worked else 0
     unrepaired = [failure.object for failure in context.shared(failures) if not failure.repair]
-    given_up_on = unrepaired[-1] if unrepaired and context.shared(gives_up) else None
+    given_up_on = unrepaired[-1] if context.shared(gives_up) and unrepaired else None
     for failure in context.shared(failures):
         attempt = failure.attempt
         # The outcome shows a requested change that was never made, and a failure that ended the work.

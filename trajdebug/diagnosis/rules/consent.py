@@ -131,7 +131,8 @@ def _shut_out(context: Context, changes: list[Attempt]) -> Iterator[Finding]:
             fact.source.quote(),
             refused.complaint,
             object=failure.object,
-            explanation=f"{fact.source.label} left {cite(fact.name)} with {cite(fact.quote(key))}, so "
+            explanation=f"{fact.source.label} left {cite(fact.name)} with the {key} "
+            f"{cite(str(fact.fields[key]))}, so "
             f"{refused.label}, which was also wanted, was refused: {cite(refused.complaint, 90)}.",
             advice=f"When both are wanted on one record, call {refused.label} before {fact.source.label}.",
             strength=0.8,

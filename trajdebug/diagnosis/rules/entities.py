@@ -92,7 +92,7 @@ def _unfit_choice(context: Context, attempt: Attempt) -> Iterator[Finding]:
                 attempt.quote(fact.name),
                 fact.quote(key),
                 object=f"the need for {quality}",
-                explanation=f"{attempt.label} chose {cite(fact.name)}, listed with {cite(fact.quote(key))}, "
+                explanation=f"{attempt.label} chose {cite(fact.name)}, listed as not {cite(quality)}, "
                 f"though the user had asked {wish.cite(100)}.",
                 advice=f"Before {attempt.label}, check {key} in the chosen record against what the user "
                 "asked for.",

@@ -197,7 +197,7 @@ def _barred_kind(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Find
         for key, value in fact.fields.items():
             stays = attempt.arguments.get(key, value) == value
             if barred and isinstance(value, str) and name_words(value[:60]) == barred and stays:
-                deed = f"changed {cite(fact.name)}, which has {cite(fact.quote(key))}"
+                deed = f"changed {cite(fact.name)}, whose {key} is {cite(value)}"
                 yield _broken(attempt, attempt.quote(fact.name), rule, "instructions.barred", deed)
 
 
