@@ -2,6 +2,7 @@ import asyncio
 import json
 import os
 import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -60,4 +61,6 @@ def test_the_sdks_client_drives_the_server_over_stdio(chat_log, tmp_path):
         async with mcp.Client(server, read_timeout_seconds=120) as client:
             await drive(client)
 
-    asyncio.run(connect())
+    # Once a browser test has run, Playwright's event loop occupies the main thread.
+    with ThreadPoolExecutor(1) as thread:
+        thread.submit(asyncio.run, connect()).result()

@@ -1,5 +1,7 @@
 """Who said what: the agents' own words, the user's, and the rules they were given."""
 
+import re
+
 from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.quoting import quote_span, sentences
 from trajdebug.diagnosis.reading.cues import Passage, Prose
@@ -8,6 +10,7 @@ from trajdebug.diagnosis.records import Quote
 from trajdebug.graph import is_report
 from trajdebug.ingest import Step
 
+_BARE_TAG = re.compile(r"\s*</?[\w-]+>\s*")
 _LONGEST_SEARCHED = 2500
 
 
@@ -43,7 +46,8 @@ def given_words(context: Context) -> Prose:
 
 def _task_sentences(context: Context) -> list[tuple[frozenset[str], tuple[int, int]]]:
     text = next(context.run.fields(0), ("", ""))[1][:_LONGEST_SEARCHED]
-    return [(topic_words(text[slice(*bounds)]), bounds) for bounds in sentences(text)]
+    prose = (bounds for bounds in sentences(text) if not _BARE_TAG.fullmatch(text, *bounds))
+    return [(topic_words(text[slice(*bounds)]), bounds) for bounds in prose]
 
 
 def quote_request(context: Context, about: str = "") -> Quote | None:
