@@ -16,7 +16,7 @@ _ANSWER_LABEL = re.compile(r"(?i)final answer\W{0,3}[:：]|最终答案[是为:�
 _ADMISSION = re.compile(r"however|unfortunately|could ?n[o']t|unable|cannot|failed|but |但|失败")
 _SHORTEST_CLOSING = 40
 GIVES_UP = Cue(
-    r"unable to\b",
+    r"unable to\b(?<!you're unable to)(?<!you are unable to)",
     r"could not (?:complete|finish|be (?:completed|finished|done))",
     r"i (?:cannot|can't|could not|couldn't|don't know|do not know|give up)\b",
     r"we (?:cannot|can't) (?:proceed|continue|determine)",

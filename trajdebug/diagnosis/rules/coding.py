@@ -45,7 +45,8 @@ def _did_not_apply(edit: Attempt) -> Quote | None:
         line_end = edit.result.find("\n", complaint.end())
         start = max(edit.result.rfind("\n", 0, complaint.start()), edit.output_start)
         return edit.quote_result(start, line_end if line_end > 0 else len(edit.result))
-    runs_more = edit.command is not None and shell.count_commands(edit.command) > 1
+    # A line of several commands, or a script that edits among other things, may have failed elsewhere.
+    runs_more = edit.command is not None and (shell.count_commands(edit.command) > 1 or not edit.resources)
     return edit.complaint if edit.failed and not runs_more and not failing_tests(edit) else None
 
 
