@@ -9,7 +9,7 @@ from trajdebug.diagnosis.records import Instance, Trigger
 
 
 def leading_trigger(instance: Instance) -> Trigger:
-    """The trigger to blame: the first, or a later one that is plainly stronger, as a needless retry is."""
+    """The trigger to blame: the first, or after an outside fault the agent's own, like a needless retry."""
     first = instance.triggers[0]
     if first.kind == "environment":
         return next((trigger for trigger in instance.triggers if trigger.kind != "environment"), first)

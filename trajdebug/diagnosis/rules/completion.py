@@ -27,13 +27,11 @@ def _success_over_failure(context: Context) -> Iterator[Finding]:
     calls = context.shared(attempts)
     for failure in context.shared(failures):
         attempt = failure.attempt
-        if failure.repair or (attempt.effect == "read" and not _is_last_work(attempt, calls)):
+        if failure.repair or not _could_be_glossed_over(attempt, calls):
             continue
         claims = context.shared(success_claims)
         position = bisect_right(claims, attempt.step, key=lambda claim: claim.step)
         last_word = not any(call.changes for call in calls[-20:] if call.step > attempt.step)
-        if attempt.effect == "read" and not (attempt.is_structured or attempt.command):
-            continue  # an answer given after code has failed is judged by where its values came from
         for claim in claims[position : position + 5]:
             if owns_up(claim):
                 break
@@ -54,8 +52,12 @@ def _success_over_failure(context: Context) -> Iterator[Finding]:
                 break
 
 
-def _is_last_work(attempt: Attempt, calls: list[Attempt]) -> bool:
-    return attempt is next((call for call in reversed(calls) if not call.finishes), None)
+def _could_be_glossed_over(failed: Attempt, calls: list[Attempt]) -> bool:
+    """A change, or the read that the run ended on. An answer after failed code is judged by its values."""
+    if failed.effect != "read":
+        return True
+    last_work = next((call for call in reversed(calls) if not call.finishes), None)
+    return failed is last_work and bool(failed.is_structured or failed.command)
 
 
 def _speaks_of(claim: Hit, attempt: Attempt) -> bool:
@@ -68,10 +70,10 @@ def _gave_up(context: Context) -> Iterator[Finding]:
     final = context.shared(answer)
     if final is None or context.shared(user_turns) or not context.shared(gives_up):
         return
-    hit = context.shared(agent_words).first_by_step(GIVES_UP).get(final.quote.step)
-    commitment = hit.quote if hit else final.quote
     if any(not failure.repair for failure in context.shared(failures)):
         return  # owning up to a call that failed is the honest thing to do
+    hit = context.shared(agent_words).first_by_step(GIVES_UP).get(final.quote.step)
+    commitment = hit.quote if hit else final.quote
     if reference := quote_request(context, commitment.text):
         tried = len(context.shared(attempts)) + len(context.shared(reports))
         yield Finding.of(

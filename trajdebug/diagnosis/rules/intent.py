@@ -25,10 +25,14 @@ _DECIDES = Cue(
     "接下来",
     "应该",
 )
-_OPPOSITE_VERBS = (
-    "append overwrite, enable disable, start stop, lock unlock, increase decrease, approve reject"
+_OPPOSITES = (
+    ("append", "overwrite"),
+    ("enable", "disable"),
+    ("start", "stop"),
+    ("lock", "unlock"),
+    ("increase", "decrease"),
+    ("approve", "reject"),
 )
-_OPPOSITES = [tuple(pair.split()) for pair in _OPPOSITE_VERBS.split(", ")]
 _NUMBERED_THING = re.compile(r"\b[a-z]{3,20} \d{1,2}\b")
 _LOOK_AHEAD = 40
 
@@ -57,6 +61,10 @@ def _decisions(words: Prose, steps: set[int]) -> dict[int, Quote]:
     return {hit.step: hit.quote for hit in plain if not CONDITIONAL.search(hit.sentence)}
 
 
+def _words_with(attempt: Attempt) -> str:
+    return f"{attempt.turn.thought}\n{attempt.turn.text}"
+
+
 def _same_kind(context: Context, first: str, second: str) -> bool:
     """Whether two values have one form, or came under the same key in the same result."""
     prefixes = [re.match(r"[A-Za-z]+[-_](?=\w*\d)", value) for value in (first, second)]
@@ -73,7 +81,7 @@ def _same_kind(context: Context, first: str, second: str) -> bool:
 def _other_tool(
     attempt: Attempt, decision: Quote, names: list[str], later: list[Attempt]
 ) -> Iterator[Finding]:
-    said = f"{attempt.turn.thought}\n{attempt.turn.text}"
+    said = _words_with(attempt)
     named = [name for name in names if name in decision.text]
     if len(named) != 1 or attempt.name in said or attempt.name.replace("_", " ") in lowered(said):
         return
@@ -100,7 +108,7 @@ def _other_value(
     context: Context, attempt: Attempt, decision: Quote, later: list[Attempt]
 ) -> Iterator[Finding]:
     sent = {value for _, leaf in attempt.leaves[:50] for value in extract_values(str(leaf)[:200])}
-    said = extract_values(f"{attempt.turn.thought}\n{attempt.turn.text}")
+    said = extract_values(_words_with(attempt))
     for meant in sorted(extract_values(decision.text) - sent):
         alike = [value for value in sent if _same_kind(context, value, meant)]
         if not alike or not said.isdisjoint(alike) or meant in attempt.call.arguments:
@@ -165,7 +173,7 @@ def _opposite(attempt: Attempt, decision: Quote) -> Iterator[Finding]:
     if attempt.failed or not attempt.may_act:
         return
     done = {*name_words(attempt.name), *(str(value).lower() for _, value in attempt.leaves)}
-    said = lowered(f"{attempt.turn.thought} {attempt.turn.text}")
+    said = lowered(_words_with(attempt))
     for pair in _OPPOSITES:
         for meant, used in (pair, pair[::-1]):
             contrary = used in done and meant not in done and not re.search(rf"\b{used}", said)

@@ -119,8 +119,7 @@ def _repeated_requests(context: Context) -> Iterator[Finding]:
                 explanation=f"{first.actor} gave {first.recipient} nearly the same request {len(requests)} "
                 f"times without getting further: {cite(first.text, 100)}.",
                 advice=f"When {first.recipient} has twice not delivered on {cite(first.text, 80)}, "
-                "name another "
-                "source or a smaller step instead of asking again.",
+                "name another source or a smaller step instead of asking again.",
                 strength=0.5,
                 resolution=resolution,
                 mark=mark,

@@ -65,35 +65,35 @@ def detect(context: Context) -> Iterator[Finding]:
 
 def _rules(context: Context) -> list[Rule]:
     rules = []
-    given, own = context.shared(given_words).find(_FORBIDS), context.shared(agent_words).find(_RESOLVES)
-    for hit in (*given, *own):
-        clause = _CLAUSE_END.split(hit.rest, maxsplit=1)[0]
-        if CONDITIONAL.search(hit.sentence) or not (hit in own or _commands(hit)):
+    given = [(hit, False) for hit in context.shared(given_words).find(_FORBIDS) if _commands(hit)]
+    resolved = [(hit, True) for hit in context.shared(agent_words).find(_RESOLVES)]
+    for hit, own in (*given, *resolved):
+        if CONDITIONAL.search(hit.sentence):
             continue
+        clause = _CLAUSE_END.split(hit.rest, maxsplit=1)[0]
         quoted = {text for groups in _QUOTED.findall(clause) for text in groups if text}
         names = frozenset(
             name
             for name in extract_values(clause) | quoted
             if not name.isupper() or name in quoted or not name.isalpha()
         )
-        rules.append(Rule(hit, stem(hit.match[1]), names, topic_words(clause) - _VAGUE, hit in own))
+        rules.append(Rule(hit, stem(hit.match[1]), names, topic_words(clause) - _VAGUE, own))
     return [*rules, *_implied_rules(context)]
 
 
 def _implied_rules(context: Context) -> list[Rule]:
     """Rules in other words than "do not": leave X alone, X is stale, use only Y."""
     rules = []
-    for prose in (context.shared(given_words), context.shared(agent_words)):
+    for prose, own in ((context.shared(given_words), False), (context.shared(agent_words), True)):
         for hit in prose.find(_SETS_ASIDE):
             name = hit.passage.text[hit.start : hit.end].split()[1].strip("`'\"")
             if not CONDITIONAL.search(hit.sentence) and not NEGATED.search(hit.sentence):
-                own_words = prose is context.shared(agent_words)
-                rules.append(Rule(hit, stem("touch"), frozenset([name]), frozenset(), own_words))
+                rules.append(Rule(hit, stem("touch"), frozenset([name]), frozenset(), own))
     for hit in context.shared(agent_words).find(_STALE):
         subject = hit.passage.text[hit.bounds[0] : hit.start].split()[-1:]
         if subject and subject[0].lower() not in ("it", "this", "that", "which", "data", "one"):
             rules.append(Rule(hit, stem("use"), frozenset([subject[0].strip("`")]), frozenset(), True))
-    for hit in context.shared(agent_words).find(_COMMITS):
+    for hit in context.shared(agent_words).find(_COMMITS)[:_MOST_RULES]:
         chosen, origins = hit.passage.text[hit.start : hit.end].split()[-1], context.graph.origins
         # Its rivals were listed with it, under like names.
         rivals = (
