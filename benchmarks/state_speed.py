@@ -7,8 +7,8 @@ from pathlib import Path
 
 from benchmarks.state_accuracy import warehouse
 from trajdebug import Recorder, Run
-from trajdebug.diagnosis.context import Context
-from trajdebug.diagnosis.rules import state
+from trajdebug.analysis.context import Context
+from trajdebug.diagnosis.detectors import state
 from trajdebug.ingest import read_runs
 from trajdebug.state.cost import context_cost
 from trajdebug.state.replay import state_after

@@ -1,7 +1,7 @@
 """What a detector of your own needs. Register it under the entry point ``trajdebug.detectors``."""
 
-from trajdebug.diagnosis.context import Context
+from trajdebug.analysis.context import Context
+from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.findings import Finding
-from trajdebug.diagnosis.records import Quote
 
 __all__ = ["Context", "Finding", "Quote"]

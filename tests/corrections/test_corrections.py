@@ -1,7 +1,8 @@
 import pytest
 
 from trajdebug import Correction, Store, TrajdebugError
-from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance, Quote, Trigger
+from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance, Trigger
 from trajdebug.ingest import Run, Step
 
 RUN = Run(

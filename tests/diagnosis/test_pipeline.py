@@ -7,7 +7,6 @@ import pytest
 
 from tests.diagnosis.building import call, run, say, shell, user
 from trajdebug import diagnose
-from trajdebug.diagnosis import rules
 from trajdebug.diagnosis.ranking.model import PRIOR, WEIGHTS_FILE
 from trajdebug.ingest import Call, Run, read_runs
 from trajdebug.plugin import Finding, Quote
@@ -196,12 +195,12 @@ def flags_sudo(context):
 
 def test_an_installed_detector_passes_the_same_gate_and_a_broken_one_is_reported(monkeypatch):
     entries = [
-        EntryPoint("sudo", f"{__name__}:flags_sudo", rules.ENTRY_POINT),
-        EntryPoint("gone", "no_such_package:detect", rules.ENTRY_POINT),
+        EntryPoint("sudo", f"{__name__}:flags_sudo", detectors.ENTRY_POINT),
+        EntryPoint("gone", "no_such_package:detect", detectors.ENTRY_POINT),
     ]
     monkeypatch.setattr("importlib.metadata.entry_points", lambda group: entries)
     monkeypatch.setattr(
-        "trajdebug.diagnosis.pipeline.installed_detectors", rules.installed_detectors.__wrapped__
+        "trajdebug.diagnosis.pipeline.installed_detectors", detectors.installed_detectors.__wrapped__
     )
     diagnosis = diagnose(run("Work as yourself.", shell("sudo ls", "a")))
     assert (diagnosis.critical.summary, diagnosis.critical.basis) == ("It used sudo.", "evidence")

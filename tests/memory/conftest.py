@@ -4,7 +4,8 @@ import json
 import pytest
 
 from trajdebug import Diagnosis, Memory, Run
-from trajdebug.diagnosis.records import Candidate, Instance, Quote, Trigger
+from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.records import Candidate, Instance, Trigger
 from trajdebug.ingest import Call, Step
 
 POLICY = """# Bike hire

@@ -5,13 +5,13 @@ import random
 import pytest
 
 from tests.model.scripted import CONFLICT, VERDICT, ScriptedAsker, train_run
+from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.gate import locate
 from trajdebug.diagnosis.judge import PROFILES
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.privacy import masked_run, unmask
 from trajdebug.diagnosis.judge.profiles import judge
 from trajdebug.diagnosis.judge.snapping import snap, snap_anywhere
-from trajdebug.diagnosis.records import Quote
 from trajdebug.ingest import Call, Tool
 
 SECRET = "sk-" + "a1b2" * 8

@@ -5,8 +5,9 @@ import pytest
 
 from tests.support.workflows import acts, call, make_run, says, user, workflow
 from trajdebug import TrajdebugError, diagnose
-from trajdebug.diagnosis.records import Candidate, Quote
-from trajdebug.graph import DependencyGraph
+from trajdebug.analysis.graph import DependencyGraph
+from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.records import Candidate
 from trajdebug.ingest import Call, Usage
 from trajdebug.repair import plan_repair
 from trajdebug.repair.task_graph import TaskGraph

@@ -2,8 +2,9 @@
 
 import json
 
+from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.gate import locate
-from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance, Quote, Signal, Trigger
+from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance, Signal, Trigger
 from trajdebug.ingest import Call, Run, Step
 
 LAST = 60

@@ -7,9 +7,9 @@ from functools import cached_property
 
 from trajdebug import __version__
 from trajdebug.config import Config
+from trajdebug.diagnosis.detectors import installed_detectors
 from trajdebug.diagnosis.pipeline import RULES_VERSION, diagnose
 from trajdebug.diagnosis.records import Diagnosis
-from trajdebug.diagnosis.rules import installed_detectors
 from trajdebug.ingest import Limits, LogError, LogFile, Run, TrajdebugError, read_log
 from trajdebug.patterns.summarising import summarise
 from trajdebug.store.intake import Rows

@@ -4,7 +4,8 @@ import shutil
 import textwrap
 from collections import Counter
 
-from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis, Quote
+from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis
 from trajdebug.text import count, one_line
 
 _RUNNERS_UP = 3

@@ -7,9 +7,12 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import PurePosixPath
 
+from trajdebug.analysis import shell
+from trajdebug.analysis.effects import Effect, resources_of
+from trajdebug.analysis.graph import DependencyGraph
+from trajdebug.analysis.values import extract_values
 from trajdebug.compare.arguments import Arguments, flat_arguments, flat_patch, is_wording
 from trajdebug.config import Config
-from trajdebug.graph import DependencyGraph, Effect, extract_values, resources_of, shell
 from trajdebug.ingest import Run, Step
 from trajdebug.state.replay import committed_edits
 

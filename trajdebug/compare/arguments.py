@@ -4,8 +4,9 @@ import json
 import re
 from typing import Any
 
+from trajdebug.analysis.effects import name_words
+from trajdebug.analysis.values import parse_json
 from trajdebug.compare.records import Difference
-from trajdebug.graph import name_words, parse_json
 from trajdebug.ingest import Call, StateEdit
 from trajdebug.text import clip
 

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from trajdebug.graph import Effect
+from trajdebug.analysis.effects import Effect
 from trajdebug.ingest import Record
 
 CAVEAT = "This is a distance from known good runs, not a verdict: a run can be far from them and still right."

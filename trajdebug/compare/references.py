@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from rapidfuzz import fuzz, utils
 
-from trajdebug.graph import extract_values
+from trajdebug.analysis.values import extract_values
 from trajdebug.ingest import Run
 from trajdebug.store import RunFilter, Store, StoredRun
 from trajdebug.text import one_line

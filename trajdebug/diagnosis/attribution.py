@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from trajdebug.diagnosis.context import Context
+from trajdebug.analysis.context import Context
 from trajdebug.diagnosis.findings import PROOF
 from trajdebug.diagnosis.ranking.errors import leading_trigger
 from trajdebug.diagnosis.ranking.model import Weights, confidences, shipped_weights, step_signals

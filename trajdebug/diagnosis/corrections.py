@@ -1,8 +1,8 @@
 """Lays a person's correction over an engine's diagnosis."""
 
+from trajdebug.analysis.context import Context
+from trajdebug.analysis.quotes import quote_action
 from trajdebug.diagnosis.attribution import chain_from
-from trajdebug.diagnosis.context import Context
-from trajdebug.diagnosis.quoting import quote_action
 from trajdebug.diagnosis.records import Candidate, Correction, Diagnosis, Instance
 from trajdebug.ingest import Run
 

@@ -2,7 +2,8 @@
 
 from dataclasses import dataclass
 
-from trajdebug.diagnosis.records import Quote, Trigger, TriggerKind
+from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.records import Trigger, TriggerKind
 
 PROOF = 0.5
 """The strength from which a trigger is shown as evidence rather than as a suspicion."""

@@ -3,8 +3,9 @@
 from collections.abc import Iterable
 from dataclasses import replace
 
+from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.findings import Finding
-from trajdebug.diagnosis.records import Quote, Trigger
+from trajdebug.diagnosis.records import Trigger
 from trajdebug.ingest import Run
 
 

@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from trajdebug.diagnosis.context import Context
+from trajdebug.analysis.calls import attempts_by_step
+from trajdebug.analysis.context import Context
+from trajdebug.analysis.ending import answer
+from trajdebug.analysis.quotes import Quote, quote_value
+from trajdebug.analysis.values import extract_values
 from trajdebug.diagnosis.findings import CLEAR, Finding
-from trajdebug.diagnosis.quoting import quote_value
-from trajdebug.diagnosis.reading.attempts import attempts_by_step
-from trajdebug.diagnosis.reading.ending import answer
-from trajdebug.diagnosis.records import Instance, Quote, State
-from trajdebug.graph import extract_values
+from trajdebug.diagnosis.records import Instance, State
 
 
 def state_of(*, resolved: bool, marks_outcome: bool) -> State:

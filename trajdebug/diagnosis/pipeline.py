@@ -2,16 +2,16 @@
 
 from collections.abc import Mapping
 
+from trajdebug.analysis.context import Context
 from trajdebug.config import Config
 from trajdebug.diagnosis.attribution import attribute, chain_from
 from trajdebug.diagnosis.clustering import cluster
-from trajdebug.diagnosis.context import Context
+from trajdebug.diagnosis.detectors import DETECTORS, installed_detectors
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.gate import admit
 from trajdebug.diagnosis.lifecycle import follow
 from trajdebug.diagnosis.ranking.model import Weights
 from trajdebug.diagnosis.records import Diagnosis, Instance
-from trajdebug.diagnosis.rules import DETECTORS, installed_detectors
 from trajdebug.ingest import Run
 from trajdebug.text import count
 

@@ -5,6 +5,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
+from trajdebug.analysis.quotes import Quote
 from trajdebug.ingest import Outcome, Record
 
 TriggerKind = Literal["task", "history", "intra_step", "environment"]
@@ -17,17 +18,6 @@ STATE_MEANINGS: dict[State, str] = {
     "repaired": "put right later, and left no mark",
     "dormant": "never put right, but nothing came of it",
 }
-
-
-class Quote(Record):
-    """An exact substring of one field of a step. Step 0 is the task and the instructions."""
-
-    step: int
-    text: str
-    field: str = ""
-    """Name of the field, as in ``Run.fields``. The quote gate fills it in."""
-    start: int = 0
-    """Offset in that field."""
 
 
 class Trigger(Record):

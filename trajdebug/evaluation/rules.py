@@ -2,9 +2,9 @@
 
 from collections.abc import Callable, Hashable
 
+from trajdebug.analysis.context import Context
 from trajdebug.config import Config
 from trajdebug.diagnosis.clustering import cluster
-from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.gate import admit
 from trajdebug.diagnosis.lifecycle import follow
 from trajdebug.diagnosis.pipeline import conclude, detect

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any
 
+from trajdebug.analysis.effects import effect_of
+from trajdebug.analysis.shell import command_of
 from trajdebug.foresight import declared
 from trajdebug.foresight.actions import ActionModel
 from trajdebug.foresight.conditions import State
@@ -12,8 +14,6 @@ from trajdebug.foresight.history import History, arguments_of
 from trajdebug.foresight.plans import has_references, missing_inputs, read_plan, read_tools
 from trajdebug.foresight.records import WARNING_LEVEL, Forecast, PastCall, Reason
 from trajdebug.foresight.rules import FULL_TRUST, ToolRecord
-from trajdebug.graph import effect_of
-from trajdebug.graph.shell import command_of
 from trajdebug.ingest import Call, Run, Step, TrajdebugError
 from trajdebug.state.replay import carries_state, state_after
 from trajdebug.store import Store

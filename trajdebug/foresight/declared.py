@@ -6,12 +6,12 @@ from typing import Any
 from rapidfuzz import process
 from rapidfuzz.distance import OSA
 
+from trajdebug.analysis.values import parse_json
 from trajdebug.foresight.actions import Action
 from trajdebug.foresight.conditions import State
 from trajdebug.foresight.history import arguments_of
 from trajdebug.foresight.plans import has_references
 from trajdebug.foresight.records import Reason
-from trajdebug.graph import parse_json
 from trajdebug.ingest import Call, Tool, TrajdebugError
 from trajdebug.text import one_line
 from trajdebug.text.schemas import describe_breach, offline_validator

@@ -4,10 +4,10 @@ import hashlib
 import re
 from collections.abc import Iterator
 
+from trajdebug.analysis.values import argument_leaves, parse_json
 from trajdebug.foresight.facts import facts_of
 from trajdebug.foresight.history import History, arguments_of, ids_of, objects_in
 from trajdebug.foresight.records import Observation
-from trajdebug.graph import argument_leaves, parse_json
 from trajdebug.ingest import Call, Run, Tool
 from trajdebug.store import RunFilter, Store
 from trajdebug.store import experience as sql

@@ -6,10 +6,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
+from trajdebug.analysis.effects import name_words
+from trajdebug.analysis.values import argument_leaves
 from trajdebug.foresight.conditions import is_number
 from trajdebug.foresight.history import STATUS_FIELDS, History, arguments_of, is_id, objects_in, signature_of
 from trajdebug.foresight.records import Fact
-from trajdebug.graph import argument_leaves, name_words
 from trajdebug.ingest import Call
 
 ALWAYS = Fact("always")

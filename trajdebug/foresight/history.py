@@ -5,7 +5,8 @@ import re
 from collections import defaultdict
 from typing import Any
 
-from trajdebug.graph import effect_of, name_words, parse_json
+from trajdebug.analysis.effects import effect_of, name_words
+from trajdebug.analysis.values import parse_json
 from trajdebug.ingest import Call, Run, Step
 
 STATUS_FIELDS = ("status", "state")

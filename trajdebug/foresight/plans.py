@@ -5,9 +5,9 @@ import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from typing import Any
 
+from trajdebug.analysis.values import argument_leaves
 from trajdebug.foresight.history import History, arguments_of
 from trajdebug.foresight.records import Reason
-from trajdebug.graph import argument_leaves
 from trajdebug.ingest import UNNAMED, Call, Tool, TrajdebugError, parse_call, parse_tools
 
 _REFERENCE = re.compile(

@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
 
-from trajdebug.graph import argument_leaves, name_words, parse_json
+from trajdebug.analysis.effects import name_words
+from trajdebug.analysis.values import argument_leaves, parse_json
 from trajdebug.ingest import Run
 
 QUOTED = re.compile(r"“[^”]*”(?:[^“”]*”)*|`[^`\n]+`")

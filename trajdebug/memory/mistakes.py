@@ -2,9 +2,9 @@
 
 import hashlib
 
+from trajdebug.analysis.effects import effect_of, resources_of
+from trajdebug.analysis.shell import command_of
 from trajdebug.diagnosis.records import Candidate, Diagnosis, Trigger
-from trajdebug.graph import effect_of, resources_of
-from trajdebug.graph.shell import command_of
 from trajdebug.ingest import Call, Run
 from trajdebug.memory.generalising import QUOTED, shape_of
 

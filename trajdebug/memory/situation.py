@@ -5,7 +5,8 @@ from collections.abc import Iterator
 from functools import lru_cache
 from typing import NamedTuple
 
-from trajdebug.graph import name_words, parse_json
+from trajdebug.analysis.effects import name_words
+from trajdebug.analysis.values import parse_json
 from trajdebug.ingest import Call, Run
 from trajdebug.memory.terms import terms_of
 

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
+from trajdebug.analysis.effects import effect_of
 from trajdebug.diagnosis.records import Candidate, Diagnosis
-from trajdebug.graph import effect_of
 from trajdebug.ingest import Call, Run
 from trajdebug.memory.generalising import Generaliser
 from trajdebug.memory.mistakes import call_concerned, files_changed, mistake_key

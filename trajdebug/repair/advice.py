@@ -2,9 +2,9 @@
 
 from typing import TYPE_CHECKING
 
+from trajdebug.analysis.values import extract_values
 from trajdebug.diagnosis.judge.questions import render
 from trajdebug.diagnosis.records import Candidate, Diagnosis
-from trajdebug.graph import extract_values
 from trajdebug.ingest import Record, Run, render_step
 from trajdebug.repair.guidance import LONGEST_ADVICE
 from trajdebug.repair.planning import blamed

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterator
 
-from trajdebug.diagnosis.records import Candidate, Quote
+from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.records import Candidate
 from trajdebug.ingest import Call, Run
 from trajdebug.repair.records import Change, WayOut
 from trajdebug.text import in_quotes, mask, one_line

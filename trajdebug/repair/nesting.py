@@ -3,7 +3,7 @@
 from collections import defaultdict
 from collections.abc import Iterator
 
-from trajdebug.graph import parse_json
+from trajdebug.analysis.values import parse_json
 from trajdebug.ingest import Run, Step
 from trajdebug.repair.records import Scope
 from trajdebug.text import one_line

@@ -1,9 +1,9 @@
 """Puts a repair together from a run and its diagnosis."""
 
+from trajdebug.analysis.graph import DependencyGraph
+from trajdebug.analysis.quotes import quote_action
 from trajdebug.config import Config
-from trajdebug.diagnosis.quoting import quote_action
 from trajdebug.diagnosis.records import Candidate, Diagnosis
-from trajdebug.graph import DependencyGraph
 from trajdebug.ingest import Run, TrajdebugError
 from trajdebug.repair.guidance import describe_call, write_guidance
 from trajdebug.repair.records import Change, Repair, Savings, WayOut

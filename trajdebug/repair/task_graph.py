@@ -4,9 +4,11 @@ from collections import defaultdict
 from collections.abc import Iterable
 from itertools import pairwise
 
+from trajdebug.analysis import shell
+from trajdebug.analysis.effects import Effect, name_words, resources_of
+from trajdebug.analysis.graph import DependencyGraph
 from trajdebug.compare.arguments import flat_arguments, is_wording
 from trajdebug.config import Config
-from trajdebug.graph import DependencyGraph, Effect, name_words, resources_of, shell
 from trajdebug.ingest import Call, Run, Step
 from trajdebug.repair.nesting import Nesting
 from trajdebug.repair.records import Scope

@@ -2,8 +2,9 @@
 
 import re
 
+from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.accuracy import measured_accuracy
-from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis, Quote
+from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis
 from trajdebug.ingest import Run, render_step
 from trajdebug.text import clip, count, fence, one_line, terminal_safe
 

@@ -4,7 +4,8 @@ import re
 from dataclasses import dataclass, field
 from typing import Any
 
-from trajdebug.diagnosis.records import Diagnosis, Quote
+from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run
 from trajdebug.text import Secret, find_secrets
 

@@ -6,7 +6,7 @@ from typing import Literal
 
 import streamlit as st
 
-from trajdebug.diagnosis.records import Quote
+from trajdebug.analysis.quotes import Quote
 from trajdebug.text import terminal_safe
 
 NoticeKind = Literal["info", "success", "warning", "error", "fault"]

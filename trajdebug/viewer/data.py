@@ -2,10 +2,10 @@
 
 from typing import Any
 
+from trajdebug.analysis.graph import DependencyGraph
 from trajdebug.config import load_config
 from trajdebug.diagnosis.accuracy import measured_accuracy
 from trajdebug.diagnosis.records import STATE_MEANINGS, Diagnosis
-from trajdebug.graph import DependencyGraph
 from trajdebug.ingest import Detail, Run, Step, step_view
 
 Data = dict[str, Any]

@@ -9,8 +9,8 @@ from typing import TYPE_CHECKING
 
 import networkx
 
-from trajdebug.diagnosis.quoting import quote_action
-from trajdebug.diagnosis.records import Diagnosis, Instance, Quote
+from trajdebug.analysis.quotes import Quote, quote_action
+from trajdebug.diagnosis.records import Diagnosis, Instance
 from trajdebug.ingest import Run
 from trajdebug.text import count
 

@@ -4,8 +4,8 @@ import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from trajdebug.analysis.context import Context
 from trajdebug.config import Config
-from trajdebug.diagnosis.context import Context
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.gate import admit
 from trajdebug.diagnosis.judge.privacy import masked_run

@@ -3,12 +3,13 @@
 from collections.abc import Iterable
 from dataclasses import dataclass
 
+from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.gate import check_trigger
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.replies import Citation, Conflict, TracedConflict
 from trajdebug.diagnosis.judge.snapping import snap, snap_anywhere
 from trajdebug.diagnosis.lifecycle import state_of
-from trajdebug.diagnosis.records import Instance, Quote, Trigger
+from trajdebug.diagnosis.records import Instance, Trigger
 from trajdebug.text import one_line
 
 

@@ -2,13 +2,13 @@
 
 from functools import partial
 
+from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.judge import stand_ins
 from trajdebug.diagnosis.judge.case import Case, quoted_line
 from trajdebug.diagnosis.judge.questions import Question
 from trajdebug.diagnosis.judge.replies import MOST_EDITS, LedgerPatch
 from trajdebug.diagnosis.judge.snapping import snap
 from trajdebug.diagnosis.judge.transcript import Window
-from trajdebug.diagnosis.records import Quote
 from trajdebug.ingest import Run
 from trajdebug.text import estimate_tokens, one_line
 

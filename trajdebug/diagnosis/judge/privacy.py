@@ -1,6 +1,6 @@
 """The model sees a masked copy of the run; its quotes are mapped back to the real one."""
 
-from trajdebug.diagnosis.records import Quote
+from trajdebug.analysis.quotes import Quote
 from trajdebug.ingest import Call, Run, Step
 from trajdebug.text import find_secrets, mask
 

@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 from functools import partial
 
+from trajdebug.analysis.quotes import quote_value
 from trajdebug.diagnosis.judge import stand_ins
 from trajdebug.diagnosis.judge.case import Case, quoted_line
 from trajdebug.diagnosis.judge.ledger import ledgers_before
 from trajdebug.diagnosis.judge.replies import Review, TracedConflict, WindowReview
 from trajdebug.diagnosis.judge.transcript import Window, within
-from trajdebug.diagnosis.quoting import quote_value
 from trajdebug.text import estimate_tokens
 
 _MOST_HINTS = 12

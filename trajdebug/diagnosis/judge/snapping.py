@@ -2,8 +2,8 @@
 
 import re
 
+from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.gate import locate
-from trajdebug.diagnosis.records import Quote
 from trajdebug.ingest import Run
 
 # Shorter words match too many places to be moved or mended with any confidence.

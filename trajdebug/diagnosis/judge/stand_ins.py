@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
+from trajdebug.analysis.quotes import quote_action, quote_words
 from trajdebug.diagnosis.judge import replies
-from trajdebug.diagnosis.quoting import quote_action, quote_words
 from trajdebug.ingest import Run
 
 _SENTENCE = "This sentence stands in for one that a model would write about a step of the run. "

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Collection, Sequence
 
+from trajdebug.analysis.quotes import Quote, quote_action
 from trajdebug.diagnosis.attribution import chain_from
 from trajdebug.diagnosis.gate import locate
 from trajdebug.diagnosis.judge.case import Case
@@ -10,8 +11,7 @@ from trajdebug.diagnosis.judge.pooling import pooled
 from trajdebug.diagnosis.judge.privacy import unmask
 from trajdebug.diagnosis.judge.replies import Choice, Verdict
 from trajdebug.diagnosis.lifecycle import state_of
-from trajdebug.diagnosis.quoting import quote_action
-from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance, Quote
+from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance
 from trajdebug.text import count, one_line
 
 PROMPTS_VERSION = "1"

@@ -6,7 +6,7 @@ from functools import cache
 from math import exp
 from pathlib import Path
 
-from trajdebug.diagnosis.context import Context
+from trajdebug.analysis.context import Context
 from trajdebug.diagnosis.ranking.errors import error_signals
 from trajdebug.diagnosis.ranking.signals import MEANINGS, Signals
 from trajdebug.diagnosis.ranking.turns import turn_signals

@@ -2,17 +2,16 @@
 
 from typing import NamedTuple
 
-from trajdebug.diagnosis.context import Context
-from trajdebug.diagnosis.quoting import cite, quote_action, quote_first_line, quote_value, quote_words
+from trajdebug.analysis.calls import Attempt, attempts_by_step
+from trajdebug.analysis.coding import Coding
+from trajdebug.analysis.context import Context
+from trajdebug.analysis.cues import Cue
+from trajdebug.analysis.ending import GIVES_UP
+from trajdebug.analysis.quotes import Quote, cite, quote_action, quote_first_line, quote_value, quote_words
+from trajdebug.analysis.supplied import new_values
+from trajdebug.analysis.voices import agent_words, quote_request, reports, user_words
 from trajdebug.diagnosis.ranking.signals import Signals
 from trajdebug.diagnosis.ranking.turns import ABANDONS, CHOOSES, CONCLUDES, answer_origins, proposals
-from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step
-from trajdebug.diagnosis.reading.coding import Coding
-from trajdebug.diagnosis.reading.cues import Cue
-from trajdebug.diagnosis.reading.ending import GIVES_UP
-from trajdebug.diagnosis.reading.supplied import new_values
-from trajdebug.diagnosis.reading.voices import agent_words, quote_request, reports, user_words
-from trajdebug.diagnosis.records import Quote
 from trajdebug.ingest import Step
 
 _REQUEST_WITHIN = 12

@@ -4,15 +4,15 @@ import re
 from collections import Counter
 from math import log
 
-from trajdebug.diagnosis.context import Context
+from trajdebug.analysis.calls import Attempt, attempts_by_step, previous_attempt
+from trajdebug.analysis.coding import Coding
+from trajdebug.analysis.context import Context
+from trajdebug.analysis.cues import Cue
+from trajdebug.analysis.ending import GIVES_UP, answer
+from trajdebug.analysis.supplied import new_values
+from trajdebug.analysis.voices import agent_words, reports, user_turns, user_words
+from trajdebug.analysis.words import UNREAL, is_statement
 from trajdebug.diagnosis.ranking.signals import Signals
-from trajdebug.diagnosis.reading.attempts import Attempt, attempts_by_step, previous_attempt
-from trajdebug.diagnosis.reading.coding import Coding
-from trajdebug.diagnosis.reading.cues import Cue
-from trajdebug.diagnosis.reading.ending import GIVES_UP, answer
-from trajdebug.diagnosis.reading.supplied import new_values
-from trajdebug.diagnosis.reading.voices import agent_words, reports, user_turns, user_words
-from trajdebug.diagnosis.reading.words import UNREAL, is_statement
 from trajdebug.ingest import Step
 
 CONCLUDES = Cue(

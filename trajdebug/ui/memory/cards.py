@@ -8,7 +8,7 @@ from functools import partial
 import streamlit as st
 
 from trajdebug import ui
-from trajdebug.diagnosis.records import Quote
+from trajdebug.analysis.quotes import Quote
 from trajdebug.memory.export import SKILL_NAME, Format, describe_support, export_lessons
 from trajdebug.memory.records import LABELS, Lesson
 

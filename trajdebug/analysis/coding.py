@@ -1,0 +1,92 @@
+"""Which calls of a coding run edit the project, and which test it."""
+
+import re
+from bisect import bisect_left
+
+from trajdebug.analysis import shell
+from trajdebug.analysis.calls import Attempt, attempts
+from trajdebug.analysis.context import Context
+
+_SOURCE_FILE = re.compile(
+    r"\.(?:py|pyx|[jt]sx?|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|scala|ya?ml|toml|cfg)$"
+)
+_TEST_FILE = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
+_SCRATCH_FILE = re.compile(r"(?i)^tmp/|(?:^|/)(?:repro|(?:verify|debug|scratch|demo)[^/]*$)")
+_TEST_COMMAND = re.compile(
+    r"(?<!install )\b(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|run_?tests\S*"
+    r"|(?:npm|yarn|pnpm|go|cargo|mvn|gradle|make|dotnet|\S+\.py)(?: run)? test)(?!\S)|bin/test\b"
+)
+_RUNS_SCRIPT = re.compile(r"(?:^|[;&\n] ?)(?:python[\d.]*|node|bash|sh|ruby) +([\w./-]{1,200})")
+_TESTS_FAILED = re.compile(
+    r"(?m)^(?:FAILED|FAIL:?|--- FAIL:) .*|\b[1-9]\d{0,5} (?:failed|failing|errors? in)\b.*"
+    r"|test result: FAILED.*"
+)
+
+
+def is_test_file(path: str) -> bool:
+    return bool(_TEST_FILE.search(path))
+
+
+def failing_tests(attempt: Attempt) -> tuple[int, int] | None:
+    """Where a test run's result says that tests failed."""
+    match = _TESTS_FAILED.search(attempt.result, max(0, len(attempt.result) - 4000))
+    return match.span() if match else None
+
+
+class Coding:
+    def __init__(self, context: Context) -> None:
+        self.edits: dict[Attempt, list[str]] = {}
+        """The calls that change the project's source, with the files; scratch scripts are left out."""
+        self.tests: dict[Attempt, None] = {}
+        """The calls that run a test suite, in order."""
+        self.checks: dict[Attempt, None] = {}
+        """The calls that run anything: tests, or a script of the agent's own."""
+        self._scripts: dict[str, tuple[str, ...]] = {}
+        for attempt in context.shared(attempts):
+            self._add(attempt)
+        self._applied = [
+            edit
+            for edit, files in self.edits.items()
+            if not edit.failed and not all(map(is_test_file, files))
+        ]
+
+    def last_edit(self, before: int) -> Attempt | None:
+        """The last edit before a step to code other than tests."""
+        position = bisect_left(self._applied, before, key=lambda edit: edit.step)
+        return self._applied[position - 1] if position else None
+
+    def broken_by(self, check: Attempt) -> Attempt | None:
+        """The edit that left a file unreadable, where that is why a check failed."""
+        edit = self.last_edit(check.step) if check.failed and check in self.checks else None
+        if edit is None or not re.search("SyntaxError|IndentationError", check.complaint.text):
+            return None
+        return edit if any(file.rpartition("/")[2] in check.result for file in self.edits[edit]) else None
+
+    def _add(self, attempt: Attempt) -> None:
+        written = attempt.resources if attempt.effect != "read" else []
+        if attempt.command is None:
+            if "test" in attempt.verbs and attempt.effect == "read":
+                self.tests[attempt] = self.checks[attempt] = None
+        else:
+            written = self._follow_scripts(attempt, attempt.command, written)
+        if files := [
+            path for path in written if _SOURCE_FILE.search(path) and not _SCRATCH_FILE.search(path)
+        ]:
+            self.edits[attempt] = files
+
+    def _follow_scripts(self, attempt: Attempt, command: str, written: list[str]) -> list[str]:
+        """A script that patches files edits them when it is run, not when it is written."""
+        bare = shell.skeleton(command)
+        created = shell.redirected_paths(command)
+        if created and "<<" in bare and "/" not in created[0].removeprefix("tmp/"):
+            self._scripts[created[0]] = tuple(path for path in written if path != created[0])
+            written = []
+        if _TEST_COMMAND.search(bare) and not shell.only_inspects(command):
+            self.tests[attempt] = self.checks[attempt] = None
+        for script in _RUNS_SCRIPT.findall(bare):
+            patched = self._scripts.get(script.lstrip("./"), ())
+            written = [*written, *patched]
+            if not written:
+                self.checks[attempt] = None
+        removes = shell.main_command(command).startswith("rm ")
+        return [] if removes else [path for path in written if path not in self._scripts]

@@ -1,0 +1,202 @@
+"""A patch that contradicts what was just seen or done, and an action that contradicts the state."""
+
+from collections import Counter
+from collections.abc import Iterator
+from itertools import permutations
+from typing import NamedTuple
+
+from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.detectors.state.events import Event
+from trajdebug.diagnosis.detectors.state.habits import Habits, Tally
+from trajdebug.diagnosis.detectors.state.ledger import Ledger
+from trajdebug.diagnosis.detectors.state.numbers import follows_by_arithmetic, outcomes, recount
+from trajdebug.diagnosis.detectors.state.suspicion import (
+    CERTAIN,
+    LIKELY,
+    Suspicion,
+    describe,
+    describe_event,
+    key_of,
+    quote_change,
+    quote_origin,
+    said,
+)
+from trajdebug.state.facts import Change, Fact, number_in, path_text
+from trajdebug.state.terms import is_number, normal
+
+
+class _Mismatch(NamedTuple):
+    """An event that pairs ``anchor`` with ``right``, where the patch pairs it with ``wrong``."""
+
+    event: Event
+    anchor: str
+    wrong: str
+    right: str
+
+
+def detect_patches(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
+    writes = [(change, change.new) for change in ledger.changes if change.new and change.step]
+    openings = Counter((ledger.words.slot(new.path), new.value) for change, new in writes if not change.old)
+    defaults = {
+        key for key, times in openings.items() if times > 2 and not ledger.words.is_thing(normal(key[1]))
+    }
+    writes = [
+        (change, new)
+        for change, new in writes
+        if change.old or (ledger.words.slot(new.path), new.value) not in defaults
+    ]
+    mismatches = [_mismatch(ledger, habits, change, new) for change, new in writes]
+    routine = Tally()
+    for (change, new), mismatch in zip(writes, mismatches, strict=True):
+        routine.add(ledger.words.slot(new.path), change.step, ["differs"] if mismatch else [])
+    for (change, new), mismatch in zip(writes, mismatches, strict=True):
+        habit = routine.among_others(ledger.words.slot(new.path), change.step, "differs")
+        if mismatch and (habit.held < 2 or habit.held <= 0.3 * habit.cases):
+            suspicion = _wrong_patch(ledger, change, new, mismatch, habit.rare)
+            if number_in(new) is not None and is_number(mismatch.wrong):
+                suspicion = recount(
+                    ledger, habits, suspicion, new, outcomes(number_in(change.old), [mismatch.event])
+                )
+            yield suspicion
+
+
+def _mismatch(ledger: Ledger, habits: Habits, change: Change, new: Fact) -> _Mismatch | None:
+    words = ledger.words
+    terms = words.terms(new)
+    if len(terms) > 3:
+        return None
+    sources = [
+        event for event in ledger.sources(change.step, terms) if event.is_statement and not event.failed
+    ]
+    if any(set(terms) <= set(event.terms) for event in sources):
+        return None
+    for anchor, wrong in permutations(terms, 2):
+        if ledger.link(anchor, wrong, change.step - 1) or _was_told(ledger, anchor, wrong, change.step):
+            continue
+        for event in sources:
+            if (
+                anchor not in event.terms
+                or wrong in event.terms
+                or not (words.is_thing(anchor) or words.is_thing(wrong))
+            ):
+                continue
+            rivals = [
+                term for term in event.terms if words.kind(term) == words.kind(wrong) and term != anchor
+            ]
+            elsewhere = is_number(wrong) and habits.of(event, "changes", words.slot(new.path)).rare
+            if (
+                not rivals
+                or elsewhere
+                or habits.is_ignored(event)
+                or habits.is_yet_unseen(event, change.step)
+            ):
+                continue
+            if ledger.link(anchor, rivals[-1], change.step) or follows_by_arithmetic(change, sources):
+                continue
+            return _Mismatch(event, anchor, wrong, rivals[-1])
+    return None
+
+
+def _was_told(ledger: Ledger, one: str, other: str, step: int) -> bool:
+    """Whether the write catches up with a pairing from a few steps before."""
+    recent = ledger.mentions(one, step - 6, step - 1)
+    return ledger.words.is_thing(other) and any(other in event.terms and not event.failed for event in recent)
+
+
+def _correction(ledger: Ledger, change: Change, mismatch: _Mismatch) -> Quote | None:
+    """Where the right pairing is written or acted on."""
+    for later in ledger.touching(mismatch.anchor, change.step + 1):
+        if later.new and ledger.link(mismatch.anchor, mismatch.right, later.step):
+            return quote_change(ledger.run, later)
+    if not ledger.words.is_thing(mismatch.right):
+        return None
+    actions = (
+        event
+        for event in ledger.mentions(mismatch.anchor, change.step + 1)
+        if event.call and not event.failed
+    )
+    return next((action.quote(ledger.run) for action in actions if mismatch.right in action.terms), None)
+
+
+def _wrong_patch(ledger: Ledger, change: Change, new: Fact, mismatch: _Mismatch, rare: bool) -> Suspicion:
+    event, anchor, wrong, right = mismatch
+    actions = (later for later in ledger.mentions(anchor, change.step + 1) if later.call)
+    use = next((action for action in actions if wrong in action.terms), None)
+    end = ledger.end_of(new, change.step)
+    source = "its own action" if event.call else "the observation"
+    return Suspicion(
+        detector="state.wrong_patch",
+        step=change.step,
+        kind="intra_step" if event.call and event.step == change.step else "history",
+        object=f"{new.value} in {path_text(new.path)}",
+        commitment=quote_change(ledger.run, change),
+        reference=event.quote(ledger.run),
+        explanation=f"The patch writes {describe(new)}, but {source} says {said(event.spelling(right))}: "
+        f"{describe_event(event)}.",
+        advice=f"Copy what goes into {key_of(new)} exactly from {source}.",
+        strength=CERTAIN if rare else LIKELY,
+        stakes=ledger.words.things((anchor, wrong, right)),
+        repair=_correction(ledger, change, mismatch),
+        end=quote_change(ledger.run, end) if end else None,
+        use=use.quote(ledger.run) if use else None,
+        needs_proof=not rare and is_number(wrong),
+    )
+
+
+def detect_actions(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
+    for action in ledger.events:
+        if not action.call or not action.is_statement:
+            continue
+        for (first, anchor), (second, wrong) in permutations(enumerate(action.terms), 2):
+            habit = habits.of(action, "linked", *sorted((first, second)))
+            expected = habit.usual or (action.failed and not habit.rare and not is_number(wrong))
+            if not expected or not ledger.words.is_thing(anchor) or habits.just_told(action, anchor, wrong):
+                continue
+            rival = max(
+                _rivals(ledger, action, anchor, wrong),
+                key=lambda rival: habits.of(action, "reads", ledger.words.slot(rival[0].path)),
+                default=None,
+            )
+            if rival and rival[1] not in action.terms and not _is_mended(ledger, action, anchor, wrong):
+                yield _wrong_action(ledger, action, anchor, wrong, rival, habit.usual)
+                break
+
+
+def _rivals(ledger: Ledger, action: Event, anchor: str, term: str) -> list[tuple[Fact, str]]:
+    """What the state had before the step, else what the step's own patch wrote."""
+    if ledger.link(anchor, term, action.step - 1):
+        return []
+    return ledger.rivals(anchor, term, action.step - 1) or ledger.rivals(anchor, term, action.step)
+
+
+def _is_mended(ledger: Ledger, action: Event, anchor: str, term: str) -> bool:
+    """Whether it is the state that is behind: the action works, and an earlier event bears it out."""
+    return not action.failed and _was_told(ledger, anchor, term, action.step)
+
+
+def _wrong_action(
+    ledger: Ledger, action: Event, anchor: str, wrong: str, rival: tuple[Fact, str], usual: bool
+) -> Suspicion:
+    assert action.call is not None
+    fact, right = rival
+    name = action.call.name
+    later = (
+        event for event in ledger.mentions(anchor, action.step + 1) if event.call and event.call.name == name
+    )
+    retry = next(
+        (event for event in later if not event.failed and (action.failed or right in event.terms)), None
+    )
+    return Suspicion(
+        detector="state.wrong_action",
+        step=action.step,
+        object=f"{name} of {action.spelling(anchor)}",
+        commitment=action.quote(ledger.run),
+        reference=quote_origin(ledger, fact, action.step + 1),
+        explanation=f"The action {describe_event(action)} uses {said(action.spelling(wrong))}, "
+        f"but the state has {describe(fact)}.",
+        advice=f"Take the arguments of {said(name)} from {said(fact.path[0])} in the state.",
+        strength=CERTAIN if usual else LIKELY,
+        stakes=ledger.words.things((anchor, wrong, right)),
+        repair=retry.quote(ledger.run) if retry else None,
+        use=None if action.failed else action.quote(ledger.run),
+    )

@@ -1,0 +1,93 @@
+"""Noise written into the state: a value taken from the kind of line that the agent otherwise passes over."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+
+from trajdebug.diagnosis.detectors.state import cues
+from trajdebug.diagnosis.detectors.state.events import Event
+from trajdebug.diagnosis.detectors.state.habits import Habits
+from trajdebug.diagnosis.detectors.state.ledger import Ledger
+from trajdebug.diagnosis.detectors.state.numbers import is_among, numbers_in, recount
+from trajdebug.diagnosis.detectors.state.suspicion import (
+    LIKELY,
+    Suspicion,
+    describe,
+    describe_event,
+    quote_change,
+)
+from trajdebug.state.facts import Change, Fact, number_in, path_text
+
+
+def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
+    for change in ledger.changes:
+        if not (change.step and change.new):
+            continue
+        words = ledger.words
+        terms = words.terms(change.new)
+        sources = ledger.sources(change.step, words.things(terms) or terms)
+        stated = [event for event in sources if _states(ledger, event, change)]
+        whole = [event for event in stated if set(terms) <= set(event.terms)] or stated
+        if whole and all(_is_noise(ledger, habits, event, change.new) for event in whole):
+            suspicion, old = _suspicion(ledger, habits, change, change.new, whole[0]), number_in(change.old)
+            yield (
+                suspicion
+                if old is None
+                else recount(ledger, habits, replace(suspicion, aimless=False), change.new, {old})
+            )
+
+
+def _states(ledger: Ledger, event: Event, change: Change) -> bool:
+    """Whether an event gives the value that was written, or the amount by which it moved."""
+    new, old = number_in(change.new), number_in(change.old)
+    if new is not None and old is not None and is_among(new - old, numbers_in([event])):
+        return True
+    return set(ledger.words.values(change.fact)) <= set(event.terms)
+
+
+def _is_noise(ledger: Ledger, habits: Habits, event: Event, fact: Fact) -> bool:
+    if event.call or event.failed:
+        return False
+    habit = habits.of(event, "changes", ledger.words.slot(fact.path))
+    if habit.rare or (habit.cases > 2 and habit.held <= 0.34 * habit.cases):
+        usual = (habits.of(event, "taken up", position).usual for position in range(len(event.terms)))
+        return not any(usual) and (habit.cases > 4 or not cues.CHANGE.search(event.text))
+    return bool(cues.NOISE.search(event.text))
+
+
+def _undoing(ledger: Ledger, change: Change) -> Change | None:
+    """Where a fact that the noise pushed out of the state comes back."""
+    terms = ledger.words.things(ledger.words.terms(change.fact))
+    for term in sorted(terms):
+        displaced = {other.old for other in ledger.touching(term, change.step, change.step) if other.old}
+        if back := next(
+            (later for later in ledger.touching(term, change.step + 1) if later.new in displaced), None
+        ):
+            return back
+    return None
+
+
+def _suspicion(ledger: Ledger, habits: Habits, change: Change, new: Fact, event: Event) -> Suspicion:
+    run, words = ledger.run, ledger.words
+    terms = set(words.terms(new))
+    stakes = words.things(terms)
+    later = ledger.mentions(ledger.rarest(stakes) or "", change.step + 1)
+    use = next((action for action in later if action.call and terms <= set(action.terms)), None)
+    end, undoing = ledger.end_of(new, change.step), _undoing(ledger, change)
+    habit = habits.of(event, "changes", words.slot(new.path))
+    usually = f"; it passes over {habit.cases - habit.held} like it" if habit.known else ""
+    return Suspicion(
+        detector="state.noise",
+        step=change.step,
+        object=f"{new.value} in {path_text(new.path)}",
+        commitment=quote_change(run, change),
+        reference=event.quote(run),
+        explanation=f"The patch writes {describe(new)} from a line that is no news about the task, "
+        f"{describe_event(event)}{usually}.",
+        advice=f"Keep lines such as {describe_event(event)} out of the state: write only what is needed.",
+        strength=LIKELY,
+        stakes=stakes,
+        repair=quote_change(run, undoing) if undoing else None,
+        end=quote_change(run, end) if end else None,
+        use=use.quote(run) if use else None,
+        aimless=True,
+    )
