@@ -10,7 +10,22 @@ from .files.source import Source
 from .finding import find_logs
 from .formats import format_names, unknown_format
 from .reading import raw_source, read_log, read_runs
-from .records import Call, Outcome, Record, Role, Run, StateChange, StateEdit, Step, Tool, Usage
+from .records import (
+    Call,
+    Evidence,
+    FailedTest,
+    Failure,
+    FailureKind,
+    Outcome,
+    Record,
+    Role,
+    Run,
+    StateChange,
+    StateEdit,
+    Step,
+    Tool,
+    Usage,
+)
 from .state.patches import apply_edit, copy_value, merge_edits, merge_patch, same_value, state_diff, value_at
 from .summary import ImportSummary
 from .values import Row
@@ -21,6 +36,10 @@ __all__ = [
     "UNNAMED",
     "Call",
     "Detail",
+    "Evidence",
+    "FailedTest",
+    "Failure",
+    "FailureKind",
     "ImportSummary",
     "Limits",
     "LogError",

@@ -2,12 +2,14 @@
 
 from collections.abc import Iterator
 from datetime import datetime
+from itertools import chain
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 Outcome = Literal["failed", "passed", "unknown"]
 Role = Literal["agent", "user", "environment"]
+FailureKind = Literal["tests", "actions", "answer", "timeout", "crash", "reported", "infrastructure"]
 
 
 class Record(BaseModel):
@@ -113,8 +115,45 @@ class Tool(Record):
     """JSON Schema of the arguments."""
 
 
+class Evidence(Record):
+    """Words that show how a run failed, exactly as their source has them."""
+
+    source: str
+    """A file of the job, such as ``verifier/ctrf.json``, or who said it."""
+    text: str
+
+
+class FailedTest(Record):
+    name: str
+    message: str = ""
+    """The assertion or error, where the report gives it."""
+    trace: str = ""
+    """The report's longer account: the test's source, the traceback and what was printed."""
+    passed_before: bool = False
+    """Whether it passed before the run, so that the agent broke it."""
+
+
+class Failure(Record):
+    """How a run failed. A harness's files, the user and the log's own ending all give this record."""
+
+    kind: FailureKind
+    summary: str
+    evidence: list[Evidence] = Field(default_factory=list)
+    """Holds each test's name and message, each expected call's arguments and each expected answer."""
+    tests: list[FailedTest] = Field(default_factory=list)
+    expected_calls: list[Call] | None = None
+    """What the agent should have called. Empty when it should have changed nothing."""
+    expected_answers: list[str] = Field(default_factory=list)
+    """What the agent should have said; all of them, where there are several."""
+
+    @property
+    def text(self) -> str:
+        """What a quote of the failure is looked up in."""
+        return "\n".join(evidence.text for evidence in self.evidence)
+
+
 class Run(Record):
-    """One attempt of an agent at one task. It never holds a benchmark's answer or labels."""
+    """One attempt of an agent at one task. Only ``failure`` may hold a benchmark's answer."""
 
     id: str = ""
     """Derived from the content, so the same run gets the same id from any file name."""
@@ -126,6 +165,9 @@ class Run(Record):
     instructions: str = ""
     """The system prompt or policy."""
     outcome: Outcome = "unknown"
+    task_id: str | None = None
+    """Shared by all tries at one task. Like ``failure``, it is no part of ``id``."""
+    failure: Failure | None = None
     model: str | None = None
     tools: list[Tool] = Field(default_factory=list)
     initial_state: dict[str, JsonValue] | None = None
@@ -141,9 +183,14 @@ class Run(Record):
         return self.steps[number - 1]
 
     def fields(self, number: int) -> Iterator[tuple[str, str]]:
-        """Yield the quotable fields of a step. Step 0 is the task and the instructions."""
+        """Yield the quotable fields of a step. Step 0 is the task, the instructions and the failure."""
         if number:
             return self.step(number).fields()
+        failure = self.failure.text if self.failure else ""
+        return chain(self.opening(), [("failure", failure)] if failure else [])
+
+    def opening(self) -> Iterator[tuple[str, str]]:
+        """Yield what the agent was told before its first step, as (name, text)."""
         opening = (("task", self.task), ("instructions", self.instructions))
         return ((name, text) for name, text in opening if text)
 

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
     from trajdebug.store import RunFilter as RunFilter
     from trajdebug.store import Store as Store
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
 
 _EXPORTS = {
     "Comparison": "compare",

@@ -7,6 +7,7 @@ import pytest
 
 from tests.diagnosis.building import call, run, say, shell, user
 from trajdebug import diagnose
+from trajdebug.diagnosis import detectors
 from trajdebug.diagnosis.ranking.model import PRIOR, WEIGHTS_FILE
 from trajdebug.ingest import Call, Run, read_runs
 from trajdebug.plugin import Finding, Quote

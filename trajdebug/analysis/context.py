@@ -1,6 +1,6 @@
 """What detectors are given: the run, and what is worked out once about it."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from functools import cached_property
 from typing import Any, TypeVar, cast
 
@@ -12,9 +12,11 @@ T = TypeVar("T")
 
 
 class Context:
-    def __init__(self, run: Run, config: Config | None = None) -> None:
+    def __init__(self, run: Run, config: Config | None = None, passing: Sequence[Run] = ()) -> None:
         self.run = run
         self.config = config or Config()
+        self.passing = passing
+        """Runs that did the same task and passed."""
         self._shared: dict[Callable[..., Any], Any] = {}
 
     @cached_property

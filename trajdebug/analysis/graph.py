@@ -56,7 +56,7 @@ class DependencyGraph:
         self._out_of: dict[int, list[Dependency]] = defaultdict(list)
         self._last_writer: dict[str, int] = {}
         self._addressed: dict[str, int] = {}
-        for field, text in run.fields(0):
+        for field, text in run.opening():
             self._introduce(extract_values(text), Mention(0, field, True))
         for step in run.steps:
             self._add_values(step)

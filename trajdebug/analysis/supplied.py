@@ -13,7 +13,7 @@ class Supplied:
     """Each value is searched for once, however many steps ask."""
 
     def __init__(self, context: Context) -> None:
-        texts = [text.lower() + _GAP for _, text in context.run.fields(0)]
+        texts = [text.lower() + _GAP for _, text in context.run.opening()]
         self._known_at = [length := sum(map(len, texts))]
         """For each step, how much of the text it could have seen."""
         for step in context.run.steps:

@@ -44,7 +44,7 @@ def given_words(context: Context) -> Prose:
 
 
 def _task_sentences(context: Context) -> list[tuple[frozenset[str], tuple[int, int]]]:
-    text = next(context.run.fields(0), ("", ""))[1][:_LONGEST_SEARCHED]
+    text = next(context.run.opening(), ("", ""))[1][:_LONGEST_SEARCHED]
     prose = (bounds for bounds in sentences(text) if not _BARE_TAG.fullmatch(text, *bounds))
     return [(topic_words(text[slice(*bounds)]), bounds) for bounds in prose]
 
@@ -53,4 +53,4 @@ def quote_request(context: Context, about: str = "") -> Quote | None:
     """The sentence of the task that has most to do with a passage, else its first."""
     wanted = topic_words(about[:500])
     best = max(context.shared(_task_sentences), key=lambda sentence: len(wanted & sentence[0]), default=None)
-    return quote_span(0, *next(context.run.fields(0)), *best[1]) if best else None
+    return quote_span(0, *next(context.run.opening()), *best[1]) if best else None

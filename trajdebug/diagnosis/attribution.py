@@ -51,7 +51,8 @@ def _candidate(
         instance, trigger = error
         candidate.basis = "evidence" if instance.survives and trigger.strength >= PROOF else "suspect"
         candidate.summary, candidate.advice = trigger.explanation, trigger.advice
-        candidate.instance = instance.id
+        candidate.grounds = "conflict" if candidate.basis == "evidence" else "position"
+        candidate.instance, candidate.cause = instance.id, trigger.cause
         candidate.commitment, candidate.reference = trigger.commitment, trigger.reference
     else:
         summary, candidate.advice, commitment = suspicion(context, step, signals)

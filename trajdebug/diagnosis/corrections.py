@@ -22,7 +22,8 @@ def apply_correction(run: Run, diagnosis: Diagnosis, correction: Correction) -> 
     ]
     if correction.critical:
         chosen = _candidate_at(run, correction.critical, ranking, instances)
-        chosen = chosen.model_copy(update={"confidence": 1.0, "summary": correction.note or chosen.summary})
+        summary = correction.note or chosen.summary
+        chosen = chosen.model_copy(update={"confidence": 1.0, "summary": summary, "grounds": "correction"})
         ranking = [chosen, *(candidate for candidate in ranking if candidate.step != chosen.step)]
     changes = {"ranking": ranking, "instances": instances, "correction": correction}
     corrected = diagnosis.model_copy(update=changes)

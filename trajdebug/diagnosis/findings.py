@@ -41,6 +41,7 @@ class Finding:
         explanation: str,
         advice: str,
         strength: float,
+        cause: str = "",
         resolution: Quote | None = None,
         mark: Quote | None = None,
         values: tuple[str, ...] = (),
@@ -54,6 +55,7 @@ class Finding:
             reference=reference,
             detector=detector,
             explanation=explanation,
+            cause=cause,
             advice=advice,
             strength=strength,
         )

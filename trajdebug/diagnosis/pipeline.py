@@ -1,6 +1,6 @@
 """Runs the four stages on the ``rules`` engine."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from trajdebug.analysis.context import Context
 from trajdebug.config import Config
@@ -18,12 +18,18 @@ from trajdebug.text import count
 RULES_VERSION = "2"
 
 
-def diagnose(run: Run, *, config: Config | None = None, hints: Mapping[int, str] | None = None) -> Diagnosis:
+def diagnose(
+    run: Run,
+    *,
+    config: Config | None = None,
+    hints: Mapping[int, str] | None = None,
+    passing: Sequence[Run] = (),
+) -> Diagnosis:
     """Diagnose a run without a model.
 
-    ``hints`` maps steps to outside reasons to suspect them, such as a departure from passing runs.
+    ``hints`` maps steps to reasons to suspect them, and ``passing`` holds runs of the same task.
     """
-    context = Context(run, config)
+    context = Context(run, config, passing)
     findings, failures = detect(context)
     findings, rejected = admit(run, findings)
     diagnosis = conclude(context, follow(context, cluster(findings)), hints=hints)
@@ -42,12 +48,15 @@ def conclude(
     weights: Weights | None = None,
 ) -> Diagnosis:
     run = context.run
-    ranking = [] if run.outcome == "passed" else attribute(context, instances, hints or {}, weights)
+    blameless = run.outcome == "passed" or (run.failure is not None and run.failure.kind == "infrastructure")
+    ranking = [] if blameless else attribute(context, instances, hints or {}, weights)
     return Diagnosis(
         run=run.id,
         file=run.file,
         outcome=run.outcome,
         steps=len(run.steps),
+        task_id=run.task_id,
+        failure=run.failure,
         ranking=ranking,
         instances=instances,
         chain=chain_from(context, ranking[0].step) if ranking else [],

@@ -1,16 +1,18 @@
 """What a diagnosis is made of. Both engines return these records."""
 
 import json
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
-from pydantic import Field
+from pydantic import Field, model_validator
 
 from trajdebug.analysis.quotes import Quote
-from trajdebug.ingest import Outcome, Record
+from trajdebug.ingest import Failure, Outcome, Record
 
 TriggerKind = Literal["task", "history", "intra_step", "environment"]
 State = Literal["repaired", "costly", "dormant", "active"]
 Basis = Literal["evidence", "suspect"]
+Grounds = Literal["correction", "replay", "conflict", "model", "position"]
+"""Why a step is named, strongest first. Position alone gives a step worth reading, never a finding."""
 
 STATE_MEANINGS: dict[State, str] = {
     "active": "never put right, and the outcome rests on it",
@@ -29,9 +31,11 @@ class Trigger(Record):
     reference: Quote
     detector: str = ""
     explanation: str = ""
-    """One sentence on what went wrong, in this run's own terms."""
+    """What went wrong, in this run's own terms. It may give away what a checker expected."""
+    cause: str = ""
+    """The mistake in words that hold for any task. Runs with the same cause form one pattern."""
     advice: str = ""
-    """One sentence that tells the agent what to do instead."""
+    """One sentence that tells the agent what to do instead. It never gives away what a checker expected."""
     strength: float = 0.5
     """How sure the detector is that this is a real error, from 0 to 1."""
 
@@ -78,12 +82,26 @@ class Candidate(Record):
     confidence: float
     basis: Basis
     """``evidence``: two quotes prove a conflict. ``suspect``: the outcome rests on it, unproven."""
+    grounds: Grounds = "position"
     summary: str
+    cause: str = ""
     advice: str = ""
     instance: str | None = None
     commitment: Quote | None = None
     reference: Quote | None = None
     signals: list[Signal] = Field(default_factory=list)
+
+
+class Episode(Record):
+    """The steps from one request of the user's to the next."""
+
+    first: int
+    last: int
+    task: str
+    outcome: Outcome
+    critical: int | None = None
+    correction: Quote | None = None
+    """The user's words that show it went wrong."""
 
 
 class Spending(Record):
@@ -115,6 +133,10 @@ class Diagnosis(Record):
     engine: str = "rules"
     outcome: Outcome
     steps: int
+    task_id: str | None = None
+    failure: Failure | None = None
+    """How the run failed, summed up with what its log adds. With ``infrastructure`` no step is blamed."""
+    episodes: list[Episode] = Field(default_factory=list)
     ranking: list[Candidate] = Field(default_factory=list)
     """Best first. Empty when the run passed or there is no step to blame."""
     instances: list[Instance] = Field(default_factory=list)
@@ -133,13 +155,23 @@ class Diagnosis(Record):
     correction: Correction | None = None
     """Set when a person's correction has been applied to the ranking and the instances."""
 
+    @model_validator(mode="after")
+    def _state_grounds(self) -> Self:
+        """Diagnoses that were stored by 0.1.0 name no grounds."""
+        for candidate in self.ranking:
+            if "grounds" not in candidate.model_fields_set:
+                proved: Grounds = "conflict" if candidate.basis == "evidence" else "position"
+                candidate.grounds = "model" if self.engine == "model" else proved
+        return self
+
     @property
     def critical(self) -> Candidate | None:
         return self.ranking[0] if self.ranking else None
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``analyze --json`` prints."""
-        record = self.model_dump(mode="json")
+        details = {"tests", "expected_calls", "expected_answers"}
+        record = self.model_dump(mode="json", exclude={"failure": details})
         return {"schema": 1, **record, "critical": next(iter(record["ranking"]), None)}
 
     def to_json(self) -> str:

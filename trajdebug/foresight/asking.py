@@ -23,7 +23,7 @@ class Guess(Record):
 
 def ask_model(job: "ModelJob", call: Call, tool: Tool | None, run: Run, earlier: Sequence[Call]) -> Reason:
     """The same question is answered from the store's cache."""
-    context = [f"{name.title()}: {clip(mask(text), 4000)}" for name, text in run.fields(0)]
+    context = [f"{name.title()}: {clip(mask(text), 4000)}" for name, text in run.opening()]
     context += [clip(mask(render_step(step, "medium")), 1500) for step in run.steps[-_RECENT_STEPS:]]
     context += [f"Planned before it: {_shown(past)}" for past in earlier[-_RECENT_STEPS:]]
     prompt = render(

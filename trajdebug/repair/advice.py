@@ -44,7 +44,7 @@ def ask_for_advice(job: "ModelJob", run: Run, diagnosis: Diagnosis, step: int | 
 def _excerpt(run: Run, candidate: Candidate) -> str:
     close = {candidate.step, candidate.reference.step if candidate.reference else 0}
     around = {*range(candidate.step - _LEAD_UP, candidate.step), len(run.steps)}
-    parts = [f"{name.title()}: {clip(mask(text), 6000)}" for name, text in run.fields(0)]
+    parts = [f"{name.title()}: {clip(mask(text), 6000)}" for name, text in run.opening()]
     parts += [
         clip(mask(render_step(step, "high" if step.step in close else "medium")), 4000)
         for step in run.steps

@@ -107,7 +107,7 @@ def _operands(context: Context, step: int) -> list[float]:
 
 def _given_before(context: Context, last: int, first: int) -> Iterator[str]:
     """The text that the task, users and tools had supplied when a step began."""
-    yield from (text for _, text in context.run.fields(0))
+    yield from (text for _, text in context.run.opening())
     for step in context.run.steps[max(first, 0) : last]:
         for field, text in step.fields():
             if is_supplied(step, field) and (step.step < last or field == "observation"):

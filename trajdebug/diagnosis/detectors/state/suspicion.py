@@ -109,7 +109,7 @@ def quote_origin(ledger: Ledger, fact: Fact, before: int) -> Quote:
 
 def quote_mention(ledger: Ledger, terms: tuple[str, ...], key: str, step: int) -> Quote:
     run = ledger.run
-    for field, text in run.fields(0):
+    for field, text in run.opening():
         if (start := text.find(key)) >= 0:
             return quote_around(0, field, text, start, start + len(key))
     event = next(
