@@ -11,8 +11,11 @@ from trajdebug.ingest import Failure, Outcome, Record
 TriggerKind = Literal["task", "history", "intra_step", "environment"]
 State = Literal["repaired", "costly", "dormant", "active"]
 Basis = Literal["evidence", "suspect"]
-Grounds = Literal["correction", "replay", "conflict", "model", "position"]
-"""Why a step is named, strongest first. Position alone gives a step worth reading, never a finding."""
+Grounds = Literal["correction", "replay", "conflict", "model", "comparison", "position"]
+"""Why a step is named, strongest first. ``comparison`` is a difference from the passing runs of the task.
+
+Position alone gives a step worth reading, never a finding.
+"""
 
 STATE_MEANINGS: dict[State, str] = {
     "active": "never put right, and the outcome rests on it",
