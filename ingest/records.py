@@ -9,6 +9,7 @@ from pydantic import BaseModel, ConfigDict, Field, JsonValue
 
 Outcome = Literal["failed", "passed", "unknown"]
 Role = Literal["agent", "user", "environment"]
+Stop = Literal["interrupted", "rejected", "reverted"]
 FailureKind = Literal["tests", "actions", "answer", "timeout", "crash", "reported", "infrastructure"]
 
 
@@ -84,6 +85,13 @@ class Step(Record):
     state: StateChange | None = None
     error: str = ""
     """Why the turn itself failed, such as a model call that timed out."""
+    stopped: Stop | None = None
+    """The user cut this turn short, refused one of its calls, or later took it back.
+
+    A tool's notice may hold the mark. A notice that is ``reverted`` stands for turns that were left out.
+    """
+    compaction: bool = False
+    """Whether the text is a summary that replaced the earlier steps in the model's context."""
     parent: int | None = None
     """For a sub-agent's step, the step that delegated to it."""
     usage: Usage | None = None
@@ -168,6 +176,10 @@ class Run(Record):
     task_id: str | None = None
     """Shared by all tries at one task. Like ``failure``, it is no part of ``id``."""
     failure: Failure | None = None
+    session: str | None = None
+    """A coding tool's own id for the session. Unlike ``id``, it stays the same as the log grows."""
+    project: str | None = None
+    """The folder that a coding tool worked in."""
     model: str | None = None
     tools: list[Tool] = Field(default_factory=list)
     initial_state: dict[str, JsonValue] | None = None

@@ -4,6 +4,7 @@ from .content import content_text
 from .conversation import add_conversation, read_conversation, read_messages
 from .dialects import ROLES, is_message, parse_message, parse_usage
 from .message import Message, Result
+from .session import Session, sessions, split_injected
 from .textcalls import answer_together, looks_like_result, resolve_text_calls, split_prose
 from .tools import parse_call, parse_calls, parse_tools
 from .transcript import Transcript, has_room
@@ -13,6 +14,7 @@ __all__ = [
     "ROLES",
     "Message",
     "Result",
+    "Session",
     "Transcript",
     "add_conversation",
     "answer_together",
@@ -28,6 +30,8 @@ __all__ = [
     "read_conversation",
     "read_messages",
     "resolve_text_calls",
+    "sessions",
+    "split_injected",
     "split_prose",
     "written_actions",
 ]

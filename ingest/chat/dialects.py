@@ -216,11 +216,19 @@ def parse_usage(raw: Json) -> Usage | None:
     if "input_cache_read" in usage and prompt is not None:
         usage = {**usage, "input_cached_tokens": usage["input_cache_read"]}
     if "prompt_tokens" not in usage and prompt is not None:
-        # Anthropic, Inspect and Langfuse count cached tokens apart from the rest of the prompt.
+        # Anthropic, Inspect, Langfuse and pi count cached tokens apart from the rest of the prompt.
         read = as_count(
-            first(usage, "cache_read_input_tokens", "input_tokens_cache_read", "input_cached_tokens")
+            first(
+                usage,
+                "cache_read_input_tokens",
+                "input_tokens_cache_read",
+                "input_cached_tokens",
+                "cacheRead",
+            )
         )
-        written = as_count(first(usage, "cache_creation_input_tokens", "input_tokens_cache_write"))
+        written = as_count(
+            first(usage, "cache_creation_input_tokens", "input_tokens_cache_write", "cacheWrite")
+        )
         prompt += (read or 0) + (written or 0)
         cached = cached if read is None else read
     return Usage(prompt=prompt, completion=completion, cached=cached)

@@ -4,7 +4,7 @@ from dataclasses import dataclass, field
 from datetime import datetime
 from typing import Literal
 
-from ..records import Call, Usage
+from ..records import Call, Stop, Usage
 from ..values import Json
 
 Speaker = Literal["system", "user", "agent", "tool", "environment"]
@@ -32,6 +32,8 @@ class Message:
     calls: list[Call] = field(default_factory=list)
     results: list[Result] = field(default_factory=list)
     error: str = ""
+    stopped: Stop | None = None
+    compaction: bool = False
     usage: Usage | None = None
     time: datetime | None = None
     model: str = ""

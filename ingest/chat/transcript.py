@@ -3,6 +3,7 @@
 import re
 from collections import Counter, defaultdict, deque
 from dataclasses import dataclass
+from typing import Self
 
 from ..files.source import Source
 from ..outcomes import result_failed
@@ -48,9 +49,9 @@ class Transcript:
         self._replies: dict[str, Step] = {}
         self._growing: Step | None = None
 
-    def branch(self, actor: str, parent: Step | None) -> "Transcript":
+    def branch(self, actor: str, parent: Step | None) -> Self:
         """A transcript for a sub-agent, whose steps go into the same run."""
-        branch = Transcript(self.source, self.run)
+        branch = type(self)(self.source, self.run)
         branch.actor, branch.parent, branch.skipped = actor, parent.step if parent else None, self.skipped
         branch._is_branch = True
         return branch
@@ -113,6 +114,7 @@ class Transcript:
                 _extended(step.text, message.text),
             )
             step.error, step.usage = step.error or message.error, message.usage or step.usage
+            step.stopped = step.stopped or message.stopped
             known = {
                 (call.id, call.name, call.arguments) for call in step.calls[-20:] if call.id and message.reply
             }
@@ -142,6 +144,8 @@ class Transcript:
             thought=message.thought,
             text=message.text,
             error=message.error,
+            stopped=message.stopped,
+            compaction=message.compaction,
             parent=self.parent,
             usage=message.usage,
             time=message.time,
@@ -162,21 +166,21 @@ class Transcript:
                 if call.id:
                     self._by_id[call.id].append(waiting)
 
-    def answer(self, result: Result, message: Message) -> None:
-        """Give a result to its call. One that has no call becomes a step of the environment."""
+    def answer(self, result: Result, message: Message) -> Step:
+        """Give a result to its call, and return that step. One that has no call becomes a step itself."""
         self._growing = None
         waiting = self._match(result)
         if waiting is None:
             self.skip(result.name or "result", "")
             orphan = Message("environment", result.text, index=message.index, place=message.place)
             orphan.rows, orphan.time = message.rows, message.time
-            self._new_step(orphan, "environment", result.name or "environment")
-            return
+            return self._new_step(orphan, "environment", result.name or "environment")
         waiting.answered = True
         call = waiting.call
         call.result, call.result_message = result.text, message.index
         call.error = call.error or (result_failed(result.text) if result.error is None else result.error)
         self.source.keep(waiting.step, *message.rows)
+        return waiting.step
 
     def _match(self, result: Result) -> _Open | None:
         """By id, then by name, then by position."""

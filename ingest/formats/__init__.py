@@ -47,6 +47,7 @@ FORMATS = (
     Format("swe-agent", ".swe_agent", "environment"),
     Format("inspect", ".inspect_ai", "eval epoch", magic=(b"PK\x03\x04",)),
     Format("tau2-bench", ".tau2", "simulations termination_reason"),
+    Format("pi", ".pi", "cwd"),
     Format("claude-code", ".claude_code", "sessionId parentUuid session_id"),
     Format("codex", ".codex", "payload record_type item thread_id"),
     Format("openhands", ".openhands", "source history events trajectory items"),

@@ -3,14 +3,15 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..chat import Message, Transcript, content_text, parse_message
+from ..chat import Message, Session, content_text, parse_message
 from ..files.source import Source
 from ..records import Run, Step
 from ..values import Object, Row, as_object, as_text, as_time, as_word, decoded, dig, first
 
 _COMMAND = re.compile(r"\s*+<command-(?:name|message)>")
 _LOCAL_OUTPUT = ("<local-command-", "Caveat: The messages below")
-_FROM_THE_HARNESS = ("<task-notification>", "<bash-stdout>", "<system-reminder>")
+_FROM_THE_HARNESS = ("<task-notification>", "<bash-stdout>", "<bash-stderr>", "<teammate-message")
+_SUMMARY = "This session is being continued from a previous conversation"
 _BOOKKEEPING = "summary system attachment progress mode permission-mode file-history-snapshot ai-title"
 _BOOKKEEPING += " custom-title last-prompt queue-operation agent-name stream_event result rate_limit_event"
 
@@ -33,13 +34,14 @@ def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
 
 class _Session:
     def __init__(self, source: Source) -> None:
-        self.main = Transcript(source)
+        self.main = Session(source)
         self.id = ""
-        self.transcript_of: dict[str, Transcript] = {}
+        self.transcript_of: dict[str, Session] = {}
         """By row id, and for a sub-agent also by the id of the call that started it."""
         self.delegations: dict[str, tuple[Step, str]] = {}
         """The step and the sub-agent's name, by call id and by prompt."""
-        self.prompted_after: set[str] = set()
+        self.prompted_after: dict[str, int] = {}
+        """How many steps there were when a prompt first followed this row."""
         self.command: Message | None = None
 
     def ends_before(self, row: Object) -> bool:
@@ -66,6 +68,9 @@ class _Session:
         transcript = self._transcript(fields, message)
         if uuid:
             self.transcript_of[uuid] = transcript
+        self.main.identify(None, fields.get("cwd"))
+        if dig(fields, "attachment", "type") == "nested_memory":
+            self.main.instruct(as_word(dig(fields, "attachment", "content", "content")))
         if message is None:
             self.main.skip_row(fields, _BOOKKEEPING)
             return
@@ -73,14 +78,14 @@ class _Session:
         message.place, message.rows, message.time = row.place, [row.value], as_time(fields.get("timestamp"))
         if transcript is self.main and self._is_command(fields, message):
             return
-        if (
-            fields.get("isMeta")
-            or fields.get("isCompactSummary")
-            or message.text.startswith(_FROM_THE_HARNESS)
-        ):
-            message.role = "environment" if transcript.last else "system"
+        if message.role == "user":
+            message.compaction = bool(fields.get("isCompactSummary")) or message.text.startswith(_SUMMARY)
+        if message.compaction or _is_injected(fields, message):
+            message.role = transcript.context(message.text).role
         if step := transcript.add(message):
             self._note_delegations(step, message)
+            if step.role == "user" and (step.parent or message.text.startswith("<bash-input>")):
+                step.role = "environment"
 
     def _note_session(self, fields: Object, message: Message) -> None:
         session, warnings = as_word(first(fields, "sessionId", "session_id")), self.main.run.warnings
@@ -89,15 +94,20 @@ class _Session:
                 f"steps 1 to {len(self.main.run.steps)} come from the session that this one continues"
             )
         self.id = session or self.id
+        # A sub-agent's own file carries the id of its parent's session.
+        agent = as_word(fields.get("agentId")) if fields.get("isSidechain") else ""
+        if not self.main.last or not (agent or fields.get("isSidechain")):
+            self.main.run.session = "/".join(filter(None, (self.id, agent))) or None
         parent = as_word(fields.get("parentUuid"))
         if parent and message.role == "user" and not message.results and not fields.get("isMeta"):
             if parent in self.prompted_after:
                 warnings.append(
                     f"rewound after step {len(self.main.run.steps)}; the abandoned steps are kept"
                 )
-            self.prompted_after.add(parent)
+                self.main.revert(self.prompted_after[parent])
+            self.prompted_after[parent] = len(self.main.run.steps)
 
-    def _transcript(self, fields: Object, message: Message | None) -> Transcript:
+    def _transcript(self, fields: Object, message: Message | None) -> Session:
         if call_id := as_word(fields.get("parent_tool_use_id")):
             if call_id not in self.transcript_of:
                 self.transcript_of[call_id] = self._branch(call_id)
@@ -108,7 +118,7 @@ class _Session:
         known = self.transcript_of.get(as_word(fields.get("parentUuid")))
         return known or (self._branch(message.text) if message else self.main)
 
-    def _branch(self, key: str) -> Transcript:
+    def _branch(self, key: str) -> Session:
         step, name = self.delegations.get(key, (self.main.last, ""))
         return self.main.branch(name or "sub-agent", step)
 
@@ -139,6 +149,16 @@ class _Session:
         return expands
 
 
+def _is_injected(fields: Object, message: Message) -> bool:
+    flagged = fields.get("isMeta") or (message.role == "user" and fields.get("isSynthetic"))
+    origin = dig(fields, "origin", "kind") if message.role == "user" else None
+    return (
+        bool(flagged)
+        or origin not in (None, "human", "channel")
+        or message.text.startswith(_FROM_THE_HARNESS)
+    )
+
+
 def _message(fields: Object) -> Message | None:
     kind = fields.get("type")
     if isinstance(said := fields.get("message"), dict) and (kind in ("user", "assistant") or "role" in said):
@@ -147,11 +167,16 @@ def _message(fields: Object) -> Message | None:
             message.model, message.usage = "", None
             if fields.get("isApiErrorMessage") or fields.get("error"):
                 message.error, message.text = message.text, ""
+        if message and fields.get("isAbortedMidStream"):
+            message.stopped = "interrupted"
         return message
     if dig(fields, "attachment", "type") == "queued_command":
         return Message("user", content_text(fields["attachment"].get("prompt")))
     if kind == "system" and fields.get("subtype") in ("api_error", "error"):
         return Message("environment", error=as_text(dig(fields, "error", "message") or fields.get("error")))
     if kind == "result" and (fields.get("is_error") or as_word(fields.get("subtype")).startswith("error")):
-        return Message("environment", error=as_text(first(fields, "result", "errors", "subtype")))
+        return Message(
+            "environment",
+            error=as_text(fields.get("result") or fields.get("errors") or fields.get("subtype")),
+        )
     return None

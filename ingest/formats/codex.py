@@ -1,11 +1,12 @@
 """Codex: rollout files, with or without the envelope, and the stream of ``codex exec --json``."""
 
+import re
 from collections.abc import Iterable, Iterator
 
-from ..chat import Message, Transcript, content_text, parse_message, parse_tools, parse_usage
+from ..chat import Message, Session, content_text, parse_message, parse_tools, parse_usage
 from ..files.source import Source
 from ..records import Call, Run
-from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, dig, first
+from ..values import Json, Object, Row, as_count, as_object, as_text, as_word, dig, first, joined
 
 _ENVELOPES = ("session_meta", "response_item", "event_msg", "turn_context", "compacted")
 _STREAM = (
@@ -17,7 +18,18 @@ _STREAM = (
     "item.completed",
 )
 _BOOKKEEPING = "event_msg turn_context world_state ghost_snapshot compacted compaction state turn.started"
-_BOOKKEEPING += " item.started item.updated todo_list developer"
+_BOOKKEEPING += " item.started item.updated todo_list developer inter_agent_communication_metadata"
+_FAILURE = re.compile(
+    r"(?:Script (?:failed|terminated)|(?:apply_patch|exec_command|write_stdin|exec)(?: verification)? failed"
+    r"|(?:patch|exec command) rejected|unsupported (?:custom tool )?call"
+    r"|failed in sandbox|sandbox (?:error|denied)"
+    r"|tool call (?:error|failed)|err:|aborted$|approval policy is|invalid patch)",
+    re.IGNORECASE,
+)
+_CONTEXT = re.compile(
+    r"# AGENTS\.md instructions|<([a-z]++[_-][\w-]++|INSTRUCTIONS|skill)\b[^<>]*+>.*</\1>$", re.DOTALL
+)
+_IDE_REQUEST = re.compile(r"^## My request(?: for Codex)?:\n", re.MULTILINE)
 
 
 def is_row(value: Object) -> bool:
@@ -46,24 +58,54 @@ def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
     yield _Session(source, session).read()
 
 
+def _typed(event: Object) -> str:
+    if dig(event, "item", "type") == "UserMessage":
+        return content_text(event["item"].get("content")).strip()
+    return as_word(event.get("message")).strip() if event.get("type") == "user_message" else ""
+
+
+def _reports_failure(event: Object) -> bool:
+    """Whether this is the event that ends a patch or an MCP call, and says that it failed."""
+    if event.get("type") == "mcp_tool_call_end":
+        return bool(dig(event, "result", "Err") or dig(event, "result", "Ok", "isError"))
+    return event.get("type") == "patch_apply_end" and event.get("success") is False
+
+
 class _Session:
     def __init__(self, source: Source, rows: list[Row]) -> None:
-        self.transcript = Transcript(source)
+        self.transcript = Session(source)
         self.run = self.transcript.run
-        self.rows = rows
         events = [as_object(row.value.get("payload")) for row in rows]
-        self.typed = {
-            as_word(event.get("message")).strip() for event in events if event.get("type") == "user_message"
-        }
+        self.typed = set(map(_typed, events)) - {""}
         """What the user typed. Other items with the user's role are context that Codex injected."""
+        self.failed = {as_word(event.get("call_id")) for event in events if _reports_failure(event)}
+        self.rows = self._still_standing(rows)
         self.total_tokens: Json = None
+
+    def _still_standing(self, rows: list[Row]) -> list[Row]:
+        """Drop the turns that were rolled back. The row that says so stays."""
+        kept: list[Row] = []
+        prompts: list[int] = []
+        for row in rows:
+            payload = as_object(row.value.get("payload"))
+            if payload.get("type") == "thread_rolled_back":
+                turns = min(as_count(payload.get("num_turns")) or 0, len(prompts))
+                if turns:
+                    del kept[prompts[-turns] :], prompts[-turns:]
+            elif payload.get("role") == "user" and self._own_words(payload):
+                prompts.append(len(kept))
+            kept.append(row)
+        return kept
 
     def read(self) -> Run:
         for row in self.rows:
-            if message := self._message(row.value):
-                message.place, message.rows = row.place, [row.value]
-                message.time = as_time(row.value.get("timestamp"))
-                self.transcript.add(message)
+            payload = as_object(row.value.get("payload"))
+            if payload.get("type") == "thread_rolled_back":
+                self.transcript.left_out(as_count(payload.get("num_turns")) or 0, row)
+            elif payload.get("type") == "undo_completed" and payload.get("success"):
+                self.transcript.revert(self.transcript.turn_start())
+            elif message := self._message(row.value):
+                self.transcript.take(message, row, row.value.get("timestamp"))
         return self.transcript.finish()
 
     def _message(self, row: Object) -> Message | None:
@@ -76,18 +118,28 @@ class _Session:
             self._take_usage(as_object(payload.get("info")), row)
         elif event in ("error", "stream_error", "turn.failed", "turn_aborted"):
             detail = payload or as_object(row.get("error")) or row
-            return Message("environment", error=as_text(first(detail, "message", "reason")) or str(event))
+            said = as_text(first(detail, "message", "reason")) or str(event)
+            return Message(
+                "environment", error=said, stopped="interrupted" if said == "interrupted" else None
+            )
+        elif event in ("task_complete", "turn_complete") and payload.get("error"):
+            said = as_text(dig(payload, "error", "message") or payload["error"])
+            last = self.transcript.last
+            return None if last and last.error == said else Message("environment", error=said)
         elif kind == "compacted" and as_word(payload.get("message")):
-            return Message("environment", payload["message"])
+            return Message("environment", payload["message"], compaction=True)
         elif kind == "item.completed":
             return self._streamed(as_object(row.get("item")))
         elif kind == "response_item" or "payload" not in row:
             return self._item(payload or {**row, "type": kind})
         else:
+            self.transcript.identify(None, payload.get("cwd"))
+            self.transcript.instruct(as_word(dig(payload, "state", "agents_md", "text")))
             self.transcript.skip_row(row, _BOOKKEEPING)
         return None
 
     def _take_header(self, meta: Object) -> None:
+        self.transcript.identify(first(meta, "id", "thread_id"), meta.get("cwd"))
         prompt = first(meta, "base_instructions", "instructions")
         self.run.instructions = self.run.instructions or as_word(dig(prompt, "text") or prompt)
         self.run.tools = self.run.tools or parse_tools(meta.get("dynamic_tools"))
@@ -111,15 +163,30 @@ class _Session:
             message.role = "environment"
         elif message.role == "agent":
             message.fragment = True
-        elif message.role == "user" and self.typed and not self._was_typed(item):
-            message.role = "environment" if self.transcript.last else "system"
+        elif message.role == "user" and not self._own_words(item):
+            message.role = self.transcript.context(message.text).role
+        elif message.role == "user":
+            own = self._own_words(item)
+            if "# AGENTS.md instructions" in message.text:
+                self.transcript.instruct(message.text.replace(own, "").strip())
+            message.text = own
+        for result in message.results:
+            if result.id in self.failed or _FAILURE.match(result.text):
+                result.error = True
         return message
 
-    def _was_typed(self, item: Object) -> bool:
+    def _own_words(self, item: Object) -> str:
+        """A user item without the parts that Codex or its editor extension added."""
         content = item.get("content")
-        parts = [content, *content] if isinstance(content, list) else [content]
-        texts = [content_text(part).strip() for part in parts]
-        return any(text in self.typed for text in texts) or not texts[0].startswith(("<", "# AGENTS.md"))
+        texts = (
+            [content_text([part]) for part in content] if isinstance(content, list) else [as_text(content)]
+        )
+        whole = joined(*texts)
+        if whole.strip() not in self.typed and self.typed.isdisjoint(map(str.strip, texts)):
+            if self.typed and whole.lstrip().startswith("<") and "[image]" not in texts:
+                return ""
+            whole = joined(*(text for text in texts if not _CONTEXT.match(text.strip())))
+        return _IDE_REQUEST.split(whole, 1)[-1] if whole.lstrip().startswith("# ") else whole
 
     def _streamed(self, item: Object) -> Message | None:
         kind = as_word(first(item, "type", "item_type"))
