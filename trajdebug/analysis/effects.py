@@ -76,12 +76,18 @@ def _effect_of_name(name: str) -> Effect | None:
     words = name_words(name)
     if words in (("submit",), ("submit", "answer")):
         return "read"  # handing in the answer ends the run, and changes nothing in the world
-    if _HANDOVER.intersection(words) and words[0] in ("transfer", "handoff", "escalate", "delegate"):
+    if hands_over(name):
         return "read"
     effect = next((_VERB_EFFECTS[word] for word in words if word in _VERB_EFFECTS), None)
     if effect == "irreversible" and {"file", "line", "lines", "text"}.intersection(words):
         return "write"
     return effect or next((kind for kind, verbs in _CHINESE_VERBS.items() if re.search(verbs, name)), None)
+
+
+def hands_over(name: str) -> bool:
+    """Whether a tool's name says that it passes the task to a person or another agent."""
+    words = name_words(name)
+    return bool(_HANDOVER.intersection(words)) and words[0] in ("transfer", "handoff", "escalate", "delegate")
 
 
 def is_named_as_read(name: str) -> bool:
