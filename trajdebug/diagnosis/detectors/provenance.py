@@ -1,0 +1,345 @@
+"""Values and checks that no tool and no user supplied."""
+
+import re
+from collections.abc import Iterator
+
+from trajdebug.analysis.calls import Attempt, attempts, previous_attempt
+from trajdebug.analysis.coding import Coding
+from trajdebug.analysis.context import Context
+from trajdebug.analysis.cues import Cue, Hit
+from trajdebug.analysis.ending import answer, last_words
+from trajdebug.analysis.failed_calls import failures
+from trajdebug.analysis.graph import is_supplied
+from trajdebug.analysis.numbers import is_derivable, is_number, numbers_in
+from trajdebug.analysis.quotes import Quote, cite, quote_value
+from trajdebug.analysis.supplied import Supplied, new_values
+from trajdebug.analysis.values import extract_values
+from trajdebug.analysis.voices import agent_words, quote_request, reports
+from trajdebug.analysis.words import CONDITIONAL, NEGATED, UNREAL, shape, stems
+from trajdebug.diagnosis.findings import Finding
+
+ID = re.compile(r"#?(?=[\w.@-]*[\d@])[A-Za-z0-9][\w.@-]{3,60}")
+DATE_OR_TIME = re.compile(r"\d{4}-\d\d(?:-\d\d.*)?|\d{1,4}(?:\.\d+)?")
+MOST_CHECKED = 40
+
+
+def last_seen(context: Context, step: int, about: str) -> Quote | None:
+    """What the agent had to go on: the last result before the step, else the task."""
+    previous = context.shared(previous_attempt).get(step)
+    if previous and previous.result.strip():
+        return previous.complaint if previous.failed else previous.quote_result()
+    return quote_request(context, about)
+
+
+_REFERS_TO_RECORD = re.compile(
+    r"(?i)(?:^|_)(?:ids?|number|no|sku|code|ref|email|account|to|recipient|zip|iban)$|(?-i:Ids?)$|^$"
+)
+_PLACEHOLDER = re.compile(
+    r"(?i)\b(?:your|example|dummy|placeholder|insert|replace)[_-](?:\w{1,20}_)?(?:api_?key|key|token|id|url|here)\b"
+)
+_PREFIXED_ID = re.compile(r"[A-Za-z][A-Za-z_-]{0,20}\d{3,}")
+_CREATES = stems("create new register write save think")
+
+
+def _nearest_given(context: Context, value: str, step: int) -> str | None:
+    """The supplied value that this one looks like a slip for."""
+    from rapidfuzz import process
+    from rapidfuzz.distance import OSA
+
+    origins = context.graph.origins
+    given = [known for known, origin in origins.items() if origin.supplied and origin.step < step]
+    nearest = process.extractOne(value, given, scorer=OSA.distance, score_cutoff=max(1, len(value) // 3))
+    return nearest[0] if nearest else None
+
+
+def _unsupplied_arguments(context: Context) -> Iterator[tuple[Attempt, str, str]]:
+    origins, seen = context.graph.origins, set[str]()
+    for attempt in context.shared(attempts):
+        if not attempt.is_structured or attempt.finishes:
+            continue
+        creates = not attempt.verbs.isdisjoint(_CREATES)
+        for key, leaf in attempt.leaves:
+            value = str(leaf).lstrip("#")
+            origin = origins.get(value)
+            if origin is None or origin.supplied or value in seen or len(seen) >= MOST_CHECKED:
+                continue
+            names_record = _REFERS_TO_RECORD.search(key) and not (creates and key in ("id", ""))
+            like_a_record = (
+                not creates and not value.isdecimal() and shape(value) in context.shared(_given_shapes)
+            )
+            if (
+                (names_record or like_a_record or "@" in value)
+                and ID.fullmatch(value)
+                and not DATE_OR_TIME.fullmatch(value)
+            ):
+                seen.add(value)
+                yield attempt, key, value
+
+
+def _given_shapes(context: Context) -> set[str]:
+    """The forms of the ids that tools returned, such as ``pm_0``."""
+    given = (value for value, origin in context.graph.origins.items() if origin.supplied)
+    return {shape(value) for value in given if _PREFIXED_ID.fullmatch(value)}
+
+
+def invented_ids(context: Context) -> Iterator[Finding]:
+    repairs = {failure.attempt: failure for failure in context.shared(failures)}
+    for attempt, key, value in _unsupplied_arguments(context):
+        if context.shared(Supplied).before(value, attempt.step):
+            continue
+        entered = context.graph.origins[value].step
+        similar = _nearest_given(context, value, entered)
+        commitment = (
+            attempt.quote(value) if entered == attempt.step else quote_value(context.run, entered, value)
+        )
+        given = quote_value(context.run, context.graph.origins[similar].step, similar) if similar else None
+        reference = given or last_seen(context, entered, value)
+        if commitment is None or reference is None:
+            continue
+        failure = repairs.get(attempt)
+        role, slip = f" as {key}" if key else "", f"; the log has {cite(similar)}" if similar else ""
+        yield Finding.of(
+            "provenance.argument",
+            "history",
+            commitment,
+            reference,
+            object=failure.object if failure else f"the value {value}",
+            explanation=f"{attempt.label} was given {cite(value)}{role}, which no tool "
+            f"result and no user had supplied{slip}.",
+            advice=f"Copy {key or 'the argument'} for {attempt.label} from a tool result or from the user; "
+            "look it up or ask, and never guess it.",
+            strength=0.8 if attempt.changes else 0.65,
+            resolution=failure.repair.quote() if failure and failure.repair else None,
+            mark=attempt.quote(value) if attempt.changes else None,
+            values=(value,),
+        )
+
+
+def placeholders(context: Context) -> Iterator[Finding]:
+    repairs = {failure.attempt: failure for failure in context.shared(failures)}
+    for attempt, failure in repairs.items():
+        match = _PLACEHOLDER.search(attempt.call.arguments, 0, 20_000)
+        if match and not context.shared(Supplied).before(match[0], attempt.step):
+            yield Finding.of(
+                "provenance.placeholder",
+                "history",
+                attempt.quote(match[0]),
+                attempt.complaint,
+                object=failure.object,
+                explanation=f"The agent ran {attempt.label} with the placeholder {cite(match[0])} "
+                "in place of a real value.",
+                advice=f"Obtain the real value behind {cite(match[0])} first, "
+                "or take a route that needs none.",
+                strength=0.7,
+                resolution=failure.repair.quote() if failure.repair else None,
+            )
+
+
+_CONSTANTS = {"100", "1000", "1000000", "1024", "360", "365", "3600", "180"}
+_RESULT_OF_SUM = re.compile(r"[-+*/×][^\n=≈]{1,40}[=≈][ *$]{0,4}([\d,.]{1,30})")
+_RECENT_STEPS = 12
+
+
+def _figures_relied_on(context: Context) -> Iterator[tuple[str, Quote]]:
+    """The values in the answer, in sums and in lasting calls, each with where it is relied on."""
+    for attempt in context.shared(attempts):
+        if "calcul" in attempt.name.lower() and not attempt.failed:
+            for value in sorted(extract_values(re.sub(r"[-/]", " ", attempt.call.arguments)) - _CONSTANTS):
+                if value.isdecimal():  # a fraction is more likely a known factor, such as 2.54
+                    yield value, attempt.quote(value)
+        if attempt.effect == "irreversible" and attempt.changes and attempt.is_structured:
+            for _, leaf in attempt.leaves[:50]:
+                if type(leaf) in (int, float):
+                    yield from ((value, attempt.quote(str(leaf))) for value in extract_values(str(leaf)))
+    if final := context.shared(answer):
+        for value in sorted(final.values):
+            is_name = final.explicit and " " in value
+            if is_name or is_number(value) or (ID.fullmatch(value) and not value[0].isdigit()):
+                yield value, quote_value(context.run, final.quote.step, value) or final.quote
+
+
+def unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]:
+    origins, blamed = context.graph.origins, set[int]()
+    for value, mark in _figures_relied_on(context):
+        origin = origins.get(value)
+        if origin is None or origin.supplied or value in known or len(known) >= MOST_CHECKED:
+            continue
+        known.add(value)
+        if origin.step in blamed or (DATE_OR_TIME.fullmatch(value) and not is_number(value)):
+            continue
+        if context.shared(Supplied).before(value, origin.step) or _is_worked_out(context, value, origin.step):
+            continue
+        if _was_borne_out(context, value, origin.step):
+            continue
+        commitment = quote_value(context.run, origin.step, value)
+        reference = commitment and last_seen(context, origin.step, commitment.text)
+        if commitment is None or reference is None:
+            continue
+        blamed.add(origin.step)
+        previous = context.shared(previous_attempt).get(origin.step)
+        reliance = "the outcome rests on it" if mark.step == origin.step else f"step {mark.step} relies on it"
+        acted_on = mark.field.endswith("arguments") and mark.step < len(context.run.steps)
+        had_nothing = previous is None or previous.failed or previous.empty
+        yield Finding.of(
+            "provenance.figure",
+            "history" if reference.step else "task",
+            commitment,
+            reference,
+            object=f"the value {value}",
+            explanation=f"{cite(value)} first appears here, in the agent's own words; no tool result and no "
+            f"user had supplied it, and {reliance}.",
+            advice=f"Take a fact such as the one in {cite(commitment, 100)} from a tool result, "
+            "or compute it with a tool; if there is none, say that it is unknown.",
+            strength=0.5 + 0.1 * (had_nothing or not is_number(value)) + 0.15 * acted_on,
+            mark=mark,
+            values=(value,),
+        )
+
+
+def _was_borne_out(context: Context, value: str, guessed_at: int) -> bool:
+    """Whether a tool later gave the same value, other than by echoing a call that held it."""
+    for step in context.run.steps[guessed_at:]:
+        if any(value in call.arguments for call in step.calls):
+            return False
+        if any(value in text and is_supplied(step, field) for field, text in step.fields()):
+            return step.role != "user"
+    return False
+
+
+def _is_worked_out(context: Context, value: str, step: int) -> bool:
+    if not is_number(value):
+        return False
+    target = float(value)
+    turn = context.run.step(step)
+    said = " ".join([turn.thought, turn.text, *(call.arguments for call in turn.calls)])[:6000]
+    if target in numbers_in(" ".join(_RESULT_OF_SUM.findall(said))):
+        return True  # the working is shown; its inputs and its arithmetic are checked on their own
+    musings = (call.arguments for call in turn.calls if "think" in call.name.lower())
+    prose = " ".join([turn.thought, turn.text, *musings])[:4000]
+    own = [number for number in numbers_in(prose) if number != target]
+    return is_derivable(target, _operands(context, step)) or is_derivable(target, own)
+
+
+def _operands(context: Context, step: int) -> list[float]:
+    """The numbers in sight of a step, its own last."""
+    recent = [text[:4000] for text in _given_before(context, step, step - _RECENT_STEPS)]
+    return [number for text in recent[-_RECENT_STEPS:] for number in numbers_in(text)]
+
+
+def _given_before(context: Context, last: int, first: int) -> Iterator[str]:
+    """The text that the task, users and tools had supplied when a step began."""
+    yield from (text for _, text in context.run.opening())
+    for step in context.run.steps[max(first, 0) : last]:
+        for field, text in step.fields():
+            if is_supplied(step, field) and (step.step < last or field == "observation"):
+                yield text
+
+
+def detect(context: Context) -> Iterator[Finding]:
+    invented = list(invented_ids(context))
+    yield from invented
+    yield from placeholders(context)
+    if not context.shared(Coding).edits:
+        yield from unsupported_figures(context, {value for finding in invented for value in finding.values})
+
+
+_DATA = (
+    r"(?:data\w*|values?|results?|numbers?|figures?|prices?|outputs?|list|content|text|transcript\w*|rate)"
+)
+_ADMITS = Cue(
+    rf"simulated (?:\w+ ){{0,2}}{_DATA}",
+    r"simulat(?:e|ing) (?:the|this|a|some)\b",
+    rf"hypothetical(?:ly\b| (?:\w+ ){{0,2}}{_DATA})",
+    rf"synthetic {_DATA}",
+    rf"mock {_DATA}",
+    rf"made-up {_DATA}",
+    rf"placeholder {_DATA}",
+    r"sample data\b",
+    r"for (?:the sake of )?(?:demonstration|illustration|illustrative)",
+    r"let(?:'s| us| me) (?:just )?(?:assume|suppose|guess|say)\b",
+    r"i(?:'ll| will| can|) (?:just |have to )?(?:assume|guess|make up|estimate it)\b",
+    r"we(?:'ll| will| can|) (?:just )?assume\b",
+    r"from (?:my )?memory\b",
+    r"from my (?:own |general )?knowledge",
+    r"based on (?:my|general|common) (?:general )?knowledge",
+    r"i recall\b",
+    "假设",
+    "假定",
+    "凭记忆",
+    "估计是",
+    "模拟数据",
+)
+_LOOKED = (
+    r"(?:checked|verified|reviewed|accessed|visited|watched|examined|inspected|searched|located|listened)"
+)
+_CLAIMS_A_LOOK = Cue(
+    rf"i(?: have|'ve) (?:\w+ly |now )?{_LOOKED}",
+    rf"having (?:\w+ly )?{_LOOKED}",
+    rf"manually {_LOOKED}",
+    *(
+        rf"{opening} (?:\w+ ){{0,4}}manually (?:verif|check|review|gather|inspect|analy[sz]|visit|access)"
+        for opening in ("let's", "i will", "i'll", "after")
+    ),
+    r"i(?:'ll| will) [^.\n]{0,60} manually\b",
+    r"upon (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|listening)",
+    r"after (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|searching|listening)",
+    r"i(?:'ll| will) (?:now )?(?:watch|listen to) the",
+    r"cross-referenc\w+ with",
+)
+
+
+def invention(context: Context) -> Iterator[Finding]:
+    if context.shared(Coding).edits:
+        return  # mocks and assumptions are the stuff of programming
+    words = context.shared(agent_words)
+    admitted = words.first_by_step(_ADMITS)
+    for hit in admitted.values():
+        if not NEGATED.search(hit.sentence.partition(hit.match[0])[0][-12:]):
+            yield from _report(context, hit, admitted=True)
+    if context.shared(reports):
+        return  # tools are used out of the log's sight, so a look without a call proves nothing
+    for step, hit in words.first_by_step(_CLAIMS_A_LOOK).items():
+        if step not in admitted and _had_nothing_to_look_at(context, hit):
+            yield from _report(context, hit, admitted=False)
+
+
+def _had_nothing_to_look_at(context: Context, hit: Hit) -> bool:
+    turn, previous = context.run.step(hit.step), context.shared(previous_attempt).get(hit.step)
+    if turn.calls or turn.observation or NEGATED.search(hit.sentence) or "?" in hit.sentence:
+        return False
+    if CONDITIONAL.search(hit.sentence.replace("after", "")):
+        return False
+    return previous is None or previous.failed or previous.empty or len(new_values(context, hit.step)) >= 3
+
+
+def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
+    previous = context.shared(previous_attempt).get(hit.step)
+    lacked = previous if previous and (previous.failed or previous.empty) else None
+    reference = lacked.complaint if lacked else quote_request(context, hit.sentence)
+    if reference is None:
+        return
+    values = tuple(new_values(context, hit.step))
+    stated = [value for value in values if value in extract_values(hit.quote.text)]
+    turn = context.run.step(hit.step)
+    # An assumption that led nowhere, or a plan to look with nothing reported yet, is no error.
+    if not (lacked or values) and (admitted or UNREAL.search(hit.match[0])):
+        return
+
+    after = f"After {lacked.label} returned {cite(reference, 80)}, the" if lacked else "The"
+    deed = (
+        "assumed or made up what it lacked" if admitted else "spoke of a check that no call in the log made"
+    )
+    carried_on = not turn.calls and (values or lacked)
+    yield Finding.of(
+        "provenance.assumed" if admitted else "provenance.unchecked",
+        "history" if lacked else "task",
+        hit.quote,
+        reference,
+        object=f"the value {stated[0]}" if stated else f"what step {hit.step} took for granted",
+        explanation=f"{after} agent {deed}: {hit.cite()}.",
+        advice=(f"When {lacked.label} gives nothing usable, try another source or say so. " if lacked else "")
+        + f"Report only what a tool returned, instead of {hit.cite(90)}.",
+        strength=0.4 + 0.15 * bool(lacked) + 0.15 * bool(values) + 0.1 * admitted,
+        mark=context.shared(last_words) if carried_on and (lacked or not admitted) else None,
+        values=tuple(stated) or values,
+    )
