@@ -16,8 +16,9 @@ _COMMITMENT = re.compile(
     r"\b(?:I(?:'ll| will| need| must| should| am going)|[Ll]et(?:'s| me)|[Ww]e (?:will|need|must|should)"
     r"|[Nn]ext,|TODO)|接下来|需要|必须|我将|我会"
 )
-_ENTITY = re.compile(r"(?<![\w/.#$-])[\w/.#$-]{4,60}+", re.ASCII)
+_ENTITY = re.compile(r"(?<![\w/.#$-])[\w/.#$-]{4,60}+(?![\w/.#$-])", re.ASCII)
 _IS_ENTITY = re.compile(r"[A-Za-z#$].*\d|\d.*[A-Za-z]|\w/\w|\w\.[a-z]{1,4}$")
+_BREAKS = (re.compile(r".*\s", re.DOTALL), re.compile(r".*\W", re.DOTALL))
 _SCANNED = 4000
 
 
@@ -92,14 +93,24 @@ def _ends(text: str, budget: int) -> str:
     if len(text) <= budget:
         return text
     tail = budget // 3
-    return text[: budget - tail].rstrip() + _GAP + text[-tail:].lstrip()
+    return _head(text, budget - tail) + _GAP + _head(text[-tail - 1 :][::-1], tail)[::-1]
+
+
+def _head(text: str, most: int) -> str:
+    """The start of a text, cut at a space, else at a mark, else wherever it must be."""
+    if len(text) <= most:
+        return text
+    for gap in _BREAKS:
+        if found := gap.match(text, most // 3, most + 1):
+            return text[: found.end() - 1].rstrip()
+    return text[:most]
 
 
 def _gist(text: str, budget: int) -> str:
     """The opening sentence, and the last one that commits to something."""
     if len(text) <= budget:
         return text.strip()
-    opening = _SENTENCE_END.split(text[:_SCANNED].strip(), maxsplit=1)[0]
+    opening = _SENTENCE_END.split(_head(text, _SCANNED).strip(), maxsplit=1)[0]
     sentences = _SENTENCE_END.split(text[-_SCANNED:].strip())[1:]
     promise = next((sentence for sentence in reversed(sentences) if _COMMITMENT.search(sentence)), "")
     if len(opening) < budget // 3 and not promise:
@@ -112,6 +123,8 @@ def _entities(text: str, budget: int) -> str:
     text = text.strip()
     if len(text) <= 2 * budget:
         return text
-    words = dict.fromkeys(found[0].rstrip(".") for found in _ENTITY.finditer(text, budget, _SCANNED))
+    opening = _head(text, budget)
+    rest = _head(text, _SCANNED)
+    words = dict.fromkeys(found[0].rstrip(".") for found in _ENTITY.finditer(rest, len(opening)))
     entities = [word for word in words if _IS_ENTITY.search(word)][:4]
-    return _GAP.join([text[:budget].rstrip(), *entities]) + _GAP.rstrip()
+    return _GAP.join([opening, *entities]) + _GAP.rstrip()
