@@ -2,7 +2,8 @@ import pytest
 
 from trajdebug import Correction, Store, TrajdebugError
 from trajdebug.analysis.quotes import Quote
-from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance, Trigger
+from trajdebug.diagnosis import edits
+from trajdebug.diagnosis.records import Candidate, Diagnosis, DismissedError, Instance, Trigger
 from trajdebug.ingest import Run, Step
 
 RUN = Run(
@@ -109,3 +110,29 @@ def test_a_note_is_deleted_with_its_run(store):
     assert b"a private remark" not in store.path.read_bytes()
     with pytest.raises(TrajdebugError, match="no such run"):
         store.correct(RUN.id, Correction(critical=1))
+
+
+def test_dismissing_one_error_leaves_the_other_of_its_step_to_speak_for_it(store):
+    second = error("E4", 2)
+    second.triggers[0].strength = 0.9
+    store.save_diagnosis(diagnosis(instances=[error("E1", 2), second], ranking=[blame(2, "E1")]))
+    store.correct(RUN.id, Correction(dismissed_errors=[DismissedError(step=2, object="E1")]))
+    corrected = store.diagnosis(RUN.id)
+    assert corrected.instances == [second]
+    assert (corrected.critical.summary, corrected.critical.grounds) == ("E4 went wrong", "conflict")
+
+
+def test_a_note_stays_with_the_step_that_it_was_written_on():
+    noted = Correction(critical=1, note="It never asked.")
+    moved = edits.choose(noted, 4, seen=1)
+    assert moved == Correction(critical=4, other_notes={1: "It never asked."})
+    assert edits.choose(moved, 1, seen=4) == noted
+    assert edits.write_note(edits.choose(moved, None, seen=4), 1, "", seen="It never asked.") == Correction()
+
+
+def test_an_edit_never_replaces_what_its_author_has_not_seen():
+    stored = Correction(critical=1, note="It never asked.")
+    with pytest.raises(TrajdebugError, match="changed elsewhere"):
+        edits.choose(stored, 4, seen=None)
+    with pytest.raises(TrajdebugError, match="changed elsewhere"):
+        edits.write_note(stored, 1, "Mine.", seen="")

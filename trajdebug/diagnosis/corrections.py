@@ -3,23 +3,31 @@
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.quotes import quote_action
 from trajdebug.diagnosis.attribution import chain_from
-from trajdebug.diagnosis.records import Candidate, Correction, Diagnosis, Instance
+from trajdebug.diagnosis.findings import PROOF
+from trajdebug.diagnosis.records import Candidate, Correction, Diagnosis, DismissedError, Instance
 from trajdebug.ingest import Run
 
 
 def apply_correction(run: Run, diagnosis: Diagnosis, correction: Correction) -> Diagnosis:
-    """The diagnosis without the errors that begin at dismissed steps, and with the chosen step first."""
-    dropped = {instance.id for instance in diagnosis.instances if instance.origin in correction.dismissed}
+    """The diagnosis without the dismissed errors and steps, and with the chosen step first."""
+    dropped = {
+        instance.id
+        for instance in diagnosis.instances
+        if instance.origin in correction.dismissed
+        or DismissedError(step=instance.origin, object=instance.object) in correction.dismissed_errors
+    }
     instances = [
         instance.model_copy(update={"downstream_of": None}) if instance.downstream_of in dropped else instance
         for instance in diagnosis.instances
         if instance.id not in dropped
     ]
-    ranking = [
-        candidate
+    harmful = [instance for instance in instances if instance.survives]
+    standing = (
+        _with_error(candidate, harmful) if candidate.instance in dropped else candidate
         for candidate in diagnosis.ranking
-        if candidate.step not in correction.dismissed and candidate.instance not in dropped
-    ]
+        if candidate.step not in correction.dismissed
+    )
+    ranking = [candidate for candidate in standing if candidate]
     if correction.critical:
         chosen = _candidate_at(run, correction.critical, ranking, instances)
         summary = correction.note or chosen.summary
@@ -50,12 +58,22 @@ def _candidate_at(run: Run, number: int, ranking: list[Candidate], instances: li
         summary="A reader of the run marked this as the step where it went wrong.",
         commitment=action if action.text else None,
     )
-    for instance in instances:
-        for trigger in instance.triggers:
-            if trigger.step == number:
-                quotes = {"commitment": trigger.commitment, "reference": trigger.reference}
-                words = {"summary": trigger.explanation or bare.summary, "advice": trigger.advice}
-                return bare.model_copy(
-                    update={"basis": "evidence", "instance": instance.id, **quotes, **words}
-                )
-    return bare
+    return _with_error(bare, instances) or bare
+
+
+def _with_error(candidate: Candidate, instances: list[Instance]) -> Candidate | None:
+    """The candidate in the words of the surest of these errors at its step; None if it has none."""
+    pairs = [(i, trigger) for i in instances for trigger in i.triggers if trigger.step == candidate.step]
+    if not pairs:
+        return None
+    instance, trigger = max(pairs, key=lambda pair: pair[1].strength)
+    is_proved = trigger.strength >= PROOF
+    return candidate.model_copy(
+        update={
+            "basis": "evidence" if is_proved else "suspect",
+            "grounds": "conflict" if is_proved else "position",
+            "instance": instance.id,
+            "summary": trigger.explanation or instance.object,
+            **{name: getattr(trigger, name) for name in ("commitment", "reference", "cause", "advice")},
+        }
+    )

@@ -117,6 +117,13 @@ class Spending(Record):
     """In US dollars; None when the model's price is unknown."""
 
 
+class DismissedError(Record):
+    """Names an error by its first step and its object, since a new analysis may change its id."""
+
+    step: int
+    object: str
+
+
 class Correction(Record):
     """A person's last word on a run. It names steps, which no new analysis renumbers."""
 
@@ -126,6 +133,10 @@ class Correction(Record):
     """Steps that are not errors."""
     note: str = ""
     """With ``critical``, it becomes that step's summary."""
+    dismissed_errors: list[DismissedError] = Field(default_factory=list)
+    """Single errors that are none. The other errors of their steps stand."""
+    other_notes: dict[int, str] = Field(default_factory=dict)
+    """Notes that were written while another step was the critical one, by that step; 0 while none was."""
 
 
 class Diagnosis(Record):

@@ -20,7 +20,7 @@ def write(db: sqlite3.Connection, run_id: str, correction: Correction) -> bool:
     row = db.execute("SELECT steps FROM runs WHERE id = ?", [run_id]).fetchone()
     if row is None:
         return False
-    for step in (correction.critical, *correction.dismissed):
+    for step in (correction.critical, *correction.dismissed, *(e.step for e in correction.dismissed_errors)):
         if step is not None and not 1 <= step <= row[0]:
             raise TrajdebugError(f"{run_id}: the run has no step {step}")
     if correction.critical in correction.dismissed:
