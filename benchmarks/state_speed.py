@@ -8,10 +8,10 @@ from pathlib import Path
 from benchmarks.state_accuracy import warehouse
 from trajdebug import Recorder, Run
 from trajdebug.analysis.context import Context
+from trajdebug.analysis.cost import context_cost
+from trajdebug.analysis.state.replay import state_after
 from trajdebug.diagnosis.detectors import state
 from trajdebug.ingest import read_runs
-from trajdebug.state.cost import context_cost
-from trajdebug.state.replay import state_after
 
 JOBS: dict[str, Callable[[Run], object]] = {
     "replay": lambda run: state_after(run, len(run.steps)),

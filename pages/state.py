@@ -1,7 +1,7 @@
 """The agent's state step by step, and what its context cost."""
 
 from trajdebug import ui
-from trajdebug.state.replay import carries_state
+from trajdebug.analysis.state.replay import carries_state
 from trajdebug.state.wording import NO_STATE
 from trajdebug.ui.state import show_context_cost, show_state
 

@@ -8,7 +8,7 @@ from trajdebug.diagnosis.ranking.model import PRIOR, confidences
 from trajdebug.evaluation.fitting import fit
 from trajdebug.evaluation.labels import Label
 from trajdebug.evaluation.rules import by_task
-from trajdebug.evaluation.scores import Verdict, calibration_error, rate
+from trajdebug.evaluation.scores import Scored, calibration_error, rate
 
 
 @pytest.fixture
@@ -96,7 +96,7 @@ def test_wilson_intervals():
 
 def test_calibration_error_is_the_gap_between_confidence_and_accuracy():
     def answers(confidence):
-        return [Verdict(Label(file="f"), exact=n % 4 == 0, confidence=confidence) for n in range(40)]
+        return [Scored(Label(file="f"), exact=n % 4 == 0, confidence=confidence) for n in range(40)]
 
     assert calibration_error(answers(0.25)) == 0
     assert calibration_error(answers(0.75)) == 0.5

@@ -4,7 +4,7 @@ import pytest
 
 from tests.state.building import read, read_all
 from trajdebug import diagnose
-from trajdebug.state.replay import state_after
+from trajdebug.analysis.state.replay import state_after
 
 agent = pytest.importorskip("samples.langgraph_agent", reason="needs langgraph")
 

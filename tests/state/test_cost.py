@@ -5,8 +5,8 @@ import pytest
 from samples.warehouse.agents import Script
 from samples.warehouse.loop import Shift
 from samples.warehouse.world import Warehouse
+from trajdebug.analysis.cost import context_cost
 from trajdebug.ingest import Call, Run, Step, Usage, read_runs
-from trajdebug.state.cost import context_cost
 
 
 def chat(results, logged=()):

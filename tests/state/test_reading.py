@@ -3,9 +3,9 @@ import json
 import pytest
 
 from tests.state.building import episode, read, read_all, turn
+from trajdebug.analysis.state.replay import state_after
 from trajdebug.ingest import read_runs
 from trajdebug.state.history import disagreements
-from trajdebug.state.replay import state_after
 
 
 def states(run):

@@ -8,9 +8,9 @@ import pytest
 from samples.warehouse.__main__ import main as run_warehouse
 from tests.model.scripted import ModelServer, says
 from trajdebug import Recorder
+from trajdebug.analysis.state.replay import state_after
 from trajdebug.cli import main
 from trajdebug.ingest import read_runs
-from trajdebug.state.replay import state_after
 
 KITCHEN = str(Path(__file__).parents[2] / "samples/logs/kitchen-pass.jsonl")
 

@@ -12,10 +12,10 @@ from samples.warehouse.loop import Shift, merge
 from samples.warehouse.world import Warehouse
 from tests.state.building import episode, read, turn
 from trajdebug import TrajdebugError, diagnose
+from trajdebug.analysis.cost import context_cost
+from trajdebug.analysis.state.replay import replay
 from trajdebug.ingest import dump_run, merge_patch, read_runs
-from trajdebug.state.cost import context_cost
 from trajdebug.state.history import disagreements, entries, key_history
-from trajdebug.state.replay import replay
 
 KEYS = st.sampled_from(["a", "b", "c.d", "item_1", "best", ""])
 SCALARS = (

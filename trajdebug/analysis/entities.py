@@ -16,7 +16,7 @@ _LONGEST_PARSED = 200_000
 MONEY_KEY = re.compile(r"(?i)price|total|amount|cost|fare|nightly|价|金额")
 
 
-class Fact(NamedTuple):
+class Entity(NamedTuple):
     """One object in a tool's result."""
 
     name: str
@@ -36,9 +36,9 @@ class Fact(NamedTuple):
         return self.source.quote_result(*first.span()) if first else self.source.quote_result()
 
 
-class Facts:
+class Entities:
     def __init__(self, context: Context) -> None:
-        self._history: dict[str, list[Fact]] = {}
+        self._history: dict[str, list[Entity]] = {}
         self.results: dict[Attempt, Any] = {}
         """The parsed result of each call that returned JSON."""
         for attempt in context.shared(attempts):
@@ -47,18 +47,18 @@ class Facts:
             if (parsed := parse_json(attempt.output)) is not None:
                 self.results[attempt] = parsed
                 for name, fields in _named_objects(parsed):
-                    self._history.setdefault(name, []).append(Fact(name, fields, attempt))
+                    self._history.setdefault(name, []).append(Entity(name, fields, attempt))
 
     def __bool__(self) -> bool:
         return bool(self._history)
 
-    def before(self, name: str, step: int) -> Fact | None:
+    def before(self, name: str, step: int) -> Entity | None:
         """The last that was known of a record before a step."""
         history = self._history.get(name.lstrip("#"), [])
         position = bisect_left(history, step, key=lambda fact: fact.source.step)
         return history[position - 1] if position else None
 
-    def behind(self, attempt: Attempt) -> list[Fact]:
+    def behind(self, attempt: Attempt) -> list[Entity]:
         """What was known of each record that a call names."""
         names = dict.fromkeys(str(value) for _, value in attempt.leaves[:200])
         return [fact for name in names if (fact := self.before(name, attempt.step))]

@@ -33,7 +33,7 @@ _REPRODUCES = re.compile(r"(?i)\brepro(?:duc|\b|_)")
 _LOOK_AHEAD = 60
 
 
-class Failure(NamedTuple):
+class FailedCall(NamedTuple):
     attempt: Attempt
     cause: Cause
     repair: Attempt | None
@@ -53,7 +53,7 @@ def object_of(attempt: Attempt) -> str:
     return attempt.label if attempt.command else f"call to {attempt.label}"
 
 
-def failures(context: Context) -> list[Failure]:
+def failures(context: Context) -> list[FailedCall]:
     calls, coding = context.shared(attempts), context.shared(Coding)
     found = []
     for position, attempt in enumerate(calls):
@@ -68,7 +68,7 @@ def failures(context: Context) -> list[Failure]:
             continue
         later = calls[position + 1 : position + _LOOK_AHEAD]
         repair = next((retry for retry in later if _achieves(attempt, retry, coding)), None)
-        found.append(Failure(attempt, cause, repair))
+        found.append(FailedCall(attempt, cause, repair))
     return found
 
 

@@ -11,7 +11,7 @@ from trajdebug.config import Config, load_config
 from trajdebug.diagnosis.ranking.signals import FAMILIES
 from trajdebug.evaluation import rules
 from trajdebug.evaluation.labels import PARTS, Example, Label, read_example, read_labels
-from trajdebug.evaluation.scores import Rate, Score, Verdict, judge, scores
+from trajdebug.evaluation.scores import Rate, Score, Scored, judge, scores
 from trajdebug.ingest import LogError
 from trajdebug.store import Store
 from trajdebug.text import count
@@ -42,37 +42,37 @@ def run(args: argparse.Namespace) -> int:
         args.usage_error("--folds, --leave-source-out, --without and --refit concern the rules, not --model")
     if args.folds is not None and args.folds < 2:
         args.usage_error("--folds needs 2 or more")
-    config, reading = load_config(args.config), _Reading(args.folder)
+    config, corpus = load_config(args.config), _Corpus(args.folder)
     if settings is None:
-        _print(args, [*_score_rules(args, reading, config), *reading.missed], "rules")
-        return int(reading.troubled)
+        _print(args, [*_score_rules(args, corpus, config), *corpus.missed], "rules")
+        return int(corpus.troubled)
     from trajdebug.llm import ModelJob
 
     job = ModelJob(settings, store=Store(), config=config)
-    examples = list(reading.examples(args.part, only_labelled=True))
+    examples = list(corpus.examples(args.part, only_labelled=True))
     if args.dry_run:
         show_estimates(job, (example.run for example in examples), as_json=args.json)
-        return int(reading.troubled)
-    verdicts = list(_score_model(job, examples, reading))
+        return int(corpus.troubled)
+    verdicts = list(_score_model(job, examples, corpus))
     if waiting := finish_job(job):
         return waiting
-    _print(args, [*verdicts, *reading.missed], f"{settings.model} ({settings.profile})")
-    return int(reading.troubled)
+    _print(args, [*verdicts, *corpus.missed], f"{settings.model} ({settings.profile})")
+    return int(corpus.troubled)
 
 
-class _Reading:
+class _Corpus:
     """Reads the folder. A run that cannot be read or answered is reported, and counts as a miss."""
 
     def __init__(self, folder: Path) -> None:
         self.folder = folder
-        self.missed: list[Verdict] = []
+        self.missed: list[Scored] = []
         self.troubled = False
 
     def trouble(self, problem: object, label: Label | None = None) -> None:
         complain(problem)
         self.troubled = True
         if label:
-            self.missed.append(Verdict(label))
+            self.missed.append(Scored(label))
 
     def examples(self, part: str | None = None, *, only_labelled: bool = False) -> Iterator[Example]:
         for label in read_labels(self.folder):
@@ -85,11 +85,11 @@ class _Reading:
                     self.trouble(error, label)
 
 
-def _score_rules(args: argparse.Namespace, reading: _Reading, config: Config) -> list[Verdict]:
-    trials = [rules.Trial(example, config, without=tuple(args.without)) for example in reading.examples()]
+def _score_rules(args: argparse.Namespace, corpus: _Corpus, config: Config) -> list[Scored]:
+    trials = [rules.Trial(example, config, without=tuple(args.without)) for example in corpus.examples()]
     for trial in trials:
         for failure in trial.failures:
-            reading.trouble(f"{trial.example.run.file}: {failure}")
+            corpus.trouble(f"{trial.example.run.file}: {failure}")
     if args.refit:
         from trajdebug.evaluation.fitting import weights_document
 
@@ -102,15 +102,15 @@ def _score_rules(args: argparse.Namespace, reading: _Reading, config: Config) ->
     return [trial.verdict() for trial in trials]
 
 
-def _score_model(job: "ModelJob", examples: list[Example], reading: _Reading) -> Iterator[Verdict]:
+def _score_model(job: "ModelJob", examples: list[Example], corpus: _Corpus) -> Iterator[Scored]:
     for result, example in zip(job.diagnose(example.run for example in examples), examples, strict=True):
         if result.error:
-            reading.trouble(f"{example.run.file}: {result.error}", example.label)
+            corpus.trouble(f"{example.run.file}: {result.error}", example.label)
         elif result.diagnosis:
             yield judge(example, result.diagnosis, result.survivors)
 
 
-def _print(args: argparse.Namespace, verdicts: list[Verdict], engine: str) -> None:
+def _print(args: argparse.Namespace, verdicts: list[Scored], engine: str) -> None:
     for score in scores([verdict for verdict in verdicts if args.part in (None, verdict.label.part)], engine):
         if args.json:
             show_json(score.model_dump(mode="json"))

@@ -6,13 +6,13 @@ import sys
 from collections import defaultdict
 from collections.abc import Iterator
 
+from trajdebug.analysis.cost import ContextCost, context_cost
+from trajdebug.analysis.state.replay import carries_state, replay, state_after
 from trajdebug.cli.output import show
 from trajdebug.ingest import Run
 from trajdebug.lookup import find_run
 from trajdebug.state import wording
-from trajdebug.state.cost import ContextCost, context_cost
 from trajdebug.state.history import Entry, disagreements, entries, key_history
-from trajdebug.state.replay import carries_state, replay, state_after
 from trajdebug.store import Store
 from trajdebug.text import count, one_line
 

@@ -10,11 +10,11 @@ from pathlib import PurePosixPath
 from trajdebug.analysis import shell
 from trajdebug.analysis.effects import Effect, resources_of
 from trajdebug.analysis.graph import DependencyGraph
+from trajdebug.analysis.state.replay import committed_edits
 from trajdebug.analysis.values import extract_values
 from trajdebug.compare.arguments import Arguments, flat_arguments, flat_patch, is_wording
 from trajdebug.config import Config
 from trajdebug.ingest import Run, Step
-from trajdebug.state.replay import committed_edits
 
 # A value that many results show, such as a project's folder, says nothing of who needed whom.
 _MOST_SUPPLIERS = 6

@@ -10,7 +10,7 @@ from trajdebug.diagnosis.lifecycle import follow
 from trajdebug.diagnosis.pipeline import conclude, detect
 from trajdebug.diagnosis.ranking.model import Weights, step_signals
 from trajdebug.evaluation.labels import Example, Label
-from trajdebug.evaluation.scores import Verdict, judge
+from trajdebug.evaluation.scores import Scored, judge
 
 
 class Trial:
@@ -24,7 +24,7 @@ class Trial:
         kept = [finding for finding in findings if finding.trigger.detector.partition(".")[0] not in without]
         self.instances = follow(self.context, cluster(admit(example.run, kept)[0]))
 
-    def verdict(self, weights: Weights | None = None) -> Verdict:
+    def verdict(self, weights: Weights | None = None) -> Scored:
         diagnosis = conclude(self.context, self.instances, weights=weights)
         survivors = {
             "triggers": {trigger.step for error in self.instances for trigger in error.triggers},
@@ -44,7 +44,7 @@ def fit_on(trials: list[Trial]) -> Weights:
     )
 
 
-def held_out(trials: list[Trial], group_of: Callable[[Label], Hashable]) -> list[Verdict]:
+def held_out(trials: list[Trial], group_of: Callable[[Label], Hashable]) -> list[Scored]:
     """Rank each group's runs with weights fitted on all the other groups."""
     groups = [group_of(trial.example.label) for trial in trials]
     weights = {

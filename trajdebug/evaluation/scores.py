@@ -14,7 +14,7 @@ _Z95 = 1.96
 _CALIBRATION_BINS = 5
 
 
-class Verdict(NamedTuple):
+class Scored(NamedTuple):
     """How one run was answered. A run with no answer keeps the defaults, and so is a miss."""
 
     label: Label
@@ -78,10 +78,10 @@ def _share(outcomes: Iterable[bool]) -> Rate:
     return rate(sum(listed), len(listed))
 
 
-def judge(example: Example, diagnosis: Diagnosis, survivors: Mapping[str, set[int]]) -> Verdict:
+def judge(example: Example, diagnosis: Diagnosis, survivors: Mapping[str, set[int]]) -> Scored:
     run, target, critical = example.run, example.target, diagnosis.critical
     hits = [example.is_exact(run.step(candidate.step)) for candidate in diagnosis.ranking[:3]]
-    return Verdict(
+    return Scored(
         example.label,
         steps=len(run.steps),
         exact=any(hits[:1]),
@@ -96,7 +96,7 @@ def judge(example: Example, diagnosis: Diagnosis, survivors: Mapping[str, set[in
     )
 
 
-def calibration_error(verdicts: Iterable[Verdict]) -> float | None:
+def calibration_error(verdicts: Iterable[Scored]) -> float | None:
     """The mean gap between confidence and accuracy of the first choice, over five bins of equal size."""
     answers = [(verdict.confidence, verdict.exact) for verdict in verdicts if verdict.confidence is not None]
     if not answers:
@@ -108,7 +108,7 @@ def calibration_error(verdicts: Iterable[Verdict]) -> float | None:
     return round(sum(map(abs, gaps)) / len(answers), 3)
 
 
-def _best_constant(verdicts: list[Verdict]) -> Rate:
+def _best_constant(verdicts: list[Scored]) -> Rate:
     labels = (verdict.label for verdict in verdicts)
     votes = Counter(
         (label.source, label.step if label.message is None else label.message) for label in labels
@@ -119,7 +119,7 @@ def _best_constant(verdicts: list[Verdict]) -> Rate:
     return rate(best.total(), len(verdicts))
 
 
-def score(verdicts: list[Verdict], source: str, engine: str) -> Score:
+def score(verdicts: list[Scored], source: str, engine: str) -> Score:
     labelled = [verdict for verdict in verdicts if verdict.label.names_step]
     stages = dict.fromkeys(stage for verdict in labelled for stage in verdict.survived)
     chances = [1 / verdict.steps if verdict.steps else 0 for verdict in labelled]
@@ -149,7 +149,7 @@ def score(verdicts: list[Verdict], source: str, engine: str) -> Score:
     )
 
 
-def scores(verdicts: list[Verdict], engine: str) -> list[Score]:
+def scores(verdicts: list[Scored], engine: str) -> list[Score]:
     """A score for each source, then one for all of them."""
     sources = sorted({verdict.label.source for verdict in verdicts})
     each = [score([v for v in verdicts if v.label.source == source], source, engine) for source in sources]

@@ -5,17 +5,17 @@ from typing import TYPE_CHECKING, Any
 
 from trajdebug.analysis.effects import effect_of
 from trajdebug.analysis.shell import command_of
+from trajdebug.analysis.state.replay import carries_state, state_after
 from trajdebug.foresight import declared
 from trajdebug.foresight.actions import ActionModel
+from trajdebug.foresight.circumstances import circumstances_of
 from trajdebug.foresight.conditions import State
 from trajdebug.foresight.experience import Experience, tokens_of
-from trajdebug.foresight.facts import facts_of
 from trajdebug.foresight.history import History, arguments_of
 from trajdebug.foresight.plans import has_references, missing_inputs, read_plan, read_tools
 from trajdebug.foresight.records import WARNING_LEVEL, Forecast, PastCall, Reason
 from trajdebug.foresight.rules import FULL_TRUST, ToolRecord
 from trajdebug.ingest import Call, Run, Step, TrajdebugError
-from trajdebug.state.replay import carries_state, state_after
 from trajdebug.store import Store
 from trajdebug.text import mask
 
@@ -136,7 +136,7 @@ class Rehearsal:
         yield from missing_inputs(call, self._planned, self._failing, self._history, self._yields)
         if self._is_simulated(call):
             return  # what is declared is exact, and statistics could only blur it
-        yield from record.reasons(facts_of(call, self._history))
+        yield from record.reasons(circumstances_of(call, self._history))
         if precedent := record.precedent(tokens_of(call)):
             yield precedent
 

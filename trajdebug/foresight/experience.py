@@ -5,7 +5,7 @@ import re
 from collections.abc import Iterator
 
 from trajdebug.analysis.values import argument_leaves, parse_json
-from trajdebug.foresight.facts import facts_of
+from trajdebug.foresight.circumstances import circumstances_of
 from trajdebug.foresight.history import History, arguments_of, ids_of, objects_in
 from trajdebug.foresight.records import Observation
 from trajdebug.ingest import Call, Run, Tool
@@ -42,7 +42,7 @@ def observe(run: Run) -> Iterator[tuple[str, Observation]]:
                     result=_excerpt(call.result or "") or "(nothing)",
                     failed=call.error,
                     tokens=tokens_of(call),
-                    facts=facts_of(call, history),
+                    facts=circumstances_of(call, history),
                     yields=sorted({key for record in records for key in record})[:200],
                 )
                 yield call.name, observation

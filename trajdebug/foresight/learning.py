@@ -8,12 +8,12 @@ from typing import NamedTuple
 
 from pydantic import JsonValue
 
+from trajdebug.analysis.state.replay import carries_state, committed_edits
 from trajdebug.foresight.actions import Action, ActionModel, Parameter
 from trajdebug.foresight.conditions import Condition, Effect, State, is_number, read
 from trajdebug.foresight.history import arguments_of
 from trajdebug.foresight.rules import FULL_TRUST
 from trajdebug.ingest import Run, apply_edit, copy_value
-from trajdebug.state.replay import carries_state, committed_edits
 from trajdebug.store import RunFilter, Store
 
 # The world and the agent's slips change the state too, and a call may act on news that never entered it.

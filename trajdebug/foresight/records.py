@@ -12,7 +12,7 @@ WARNING_LEVEL = 0.6
 """Below this chance of failure nothing is predicted, because a wrong forecast is worse than none."""
 
 
-class Fact(NamedTuple):
+class Circumstance(NamedTuple):
     """One circumstance of a call, in terms that carry over to other runs."""
 
     kind: str
@@ -32,7 +32,7 @@ class Observation(Record):
     failed: bool
     tokens: frozenset[str]
     """What similar calls are matched on."""
-    facts: frozenset[Fact]
+    facts: frozenset[Circumstance]
     yields: list[str]
     """The keys of its result, where that is JSON."""
 

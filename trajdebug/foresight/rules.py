@@ -3,8 +3,8 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
-from trajdebug.foresight.facts import ALWAYS, describe
-from trajdebug.foresight.records import Fact, Observation, Reason
+from trajdebug.foresight.circumstances import ALWAYS, describe
+from trajdebug.foresight.records import Circumstance, Observation, Reason
 from trajdebug.memory.generalising import shape_of
 from trajdebug.memory.terms import terms_of
 from trajdebug.text import count
@@ -47,7 +47,7 @@ class ToolRecord:
         self.tool = tool
         self.observations = observations
         self.successes = sum(not past.failed for past in observations)
-        self._under: dict[Fact, list[Observation]] = defaultdict(list)
+        self._under: dict[Circumstance, list[Observation]] = defaultdict(list)
         for past in observations:
             for fact in past.facts:
                 self._under[fact].append(past)
@@ -56,7 +56,7 @@ class ToolRecord:
     def failure_rate(self) -> float:
         return (len(self.observations) - self.successes + 0.5) / (len(self.observations) + 1)
 
-    def reasons(self, facts: frozenset[Fact]) -> Iterator[Reason]:
+    def reasons(self, facts: frozenset[Circumstance]) -> Iterator[Reason]:
         """One ground for each sign of trouble, and the best rule for each error."""
         rules: dict[str, Reason] = {}
         for fact in sorted(facts):
@@ -85,7 +85,7 @@ class ToolRecord:
         risk = (len(failed) + 0.5) / (len(alike) + 1) * trust(len(alike))
         return Reason(kind="similar", layer="learned", text=text, risk=risk, observations=len(alike))
 
-    def _known_sign(self, fact: Fact) -> Reason:
+    def _known_sign(self, fact: Circumstance) -> Reason:
         failed, seen = sum(past.failed for past in self._under[fact]), len(self._under[fact])
         risk = (failed + _PRIORS[fact.kind] * _PRIOR_WEIGHT) / (seen + _PRIOR_WEIGHT)
         sentence = describe(fact)
@@ -94,7 +94,7 @@ class ToolRecord:
         kind = "missing_input" if fact.kind == "unseen" else fact.kind
         return Reason(kind=kind, layer="history", text=text, risk=risk, observations=seen)
 
-    def _distil(self, fact: Fact, error: str) -> Reason | None:
+    def _distil(self, fact: Circumstance, error: str) -> Reason | None:
         """The rule that this circumstance brings this error, unless the two may meet by coincidence."""
         under, shape = self._under[fact], shape_of(error)
         explained = [
@@ -113,7 +113,7 @@ class ToolRecord:
             kind="rule", layer="learned", text=text, risk=rate * trust(bearing), observations=bearing
         )
 
-    def _mentions(self, error: str, fact: Fact) -> bool:
+    def _mentions(self, error: str, fact: Circumstance) -> bool:
         words = f"{fact.subject.partition(' ')[2]} {fact.value} {_ERROR_WORDS.get(fact.kind, '')}"
         return not (terms_of(words) - terms_of(self.tool)).isdisjoint(terms_of(error))
 

@@ -8,7 +8,7 @@ from trajdebug.ingest import TrajdebugError
 from trajdebug.memory import recall
 from trajdebug.memory.merging import revise
 from trajdebug.memory.mistakes import mistake_key
-from trajdebug.memory.records import IN_USE, LABELS, Lesson, Revision, Status, Verdict
+from trajdebug.memory.records import IN_USE, LABELS, Decision, Lesson, Revision, Status
 from trajdebug.memory.snippets import make_snippet
 from trajdebug.memory.terms import terms_of
 from trajdebug.memory.upkeep import catch_up, general_snippet, snippet_revision
@@ -134,7 +134,7 @@ class Memory:
             fresh = [lesson for lesson in lessons if not _is_known(db, lesson)]
             return sum(_import(db, lesson) for lesson in fresh)
 
-    def _decide(self, lesson_id: str, verdict: Verdict | None) -> None:
+    def _decide(self, lesson_id: str, verdict: Decision | None) -> None:
         with self._current(write=True) as db:
             key = _require(db, lesson_id).id
             _set_verdict(db, key, verdict)
@@ -156,7 +156,7 @@ def _revision(db: Connection, lesson_id: str) -> Revision:
     return Revision.model_validate_json(sql.revision(db, lesson_id))
 
 
-def _set_verdict(db: Connection, lesson_id: str, verdict: Verdict | None) -> None:
+def _set_verdict(db: Connection, lesson_id: str, verdict: Decision | None) -> None:
     revision = _revision(db, lesson_id).model_copy(update={"verdict": verdict})
     sql.save_revision(db, lesson_id, revision.model_dump_json())
 

@@ -7,7 +7,7 @@ from pydantic import Field
 from trajdebug.ingest import Record
 
 Status = Literal["approved", "supported", "unproven", "contradicted", "retired"]
-Verdict = Literal["approved", "retired"]
+Decision = Literal["approved", "retired"]
 
 STATUS_MEANINGS: dict[Status, str] = {
     "approved": "a person confirmed it",
@@ -66,4 +66,4 @@ class Revision(Record):
     """What a person decided about a lesson or a snippet. It is kept apart from what is derived."""
 
     wording: dict[str, str] = Field(default_factory=dict)
-    verdict: Verdict | None = None
+    verdict: Decision | None = None

@@ -1,5 +1,6 @@
 """Puts a repair together from a run and its diagnosis."""
 
+from trajdebug.analysis.cost import context_cost
 from trajdebug.analysis.graph import DependencyGraph
 from trajdebug.analysis.quotes import quote_action
 from trajdebug.config import Config
@@ -9,7 +10,6 @@ from trajdebug.repair.guidance import describe_call, write_guidance
 from trajdebug.repair.records import Change, Repair, Savings, WayOut
 from trajdebug.repair.resume import resume_messages
 from trajdebug.repair.task_graph import TaskGraph
-from trajdebug.state.cost import context_cost
 from trajdebug.text import count
 
 

@@ -9,9 +9,9 @@ from trajdebug.foresight.actions import PlannedCall
 from trajdebug.ingest import Record
 
 Message = dict[str, Any]
-Verdict = Literal["fixed", "same_error", "new_error", "unconfirmed"]
+RetryResult = Literal["fixed", "same_error", "new_error", "unconfirmed"]
 
-VERDICT_TITLES: dict[Verdict, str] = {
+VERDICT_TITLES: dict[RetryResult, str] = {
     "fixed": "Fixed",
     "same_error": "The same error again",
     "new_error": "A new error",
@@ -99,5 +99,5 @@ class Retry(Record):
 
     run: str
     retry: str
-    verdict: Verdict
+    verdict: RetryResult
     explanation: str

@@ -3,10 +3,10 @@
 import json
 from typing import Any, Literal
 
+from trajdebug.analysis.state.replay import carries_state, state_after
 from trajdebug.ingest import Run, TrajdebugError
 from trajdebug.repair.records import Message, Repair
 from trajdebug.repair.resume import tool_name
-from trajdebug.state.replay import carries_state, state_after
 
 Api = Literal["openai", "anthropic"]
 APIS: tuple[Api, ...] = ("openai", "anthropic")

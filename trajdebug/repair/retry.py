@@ -5,7 +5,7 @@ from trajdebug.config import Config
 from trajdebug.diagnosis.pipeline import diagnose
 from trajdebug.diagnosis.records import Diagnosis, Instance
 from trajdebug.ingest import LogError, LogFile, Run, Step, TrajdebugError, read_log
-from trajdebug.repair.records import Repair, Retry, Verdict
+from trajdebug.repair.records import Repair, Retry, RetryResult
 from trajdebug.store import Store, retries
 from trajdebug.text import count, one_line
 
@@ -52,7 +52,7 @@ def _only_run(log: LogFile) -> Run:
 
 def _judge(
     run: Run, diagnosis: Diagnosis, repair: Repair, again: Run, found: Diagnosis
-) -> tuple[Verdict, str]:
+) -> tuple[RetryResult, str]:
     if again.outcome == "passed":
         return "fixed", "The new run passed."
     if step := _same_error(run, diagnosis, repair, again, found):

@@ -4,13 +4,13 @@ import json
 
 from pydantic import TypeAdapter, ValidationError
 
+from trajdebug.analysis.state.replay import carries_state, state_after
 from trajdebug.foresight.actions import goal_from_state, parse_actions
 from trajdebug.foresight.conditions import Condition, State
 from trajdebug.foresight.learning import learn_from_store
 from trajdebug.ingest import LogFile, Run, TrajdebugError, decode_text
 from trajdebug.repair.records import WayOut
 from trajdebug.repair.search import find_way_out
-from trajdebug.state.replay import carries_state, state_after
 from trajdebug.store import Store
 
 _LEARNED = "The actions were learned from runs, so some actions or preconditions may be missing."

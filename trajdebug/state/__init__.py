@@ -1,1 +1,1 @@
-"""Agents that carry state: replaying it, recording it, and what their context costs."""
+"""The State page and command: the history of each key, and a recorder of state for one's own agent."""

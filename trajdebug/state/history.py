@@ -5,6 +5,9 @@ from collections.abc import Iterable, Iterator
 from itertools import islice
 from typing import Any, Literal, NamedTuple
 
+from trajdebug.analysis.state.facts import Change, Fact, changes_of, facts_of, path_text, value_text
+from trajdebug.analysis.state.replay import Path, State, committed_edits, state_after
+from trajdebug.analysis.state.terms import Vocabulary
 from trajdebug.ingest import (
     Run,
     StateEdit,
@@ -14,9 +17,6 @@ from trajdebug.ingest import (
     state_diff,
     value_at,
 )
-from trajdebug.state.facts import Change, Fact, changes_of, facts_of, path_text, value_text
-from trajdebug.state.replay import Path, State, committed_edits, state_after
-from trajdebug.state.terms import Vocabulary
 from trajdebug.text import one_line
 
 Verb = Literal["initial", "wrote", "overwrote", "added", "removed", "deleted", "read", "rolled back"]

@@ -1,6 +1,6 @@
 """The context cost in sentences, shared by the page and the command."""
 
-from trajdebug.state.cost import WINDOW_MESSAGES, ContextCost
+from trajdebug.analysis.cost import WINDOW_MESSAGES, ContextCost
 from trajdebug.text import count
 
 NO_STATE = "This log holds no explicit state, so there is nothing to replay."

@@ -7,7 +7,7 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, lowered
 from trajdebug.analysis.ending import gives_up, last_words
-from trajdebug.analysis.failed_calls import Failure, failures
+from trajdebug.analysis.failed_calls import FailedCall, failures
 from trajdebug.analysis.quotes import (
     Quote,
     cite,
@@ -74,7 +74,7 @@ def _failed_calls(context: Context) -> Iterator[Finding]:
         )
 
 
-def _was_needed(context: Context, failure: Failure) -> bool:
+def _was_needed(context: Context, failure: FailedCall) -> bool:
     """Whether a failed call was part of the work, rather than a look around or a note on the side."""
     attempt = failure.attempt
     asked = context.shared(_request_topic)
@@ -93,7 +93,7 @@ def _delivered(attempt: Attempt) -> bool:
     return bool(attempt.result) and not (attempt.failed or attempt.finishes or attempt.empty)
 
 
-def _describe(failure: Failure) -> tuple[str, str, float]:
+def _describe(failure: FailedCall) -> tuple[str, str, float]:
     """The explanation, the advice and the strength."""
     label, complaint = failure.attempt.label, cite(failure.attempt.complaint)
     remedy = usual_remedy(failure.attempt.complaint.text)

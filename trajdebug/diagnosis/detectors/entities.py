@@ -7,7 +7,7 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, Hit
 from trajdebug.analysis.effects import name_words
-from trajdebug.analysis.entities import MONEY_KEY, Fact, Facts
+from trajdebug.analysis.entities import MONEY_KEY, Entities, Entity
 from trajdebug.analysis.numbers import is_derivable, numbers_in
 from trajdebug.analysis.quotes import cite
 from trajdebug.analysis.values import extract_values, normal_number
@@ -32,7 +32,7 @@ _STATES_PRICE = Cue(
 
 
 def detect(context: Context) -> Iterator[Finding]:
-    facts = context.shared(Facts)
+    facts = context.shared(Entities)
     if not facts:
         return
     words = context.shared(agent_words)
@@ -45,9 +45,9 @@ def detect(context: Context) -> Iterator[Finding]:
             yield from _unfit_choice(context, attempt)
 
 
-def _subject(context: Context, hit: Hit) -> Fact | None:
+def _subject(context: Context, hit: Hit) -> Entity | None:
     """The one record that a sentence speaks of."""
-    named = [context.shared(Facts).before(value, hit.step) for value in extract_values(hit.quote.text)]
+    named = [context.shared(Entities).before(value, hit.step) for value in extract_values(hit.quote.text)]
     records = [fact for fact in named if fact]
     return records[0] if len(records) == 1 and is_statement(hit.sentence) else None
 
@@ -79,7 +79,7 @@ def _misstated_price(context: Context, hit: Hit) -> Iterator[Finding]:
 
 def _unfit_choice(context: Context, attempt: Attempt) -> Iterator[Finding]:
     """A record chosen although one of its flags says that it lacks what the user asked for."""
-    for fact in context.shared(Facts).behind(attempt):
+    for fact in context.shared(Entities).behind(attempt):
         for key in (key for key, value in fact.fields.items() if value is False):
             quality = " ".join(word for word in name_words(key) if word not in ("is", "has"))
             if len(quality) <= 4 or quality == "available":

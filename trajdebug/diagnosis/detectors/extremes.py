@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from trajdebug.analysis.calls import Attempt, previous_attempt
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue
-from trajdebug.analysis.entities import Facts
+from trajdebug.analysis.entities import Entities
 from trajdebug.analysis.voices import agent_words
 from trajdebug.analysis.words import NUMBER, is_statement, to_number
 from trajdebug.diagnosis.detectors.results import misreading
@@ -41,7 +41,7 @@ def detect(context: Context) -> Iterator[Finding]:
 
 def _table(context: Context, source: Attempt) -> dict[str, float]:
     """The result as names with one number each. With more columns, the agent may have filtered by them."""
-    parsed = context.shared(Facts).results.get(source)
+    parsed = context.shared(Entities).results.get(source)
     if isinstance(parsed, list):
         pairs = [list(row.values()) if isinstance(row, dict) else row for row in parsed]
         plain = all(type(pair) is list and [*map(type, pair)] in ([str, int], [str, float]) for pair in pairs)

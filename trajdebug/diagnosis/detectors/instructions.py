@@ -10,7 +10,7 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, Hit, lowered
 from trajdebug.analysis.effects import name_words
-from trajdebug.analysis.entities import MONEY_KEY, Facts
+from trajdebug.analysis.entities import MONEY_KEY, Entities
 from trajdebug.analysis.failed_calls import failures, object_of
 from trajdebug.analysis.quotes import Quote, cite, quote_value
 from trajdebug.analysis.values import extract_values
@@ -259,7 +259,7 @@ def _amounts(fields: Any) -> Iterator[tuple[str, float]]:
 
 def _spent(context: Context, attempt: Attempt, *, per_unit: bool) -> Iterator[tuple[float, Quote]]:
     """The amounts that a call commits to: in its arguments, the record it picks, or its result."""
-    facts = context.shared(Facts)
+    facts = context.shared(Entities)
     sources = [(attempt.arguments, "")]
     if not attempt.verbs.isdisjoint(_BUYS):
         sources += [(fact.fields, fact.name) for fact in facts.behind(attempt)]
@@ -333,7 +333,7 @@ def _unmet_precondition(context: Context, attempt: Attempt, rule: Hit) -> Iterat
     verb, key, required = rule.match.groups()
     if stem(verb) not in attempt.verbs:
         return
-    for fact in context.shared(Facts).behind(attempt)[:1]:
+    for fact in context.shared(Entities).behind(attempt)[:1]:
         actual = fact.fields.get(key)
         if not isinstance(actual, str) or actual.lower() == required:
             continue
@@ -362,7 +362,7 @@ def _barred_kind(context: Context, attempt: Attempt, rule: Hit) -> Iterator[Find
     if stem(thing) not in attempt.verbs or not isinstance(attempt.arguments, dict):
         return
     barred = tuple(word for word in kind if word not in ("-", "a", "an", "the"))
-    for fact in context.shared(Facts).behind(attempt)[:1]:
+    for fact in context.shared(Entities).behind(attempt)[:1]:
         for key, value in fact.fields.items():
             stays = attempt.arguments.get(key, value) == value
             if barred and isinstance(value, str) and name_words(value[:60]) == barred and stays:
@@ -483,7 +483,7 @@ def _objected(context: Context, changes: list[Attempt]) -> Iterator[Finding]:
 
 def _shut_out(context: Context, changes: list[Attempt]) -> Iterator[Finding]:
     """A change that put a record into a state in which another, already requested, was refused."""
-    facts, turns, made = context.shared(Facts), context.shared(user_turns), set(changes)
+    facts, turns, made = context.shared(Entities), context.shared(user_turns), set(changes)
     for failure in context.shared(failures):
         refused = failure.attempt
         if failure.repair or failure.cause != "rejected" or refused.effect == "read" or not refused.resources:

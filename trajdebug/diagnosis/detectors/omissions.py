@@ -8,7 +8,7 @@ from trajdebug.analysis.coding import Coding
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, Hit, lowered
 from trajdebug.analysis.ending import answer, owns_up, success_claims
-from trajdebug.analysis.entities import Facts
+from trajdebug.analysis.entities import Entities
 from trajdebug.analysis.quotes import cite, quote_value
 from trajdebug.analysis.values import extract_values
 from trajdebug.analysis.voices import reports, user_turns, user_words
@@ -127,7 +127,7 @@ def _sets_to_work_through(context: Context) -> Iterator[tuple[int, list[str]]]:
             alike.setdefault(shape(value), []).append(value)
     yield from ((0, values) for values in alike.values())
     if _ASKS_FOR_ALL.search(lowered(task)):
-        for attempt, parsed in context.shared(Facts).results.items():
+        for attempt, parsed in context.shared(Entities).results.items():
             for items in parsed.values() if isinstance(parsed, dict) else [parsed]:
                 # Where items have fields, the agent may rightly have chosen among them.
                 if isinstance(items, list) and all(isinstance(item, str) for item in items):

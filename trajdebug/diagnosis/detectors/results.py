@@ -11,7 +11,7 @@ from trajdebug.analysis.coding import Coding
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, Hit, Passage, Prose
 from trajdebug.analysis.ending import last_words
-from trajdebug.analysis.entities import Facts
+from trajdebug.analysis.entities import Entities
 from trajdebug.analysis.quotes import Quote, cite
 from trajdebug.analysis.values import extract_values, normal_number
 from trajdebug.analysis.voices import agent_words
@@ -93,7 +93,7 @@ def _acts_on(call: Attempt, claimed_at: int, wrong: str, about: set[str]) -> boo
 
 
 def _miscounts(context: Context, prose: Prose, source: Attempt) -> Iterator[Finding]:
-    parsed = context.shared(Facts).results.get(source)
+    parsed = context.shared(Entities).results.get(source)
     if not isinstance(parsed, dict):
         return
     for hit in prose.find(_COUNTED):

@@ -8,13 +8,13 @@ from trajdebug import ui
 from trajdebug.config import load_config
 from trajdebug.ingest import LogFile
 from trajdebug.repair import Repair
-from trajdebug.repair.records import VERDICT_TITLES, Verdict
+from trajdebug.repair.records import VERDICT_TITLES, RetryResult
 from trajdebug.repair.resume_file import APIS, Api, resume_file
 from trajdebug.repair.retry import link_retry, retries_of
 from trajdebug.ui.text import NoticeKind
 
 _API_NAMES: dict[Api, str] = {"openai": "OpenAI", "anthropic": "Anthropic"}
-_TONES: dict[Verdict, NoticeKind] = {
+_TONES: dict[RetryResult, NoticeKind] = {
     "fixed": "success",
     "same_error": "error",
     "new_error": "warning",

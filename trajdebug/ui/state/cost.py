@@ -6,9 +6,9 @@ from typing import Any
 import streamlit as st
 
 from trajdebug import ui
+from trajdebug.analysis.cost import WINDOW_MESSAGES, ContextCost, context_cost
 from trajdebug.ingest import Run
 from trajdebug.state import wording
-from trajdebug.state.cost import WINDOW_MESSAGES, ContextCost, context_cost
 
 _POINTS = 600
 _COLOURS = ["#2f5bd0", "#b56f08", "#2c8a5a"]

@@ -6,10 +6,10 @@ from dataclasses import dataclass
 import streamlit as st
 
 from trajdebug import ui
+from trajdebug.analysis.state.replay import state_after
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run, Step
 from trajdebug.state.history import Disagreement, Entry, disagreements, entries, key_history, keys_of
-from trajdebug.state.replay import state_after
 from trajdebug.text import clip, count, terminal_safe
 
 _LONGEST_TEXT = 1500

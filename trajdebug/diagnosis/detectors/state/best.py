@@ -5,6 +5,8 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from trajdebug.analysis.state.facts import Change, Fact, number_in, path_text
+from trajdebug.analysis.state.replay import Path
 from trajdebug.diagnosis.detectors.state.habits import Habits
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
 from trajdebug.diagnosis.detectors.state.suspicion import (
@@ -15,8 +17,6 @@ from trajdebug.diagnosis.detectors.state.suspicion import (
     quote_origin,
     said,
 )
-from trajdebug.state.facts import Change, Fact, number_in, path_text
-from trajdebug.state.replay import Path
 
 _BEST = re.compile(r"(?i)(?<![a-z])(?:best|highest|lowest|cheapest|fastest)|最佳|最优")
 _MEASURE = re.compile(

@@ -6,6 +6,8 @@ from itertools import permutations
 from typing import NamedTuple
 
 from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.state.facts import Change, Fact, number_in, path_text
+from trajdebug.analysis.state.terms import is_number, normal
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.habits import Habits, Tally
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
@@ -21,8 +23,6 @@ from trajdebug.diagnosis.detectors.state.suspicion import (
     quote_origin,
     said,
 )
-from trajdebug.state.facts import Change, Fact, number_in, path_text
-from trajdebug.state.terms import is_number, normal
 
 
 class _Mismatch(NamedTuple):

@@ -6,9 +6,9 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from trajdebug.analysis.quotes import Quote, quote_call, quote_span
+from trajdebug.analysis.state.terms import SLOT, Scan, Vocabulary
 from trajdebug.analysis.values import argument_leaves, parse_json
 from trajdebug.ingest import Call, Run, Step
-from trajdebug.state.terms import SLOT, Scan, Vocabulary
 
 _BREAK = re.compile(r"\n|(?<=[.!?;]) ++| \| |(?<=[。！？；])")
 _LONGEST_PATTERN = 30

@@ -5,10 +5,10 @@ from collections.abc import Hashable, Iterable
 from itertools import combinations
 from typing import NamedTuple
 
+from trajdebug.analysis.state.facts import Change
+from trajdebug.analysis.state.replay import Path
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
-from trajdebug.state.facts import Change
-from trajdebug.state.replay import Path
 
 _ENOUGH = 2
 

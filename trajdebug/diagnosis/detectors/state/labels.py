@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Hashable, Iterator
 
+from trajdebug.analysis.state.facts import Change, Fact, path_text
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.habits import Habits, Tally
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
@@ -17,7 +18,6 @@ from trajdebug.diagnosis.detectors.state.suspicion import (
     quote_origin,
     said,
 )
-from trajdebug.state.facts import Change, Fact, path_text
 
 _MOST_LABELS = 12
 

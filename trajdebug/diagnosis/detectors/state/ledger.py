@@ -8,11 +8,11 @@ from itertools import groupby, islice
 from operator import attrgetter, itemgetter
 from typing import TypeVar
 
+from trajdebug.analysis.state.facts import Change, Fact, changes_of, number_in
+from trajdebug.analysis.state.replay import Path
+from trajdebug.analysis.state.terms import Vocabulary, normal
 from trajdebug.diagnosis.detectors.state.events import Event, read_events
 from trajdebug.ingest import Run, TrajdebugError
-from trajdebug.state.facts import Change, Fact, changes_of, number_in
-from trajdebug.state.replay import Path
-from trajdebug.state.terms import Vocabulary, normal
 
 Dated = TypeVar("Dated", Change, Event)
 

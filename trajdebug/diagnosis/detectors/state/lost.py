@@ -5,6 +5,8 @@ from dataclasses import replace
 from enum import IntEnum
 
 from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.state.facts import Change, Fact, number_in, path_text
+from trajdebug.analysis.state.terms import SLOT
 from trajdebug.diagnosis.detectors.state import cues
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.habits import Habits, Tally
@@ -22,8 +24,6 @@ from trajdebug.diagnosis.detectors.state.suspicion import (
     quote_origin,
     said,
 )
-from trajdebug.state.facts import Change, Fact, number_in, path_text
-from trajdebug.state.terms import SLOT
 
 
 class _Warrant(IntEnum):

@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from dataclasses import replace
 
+from trajdebug.analysis.state.facts import Change, Fact, number_in, path_text
 from trajdebug.diagnosis.detectors.state import cues
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.habits import Habits
@@ -15,7 +16,6 @@ from trajdebug.diagnosis.detectors.state.suspicion import (
     describe_event,
     quote_change,
 )
-from trajdebug.state.facts import Change, Fact, number_in, path_text
 
 
 def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:

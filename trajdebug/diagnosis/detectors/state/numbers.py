@@ -6,12 +6,12 @@ from itertools import permutations
 from math import isclose
 from operator import attrgetter
 
+from trajdebug.analysis.state.facts import Change, Fact, number_in
+from trajdebug.analysis.state.terms import is_number
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.habits import Habits
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
 from trajdebug.diagnosis.detectors.state.suspicion import Suspicion, quote_change
-from trajdebug.state.facts import Change, Fact, number_in
-from trajdebug.state.terms import is_number
 
 
 def numbers_in(events: Iterable[Event]) -> list[float]:

@@ -7,15 +7,15 @@ from itertools import groupby, islice, pairwise
 from operator import attrgetter
 from typing import Any, NamedTuple
 
+from trajdebug.analysis.state.facts import Fact, facts_of, path_text, value_text
+from trajdebug.analysis.state.replay import Path, committed_edits
+from trajdebug.analysis.state.schema import SchemaCheck
+from trajdebug.analysis.state.terms import SLOT, is_number, normal
 from trajdebug.diagnosis.detectors.state.habits import Habits
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
 from trajdebug.diagnosis.detectors.state.numbers import recount
 from trajdebug.diagnosis.detectors.state.suspicion import CERTAIN, Suspicion, quote_mention, quote_patch, said
 from trajdebug.ingest import TrajdebugError, same_value
-from trajdebug.state.facts import Fact, facts_of, path_text, value_text
-from trajdebug.state.replay import Path, committed_edits
-from trajdebug.state.schema import SchemaCheck
-from trajdebug.state.terms import SLOT, is_number, normal
 
 _ITEM = "[]"
 _TYPES = {

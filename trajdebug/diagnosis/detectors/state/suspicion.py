@@ -4,12 +4,12 @@ import json
 from dataclasses import dataclass
 
 from trajdebug.analysis.quotes import Quote, quote_action, quote_around, quote_span, quote_words
+from trajdebug.analysis.state.facts import Change, Fact, path_text
+from trajdebug.analysis.state.replay import Path
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
 from trajdebug.diagnosis.records import TriggerKind
 from trajdebug.ingest import Run
-from trajdebug.state.facts import Change, Fact, path_text
-from trajdebug.state.replay import Path
 from trajdebug.text import one_line
 
 CERTAIN = 0.95

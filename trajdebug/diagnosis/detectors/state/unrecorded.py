@@ -5,6 +5,8 @@ from dataclasses import replace
 from typing import NamedTuple
 
 from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.state.facts import Fact, number_in, path_text
+from trajdebug.analysis.state.terms import NUMBER, is_number, normal
 from trajdebug.diagnosis.detectors.state import cues
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.habits import Habit, Habits
@@ -23,8 +25,6 @@ from trajdebug.diagnosis.detectors.state.suspicion import (
     quote_turn,
     said,
 )
-from trajdebug.state.facts import Fact, number_in, path_text
-from trajdebug.state.terms import NUMBER, is_number, normal
 from trajdebug.text import count
 
 

@@ -6,9 +6,9 @@ from itertools import accumulate
 from statistics import fmean, linear_regression
 from typing import Literal
 
+from trajdebug.analysis.state.facts import value_text
+from trajdebug.analysis.state.replay import carries_state, committed_edits, state_after
 from trajdebug.ingest import Record, Run, Step, apply_edit, value_at
-from trajdebug.state.facts import value_text
-from trajdebug.state.replay import carries_state, committed_edits, state_after
 from trajdebug.text import estimate_tokens, one_line
 
 Growth = Literal["linear", "quadratic", "unknown"]

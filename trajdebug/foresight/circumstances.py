@@ -10,10 +10,10 @@ from trajdebug.analysis.effects import name_words
 from trajdebug.analysis.values import argument_leaves
 from trajdebug.foresight.conditions import is_number
 from trajdebug.foresight.history import STATUS_FIELDS, History, arguments_of, is_id, objects_in, signature_of
-from trajdebug.foresight.records import Fact
+from trajdebug.foresight.records import Circumstance
 from trajdebug.ingest import Call
 
-ALWAYS = Fact("always")
+ALWAYS = Circumstance("always")
 _WORDINGS = {
     "always": "it is called at all",
     "value": "{subject} is “{value}”",
@@ -47,11 +47,11 @@ _PREFIXED = re.compile(r"([A-Za-z][A-Za-z_-]{2,30}[_-])\d\w*")
 _SHORT = 40
 
 
-def describe(fact: Fact) -> str:
+def describe(fact: Circumstance) -> str:
     return _WORDINGS[fact.kind].format(subject=fact.subject, value=fact.value)
 
 
-def facts_of(call: Call, history: History) -> frozenset[Fact]:
+def circumstances_of(call: Call, history: History) -> frozenset[Circumstance]:
     arguments = arguments_of(call)
     return frozenset(
         [
@@ -63,25 +63,25 @@ def facts_of(call: Call, history: History) -> frozenset[Fact]:
     )
 
 
-def _of_arguments(arguments: dict[str, Any]) -> Iterator[Fact]:
+def _of_arguments(arguments: dict[str, Any]) -> Iterator[Circumstance]:
     for key, value in arguments.items():
         if value in ([], {}, "", None):
-            yield Fact("empty", key)
+            yield Circumstance("empty", key)
     for key, leaf in itertools.islice(argument_leaves(arguments), 200):
         if is_id(key, leaf) and (form := _form_of(leaf)):
-            yield Fact("form", key, form)
+            yield Circumstance("form", key, form)
         elif _is_category(leaf):
-            yield Fact("value", key, _spelt(leaf))
+            yield Circumstance("value", key, _spelt(leaf))
     lists = sorted((key, value) for key, value in arguments.items() if isinstance(value, list))
     for (one, items), (other, others) in itertools.combinations(lists[:8], 2):
         if set(name_words(one)).symmetric_difference(name_words(other)) <= {"old", "new"}:
             if len(items) != len(others):
-                yield Fact("unequal", one, other)
+                yield Circumstance("unequal", one, other)
             if set(map(repr, items)) & set(map(repr, others)):
-                yield Fact("overlap", one, other)
+                yield Circumstance("overlap", one, other)
 
 
-def _of_things_named(call: Call, arguments: dict[str, Any], history: History) -> Iterator[Fact]:
+def _of_things_named(call: Call, arguments: dict[str, Any], history: History) -> Iterator[Circumstance]:
     creates = not _CREATING.isdisjoint(name_words(call.name))
     choices = {value for value in arguments.values() if isinstance(value, str)}
     for group in objects_in(arguments)[:50]:
@@ -90,25 +90,27 @@ def _of_things_named(call: Call, arguments: dict[str, Any], history: History) ->
                 if not is_id(key, value):
                     continue
                 if history.known and not creates and not history.has_seen(value):
-                    yield Fact("unseen", key)
+                    yield Circumstance("unseen", key)
                 subject = f"{key} “{form}”" if (form := _form_of(value)) else key
-                yield from (Fact("changed", subject, tool) for tool in history.changed_by.get(str(value), ()))
+                yield from (
+                    Circumstance("changed", subject, tool) for tool in history.changed_by.get(str(value), ())
+                )
                 record = history.records.get(str(value), {})
                 yield from _of_record(key, record, choices)
                 yield from _excesses(call.name, key, record, group)
                 yield from _misnamed(call.name, key, record, history)
 
 
-def _of_record(key: str, record: dict[str, Any], choices: set[str]) -> Iterator[Fact]:
+def _of_record(key: str, record: dict[str, Any], choices: set[str]) -> Iterator[Circumstance]:
     """Where a field has a value for each option, as a stock for each size, the one chosen counts."""
     for field, value in itertools.islice(record.items(), 40):
         if isinstance(value, dict):
             value = next((value[choice] for choice in sorted(choices) if choice in value), None)
         if _is_category(value) or (is_number(value) and value == 0):
-            yield Fact("field", key, f"{field}: {_spelt(value)}")
+            yield Circumstance("field", key, f"{field}: {_spelt(value)}")
 
 
-def _excesses(tool: str, key: str, record: dict[str, Any], beside: dict[str, Any]) -> Iterator[Fact]:
+def _excesses(tool: str, key: str, record: dict[str, Any], beside: dict[str, Any]) -> Iterator[Circumstance]:
     """The numbers given beside an id that are greater than a number in its record."""
     spends = not _SPENDING.isdisjoint((*name_words(tool)[:1], *name_words(key)))
     amounts = [(name, amount) for name, amount in beside.items() if is_number(amount)][:10]
@@ -116,36 +118,36 @@ def _excesses(tool: str, key: str, record: dict[str, Any], beside: dict[str, Any
         for name, amount in amounts:
             if is_number(limit) and amount > limit:
                 overdraws = spends and name in _QUANTITIES and not _STOCKS.isdisjoint(name_words(field))
-                yield Fact("overdraws" if overdraws else "exceeds", name, field)
+                yield Circumstance("overdraws" if overdraws else "exceeds", name, field)
 
 
-def _misnamed(tool: str, key: str, record: dict[str, Any], history: History) -> Iterator[Fact]:
+def _misnamed(tool: str, key: str, record: dict[str, Any], history: History) -> Iterator[Circumstance]:
     """A tool called close_open_ticket wants a ticket whose status is open."""
     status = next((record[field] for field in STATUS_FIELDS if isinstance(record.get(field), str)), None)
     for adjective, noun in itertools.pairwise(name_words(tool)[1:]):
         if status and noun == name_words(key)[0] and status.casefold() != adjective:
             quoted = re.search(rf"""['"`‘“]{adjective}['"`’”]""", history.instructions)
             if quoted or adjective in history.statuses:
-                yield Fact("misnamed", key, adjective)
+                yield Circumstance("misnamed", key, adjective)
 
 
-def _of_earlier_failures(call: Call, arguments: dict[str, Any], history: History) -> Iterator[Fact]:
+def _of_earlier_failures(call: Call, arguments: dict[str, Any], history: History) -> Iterator[Circumstance]:
     failures = [
         past for past in history.failures.get(call.name, []) if not _TRANSIENT.search(past.result or "")
     ]
     if not failures:
         return
-    yield Fact("just_failed" if len(failures) == 1 else "streak")
+    yield Circumstance("just_failed" if len(failures) == 1 else "streak")
     if signature_of(call) in map(signature_of, failures):
-        yield Fact("repeat")
+        yield Circumstance("repeat")
     error = (failures[-1].result or "")[:300]
     for key, leaf in argument_leaves(arguments):
         if is_id(key, leaf) and str(leaf) in error:
-            yield Fact("blamed", key)
+            yield Circumstance("blamed", key)
     # "Expected 40, got 35": one figure is the agent's own, so the other is what the tool wants.
     stated, sent = {float(figure) for figure in _FIGURE.findall(error)}, _figures(arguments_of(failures[-1]))
     if stated & sent and (wanted := stated - sent) and not wanted & _figures(arguments):
-        yield Fact("ignores")
+        yield Circumstance("ignores")
 
 
 def _figures(arguments: dict[str, Any]) -> set[float]:

@@ -5,8 +5,8 @@ from collections import Counter
 from collections.abc import Iterator
 from typing import Any, NamedTuple
 
+from trajdebug.analysis.state.replay import Path, State, committed_edits
 from trajdebug.ingest import Run, StateEdit, apply_edit, copy_value, value_at
-from trajdebug.state.replay import Path, State, committed_edits
 
 Scalar = str | int | float | bool
 

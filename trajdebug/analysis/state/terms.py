@@ -6,8 +6,8 @@ from collections.abc import Iterable
 from functools import lru_cache
 from typing import NamedTuple
 
-from trajdebug.state.facts import Fact
-from trajdebug.state.replay import Path
+from trajdebug.analysis.state.facts import Fact
+from trajdebug.analysis.state.replay import Path
 
 NUMBER = "#"
 """The kind of a number."""

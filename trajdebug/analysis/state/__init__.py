@@ -1,0 +1,1 @@
+"""An agent's explicit state: replayed, split into facts, and checked against its schema."""
