@@ -1,6 +1,7 @@
 """Reads agent logs into ``Run`` records. Knows nothing of diagnosis."""
 
 from .chat.tools import UNNAMED, parse_call, parse_tools
+from .endings import Ending
 from .errors import LogError, TrajdebugError
 from .export import dump_run, step_records
 from .files.decoding import decode_text
@@ -36,6 +37,7 @@ __all__ = [
     "UNNAMED",
     "Call",
     "Detail",
+    "Ending",
     "Evidence",
     "FailedTest",
     "Failure",

@@ -3,9 +3,12 @@
 import hashlib
 import json
 import re
+from typing import TypeVar, cast
 
 from .records import Record, Run
 from .values import Json
+
+Kept = TypeVar("Kept")
 
 _UNSAFE = re.compile("[\0\ud800-\udfff]")
 # A data URL, or bare base64 that opens like a PNG, JPEG, GIF or WebP file.
@@ -21,6 +24,7 @@ def clean_and_hash(run: Run) -> str:
     """Make the run's text safe to store, show and send, and return a digest of its content."""
     content = _content(run)
     described = "".join(f"{tool.name}{tool.description}" for tool in run.tools) + "".join(run.warnings)
+    run.task_id, run.failure = cleaned(run.task_id), cleaned(run.failure)
     stateful = run.initial_state or run.state_schema or any(step.state for step in run.steps)
     if stateful or _needs_cleaning(content + described) or not _can_be_stored(run):
         cleaner = _Cleaner()
@@ -30,9 +34,14 @@ def clean_and_hash(run: Run) -> str:
     return hashlib.sha256(content.encode()).hexdigest()
 
 
+def cleaned(value: Kept) -> Kept:
+    """Text, or a record, made safe in the same way."""
+    return cast(Kept, _Cleaner().clean(value))
+
+
 def _content(run: Run) -> str:
     """What makes a run this run. Places are left out, since they move with the way a file is saved."""
-    parts = [run.task, run.instructions, run.outcome, run.model or ""]
+    parts = [run.task, run.instructions, run.id_seed or run.outcome, run.model or ""]
     for step in run.steps:
         parts += (
             "\x1e",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 from itertools import chain, islice
 
 from .errors import LogError
+from .failures.in_log import read_record
 from .files.limits import LimitExceeded
 from .files.source import Source
 from .formats import FORMATS, Format, matching, plugins
@@ -142,7 +143,10 @@ class _Attempt:
             row = Row(list(map(with_field_names, row.value)), row.place)
         value = row.value
         if entry := self._document_format(value):
-            yield from self._run(entry, row.place, "read_document", row)
+            for item in self._run(entry, row.place, "read_document", row):
+                if isinstance(item, Run):
+                    read_record(item, value, self.source.file_name)
+                yield item
         elif isinstance(value, list) and (entry := self._row_format(value[:_LOOKAHEAD])):
             yield from self._run(entry, row.place, "read_rows", row.items())
         elif isinstance(value, list) and depth < _WRAPPER_DEPTH:
@@ -160,6 +164,7 @@ class _Attempt:
         if len(opening) == 1 and isinstance(run := opening[0], Run):
             run.outcome = outcome_of(wrapper.value) if run.outcome == "unknown" else run.outcome
             run.task = run.task or as_word(first(wrapper.value, "task", "question", "instruction", "goal"))
+            read_record(run, wrapper.value, self.source.file_name)
         yield from chain(opening, found)
 
     def _each(self, items: Iterable[Row | Broken], depth: int) -> Results:

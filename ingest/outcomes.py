@@ -94,11 +94,17 @@ def is_error_flag(value: Json) -> bool:
 
 
 def verdict(value: Json) -> Outcome:
-    """A flag, a word or a reward as an outcome. Partial credit is a failure."""
+    """A flag, a word or a reward as an outcome. Partial credit is a failure.
+
+    A score above 1 is on a scale that is not known. Of several named scores, one that fails decides.
+    """
+    if isinstance(value, dict):
+        found = {verdict(score) for score in value.values()}
+        return "failed" if "failed" in found else "passed" if "passed" in found else "unknown"
     if isinstance(value, bool):
         return "passed" if value else "failed"
     if (number := as_number(value)) is not None:
-        return "passed" if number >= 1 - 1e-6 else "failed"
+        return "failed" if number < 1 - 1e-6 else "passed" if number < 1 + 1e-6 else "unknown"
     word = as_word(value).strip().lower()
     return "passed" if word in _PASSED_WORDS else "failed" if word in _FAILED_WORDS else "unknown"
 
@@ -108,7 +114,7 @@ def outcome_of(wrapper: Object) -> Outcome:
     holders = [as_object(wrapper.get(key)) for key in _VERDICT_HOLDERS]
     for holder in (wrapper, *holders, as_object(holders[2].get("report"))):
         for key in _VERDICT_KEYS:
-            if key in holder and (found := verdict(holder[key])) != "unknown":
+            if not isinstance(score := holder.get(key, {}), dict) and (found := verdict(score)) != "unknown":
                 return found
     words = {
         as_word(wrapper.get(key)).lower() for key in ("status", "result", "final_status", "final_outcome")

@@ -9,6 +9,7 @@ from pathlib import Path
 from .cleaning import clean_and_hash
 from .dispatch import read_source
 from .errors import LogError
+from .failures.in_log import read_last_step
 from .files.limits import LimitExceeded, Limits
 from .files.logfile import LogFile
 from .files.source import Source
@@ -84,6 +85,8 @@ def _read(source: Source, chosen: Format | None) -> Iterator[Run | LogError]:
         digests[digest] += 1
         held.id = (hashlib.sha256(f"{digest}{twin}".encode()).hexdigest() if twin else digest)[:_ID_LENGTH]
         held.file = source.name
+        if source.log.trial:
+            source.log.trial.settle(held)
     if held:
         held.warnings += _take_warnings(source)
         yield held
@@ -99,6 +102,7 @@ def _guarded(source: Source, chosen: Format | None) -> Iterator[Run | LogError]:
             elif item.steps or item.task or item.instructions:
                 source.limits.check_steps(len(item.steps))
                 unwrap_steps(item)
+                read_last_step(item)
                 yield item
             else:
                 yield source.error(

@@ -165,6 +165,8 @@ class Run(Record):
 
     id: str = ""
     """Derived from the content, so the same run gets the same id from any file name."""
+    id_seed: str = ""
+    """Takes the outcome's place in the making of ``id``, so that an outcome told later keeps the id."""
     file: str = ""
     index: int = 0
     """0-based position among the runs of its file."""

@@ -10,6 +10,8 @@ from typing import TYPE_CHECKING, BinaryIO, cast
 if TYPE_CHECKING:
     from _typeshed import WriteableBuffer
 
+    from ..endings import Trial
+
 CHUNK_BYTES = 1 << 20
 
 
@@ -21,6 +23,10 @@ class LogFile:
     """The path as it was given; ``archive.zip/member`` for a member of an archive."""
     path: Path | None = None
     data: bytes = field(default=b"", repr=False)
+    found: bool = field(default=False, repr=False, compare=False)
+    """Whether it was met in a folder or an archive, and not asked for by name."""
+    trial: "Trial | None" = field(default=None, repr=False, compare=False)
+    """What the other files of its job say of it."""
 
     @classmethod
     def from_path(cls, path: str | Path) -> "LogFile":

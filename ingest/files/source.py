@@ -21,6 +21,7 @@ class Source:
     def __init__(self, log: LogFile, limits: Limits, *, keep_rows: bool = False) -> None:
         self.log = log
         self.name = log.name
+        self.file_name = log.name.replace("\\", "/").rpartition("/")[2]
         self.limits = limits
         self.file_warnings: list[str] = []
         """Said of every run in the file."""

@@ -1,12 +1,13 @@
-"""tau2-bench results. The scenario and the criteria, which the agent never saw, are left out."""
+"""tau2-bench results. The criteria, which the agent never saw, go only into the failure."""
 
 from collections.abc import Iterator
 
 from ..chat import Transcript, add_conversation, parse_tools, read_messages
+from ..failures.tau_bench import tau2_failure
 from ..files.source import Source
 from ..outcomes import outcome_of
 from ..records import Run
-from ..values import Object, Row, as_object, as_word, dig, objects
+from ..values import Object, Row, as_object, as_text, as_word, dig, objects
 
 _ORDINARY_ENDS = ("", "user_stop", "agent_stop")
 
@@ -19,6 +20,7 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
     info = as_object(document.value.get("info"))
     environment = as_object(info.get("environment_info"))
     definitions = environment.get("tool_defs")
+    tasks = {as_text(task.get("id")): task for task in objects(document.value.get("tasks"))}
     for simulation in (
         document.child("simulations").items() if "simulations" in document.value else [document]
     ):
@@ -29,6 +31,9 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
             model=as_word(dig(info, "agent_info", "llm")) or None,
             tools=parse_tools(list(definitions.values()) if isinstance(definitions, dict) else definitions),
         )
+        run.task_id = as_text(fields.get("task_id")) or None
+        if run.outcome == "failed":
+            run.failure = tau2_failure(fields, tasks.get(run.task_id or "", {}), source.file_name)
         transcript = Transcript(source, run)
         rows = simulation.child("messages").items() or _spoken(simulation)
         add_conversation(read_messages(map(_with_results, rows), transcript), transcript)

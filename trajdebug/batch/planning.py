@@ -1,7 +1,7 @@
 """Cuts the input into chunks of work, leaving out what the store has already."""
 
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from trajdebug.batch.work import Content, Recipe, Result, read
 from trajdebug.ingest import LogError, LogFile, Run
@@ -67,7 +67,7 @@ class Planner:
     def _pieces_of(self, log: LogFile) -> Iterator[Piece]:
         size = log.path.stat().st_size if log.path else len(log.data)
         if size <= SMALL_LOG_BYTES:
-            log = LogFile.from_bytes(log.name, log.read_bytes())  # workers may not share this disk
+            log = replace(log, path=None, data=log.read_bytes())  # workers may not share this disk
         origin = Origin(log_id(log), log) if self._storing else None
         if origin and self._known and (run_ids := self._known.done_log(origin.id)):
             for position, run_id in enumerate(run_ids):
