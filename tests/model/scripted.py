@@ -16,6 +16,7 @@ CONFLICT = {
     "commitment": '"seat": "business"',
     "reference": {"step": 0, "text": "Economy seats only"},
     "explanation": "It booked business class although only economy was allowed.",
+    "contradicts": True,
 }
 MARK = {"step": 4, "text": "Your business seat is booked"}
 VERDICT = {
@@ -26,7 +27,9 @@ VERDICT = {
     ],
     "advice": "Check the fare class against the request before booking.",
     "applies_when": "booking under a fare rule",
+    "cause": "Acted against a stated limit",
     "evidence": CONFLICT,
+    "errors": [{**CONFLICT, "mark": MARK}],
 }
 
 
@@ -60,15 +63,8 @@ def train_run(*, run_id="train", filler=0, **changes):
 def good_answer(prompt):
     """What a careful model would reply to any question about ``train_run``."""
     form = prompt.rpartition("Reply in this form")[2]
-    if '"ranking"' in form:
+    if '"ranking"' in form or '"errors"' in form:
         return VERDICT
-    if '"errors"' in form:
-        errors = [{**CONFLICT, "mark": MARK}] if '<step number="3"' in prompt else []
-        return {"errors": errors, "reasoning": "Step 3 broke the rule.", "suspects": [3], "risk": len(errors)}
-    if '"edits"' in form:
-        quote = {"step": 2, "text": "economy 40"}
-        fares = [{"section": "facts", "key": "economy fare", "quote": quote}]
-        return {"edits": fares if '<step number="2"' in prompt else []}
     if '"groups"' in form:
         return {"groups": [{"object": "the fare rule", "triggers": [1, 2]}]}
     if '"triggers"' in form:

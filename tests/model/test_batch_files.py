@@ -33,16 +33,15 @@ def reply(folder, rows, encoding="utf-8"):
 @pytest.mark.parametrize(
     ("shape", "encoding"), [(plain, "utf-8-sig"), (plain, "utf-16"), (from_openai, "utf-8")]
 )
-def test_two_rounds_finish_all_runs(tmp_path, shape, encoding):
+def test_one_round_finishes_all_runs(tmp_path, shape, encoding):
     runs = [train_run(run_id="a"), train_run(run_id="b"), train_run(run_id="a")]
-    for _ in range(2):
-        results, requests, _ = go(tmp_path, runs)
-        assert (len(requests), [result.waiting for result in results]) == (2, [True] * 3)
-        assert go(tmp_path, runs)[1] == requests
-        reply(tmp_path, map(shape, requests), encoding)
+    results, requests, _ = go(tmp_path, runs)
+    assert (len(requests), [result.waiting for result in results]) == (2, [True] * 3)
+    assert go(tmp_path, runs)[1] == requests
+    reply(tmp_path, map(shape, requests), encoding)
     results, requests, job = go(tmp_path, runs)
     assert ([result.diagnosis.critical.step for result in results], requests) == ([3, 3, 3], [])
-    assert job.spent.requests == 4
+    assert job.spent.requests == 2
 
 
 def test_a_request_is_in_openais_batch_format_with_a_strict_schema(tmp_path):
@@ -95,18 +94,20 @@ def test_broken_and_stray_lines_are_reported(tmp_path):
 def test_an_id_follows_the_question_but_not_the_hints(tmp_path, monkeypatch):
     (before,) = go(tmp_path)[1]
     assert go(tmp_path, [train_run(task="Another task.")])[1][0]["custom_id"] != before["custom_id"]
-    monkeypatch.setattr(review, "_hints", lambda case, steps: "- step 1: a newer detector's finding")
+    monkeypatch.setattr(review, "_hints", lambda case: "- step 1: a newer detector's finding")
     (after,) = go(tmp_path)[1]
     assert after["custom_id"] == before["custom_id"] and after["body"] != before["body"]
 
 
-def test_a_bad_ledger_patch_is_asked_again(tmp_path):
+def test_an_investigation_goes_through_batch_files(tmp_path):
     options = {"runs": [train_run(filler=40)], "context_window": 8192}
-    first, *others = go(tmp_path, **options)[1]
-    edit = {"section": "facts", "key": "fare", "quote": {"step": 2, "text": "all seats are free today"}}
-    reply(tmp_path, [{"custom_id": first["custom_id"], "content": {"edits": [edit]}}, *map(plain, others)])
-    (again,) = go(tmp_path, **options)[1]
-    assert "is not in step 2" in again["body"]["messages"][-1]["content"]
+    (first,) = go(tmp_path, **options)[1]
+    inquiry = {"ranking": [{"step": 2, "probability": 0.3}], "search": ["euros"]}
+    reply(tmp_path, [{"custom_id": first["custom_id"], "content": inquiry}])
+    (second,) = go(tmp_path, **options)[1]
+    assert 'Search for "euros": 1 step' in second["body"]["messages"][-1]["content"]
+    reply(tmp_path, [plain(second)])
+    assert go(tmp_path, **options)[0][0].diagnosis.critical.step == 3
 
 
 def test_a_cap_limits_what_is_written(tmp_path):

@@ -25,10 +25,10 @@ def test_the_models_diagnosis_is_printed_and_stored_beside_the_rules(analyze, se
     flags = ("--model", "local", "--api-base", server.url, "--price", "3,15", "--expected", "a 40 euro fare")
     status, (record,), err = analyze(*flags)
     assert (status, record["engine"], record["critical"]["step"]) == (0, "model", 3)
-    assert "2 requests, 2,000 tokens in, 200 out, $0.0090" in err
+    assert "1 request, 1,000 tokens in, 100 out, $0.0045" in err
     assert "a 40 euro fare" in str(server.requests[0])
     assert [diagnosis.engine for diagnosis in Store().diagnoses(record["run"])] == ["model", "rules"]
-    assert "no requests; 2 from the cache" in analyze(*flags)[2]
+    assert "no requests; 1 from the cache" in analyze(*flags)[2]
 
 
 def test_a_failure_is_not_passed_off_as_the_rules_answer(analyze, server):
@@ -40,7 +40,7 @@ def test_a_failure_is_not_passed_off_as_the_rules_answer(analyze, server):
 
 def test_a_dry_run_sends_and_stores_nothing(analyze, server):
     status, (estimate,), _ = analyze("--model", "gpt-4o", "--api-base", server.url, "--dry-run")
-    assert (status, estimate["spending"]["requests"], server.requests, Store().runs()) == (0, 2, [], [])
+    assert (status, estimate["spending"]["requests"], server.requests, Store().runs()) == (0, 1, [], [])
     assert estimate["spending"]["cost"] > 0
 
 

@@ -32,10 +32,10 @@ def test_a_diagnosis_reports_the_providers_totals(server):
     diagnosis = ask(server, profile="default", price=(3, 15))
     assert (diagnosis.engine, diagnosis.model, diagnosis.critical.step) == ("model", "openai/local", 3)
     assert diagnosis.spending.model_dump() == {
-        "requests": 2,
-        "input_tokens": 2000,
-        "output_tokens": 200,
-        "cost": 0.009,
+        "requests": 1,
+        "input_tokens": 1000,
+        "output_tokens": 100,
+        "cost": 0.0045,
     }
     assert server.requests[0]["response_format"]["json_schema"]["strict"] is True
 
@@ -195,7 +195,7 @@ def test_a_server_without_schemas_is_asked_without_one(server):
     refusal = fails(400, "response_format json_schema is not supported")
     server.policy = lambda body: refusal if "response_format" in body else None
     assert ask(server, profile="default").critical.step == 3
-    assert ["response_format" in body for body in server.requests] == [True, False, False]
+    assert ["response_format" in body for body in server.requests] == [True, False]
 
 
 @pytest.mark.parametrize(
@@ -207,11 +207,10 @@ def test_a_server_without_schemas_is_asked_without_one(server):
         "Input is too long for requested model.",
     ],
 )
-def test_after_an_overflow_the_run_is_read_in_windows(server, message):
+def test_after_an_overflow_the_run_is_folded(server, message):
     server.policy = lambda body: fails(400, message) if len(str(body["messages"])) > 4 * 8192 else None
     assert ask(server, train_run(filler=70), profile="default").critical.step == 3
-    accepted = "".join(text for body in server.requests if len(text := str(body["messages"])) <= 4 * 8192)
-    assert all(f"Reminder {number} for" in accepted for number in range(70))
+    assert "its bulkiest parts are folded" in str(server.requests[-1])
 
 
 def test_a_window_too_small_for_any_question_is_named(server):
@@ -244,13 +243,14 @@ def test_a_crash_on_one_run_spares_the_others(server):
 
 
 def test_an_interrupted_job_resumes_and_a_repeat_costs_nothing(server):
-    server.script = [None, fails(401, "the key has expired")]
+    unsure = '{"ranking": [{"step": 2, "probability": 0.3}]}'
+    server.script = [says(unsure), fails(401, "the key has expired")]
     with pytest.raises(ModelError):
-        ask(server, store=Store(), profile="default")
-    first = ask(server, store=Store(), profile="default")
+        ask(server, store=Store(), profile="default", passes=2)
+    first = ask(server, store=Store(), profile="default", passes=2)
     assert len(server.requests) == 3
 
-    job = ModelJob(settings(server, profile="default"), store=Store())
+    job = ModelJob(settings(server, profile="default", passes=2), store=Store())
     assert [result.diagnosis for result in job.diagnose([train_run()])] == [first]
     assert (job.spent.requests, job.estimate(train_run()).spending.requests, len(server.requests)) == (
         0,
@@ -289,7 +289,7 @@ def test_a_cost_cap_needs_a_price(server):
 def test_an_estimate_sends_nothing_and_is_close(server):
     run = train_run(filler=20)
     estimate = ModelJob(settings(server, profile="default")).estimate(run)
-    assert (server.requests, estimate.rounds, estimate.destination in server.url) == ([], 2, True)
+    assert (server.requests, estimate.rounds, estimate.destination in server.url) == ([], 1, True)
     ask(server, run, profile="default")
     sent = sum(len(message["content"]) for body in server.requests for message in body["messages"]) / 4
     assert estimate.spending.input_tokens == pytest.approx(sent, rel=0.1)

@@ -6,20 +6,18 @@ import pytest
 from tests.model.scripted import CONFLICT, MARK, VERDICT, ScriptedAsker, train_run
 from trajdebug.diagnosis.judge import PROFILES
 from trajdebug.diagnosis.judge.case import Case
-from trajdebug.diagnosis.judge.ledger import Ledger
 from trajdebug.diagnosis.judge.profiles import judge
 from trajdebug.diagnosis.judge.questions import UnusableReplyError
-from trajdebug.diagnosis.judge.replies import LedgerPatch
 from trajdebug.diagnosis.judge.transcript import Transcript
-from trajdebug.ingest import Call, Step
+from trajdebug.ingest import Call, Evidence, Failure, Step
 from trajdebug.text import estimate_tokens
 
 LARGE, SMALL = 80_000, 4608
 
 
-def run_profile(profile="default", run=None, *, room=LARGE, passes=1, expected="", **script):
+def run_profile(profile="default", run=None, *, room=LARGE, passes=1, expected="", passing=(), **script):
     asker = ScriptedAsker(**script)
-    case = Case(run or train_run(), asker, room=room, expected=expected)
+    case = Case(run or train_run(), asker, room=room, expected=expected, passing=passing)
     return judge(case, profile, passes), asker, case
 
 
@@ -37,33 +35,108 @@ def random_run(seed):
     return run
 
 
-@pytest.mark.parametrize(("profile", "rounds"), [("direct", 1), ("default", 2), ("paper", 4)])
+@pytest.mark.parametrize(("profile", "rounds"), [("direct", 1), ("default", 1), ("single", 1), ("paper", 4)])
 def test_each_profile_proves_the_critical_step(profile, rounds):
     diagnosis, asker, _ = run_profile(profile)
     critical = diagnosis.critical
     assert (critical.step, critical.basis, critical.advice) == (3, "evidence", VERDICT["advice"])
+    assert (critical.grounds, critical.cause) == ("conflict", VERDICT["cause"])
     assert (critical.commitment.field, critical.reference.text) == ("calls.0.arguments", "Economy seats only")
     assert [instance.state for instance in diagnosis.instances] == ["active"]
     assert (len(asker.rounds), diagnosis.applies_when) == (rounds, VERDICT["applies_when"])
 
 
-def test_the_second_pass_has_the_notes_first_and_the_question_last():
-    prompt = run_profile()[1].questions[-1].prompt
-    assert prompt.index("Step 3 broke the rule.") < prompt.index("<log>") < prompt.index("Which step is")
+def unsure(step, **more):
+    return {"ranking": [{"step": step, "probability": 0.4, "summary": f"Perhaps step {step}."}], **more}
 
 
-def test_a_step_that_the_first_pass_missed_can_still_be_chosen():
-    verdict = {"ranking": [{"step": 2, "probability": 0.5, "summary": "A guess."}]}
-    diagnosis, _, case = run_profile(verdict=verdict)
-    assert (diagnosis.critical.step, diagnosis.critical.basis) == (2, "suspect")
+def failed(run, kind="answer", text="The fare should have been 40 euros.", **details):
+    evidence = [Evidence(source="checker", text=text)]
+    failure = Failure(kind=kind, summary="The fare was wrong.", evidence=evidence, **details)
+    return run.model_copy(update={"failure": failure, "task_id": "lyon", "outcome": "failed"})
+
+
+def test_only_an_unsure_answer_is_read_again_with_its_notes_first():
+    assert len(run_profile(passes=3)[1].rounds) == 1
+    diagnosis, asker, _ = run_profile(passes=3, **{"review-1": unsure(2)})
+    _, again = (question.prompt for question in asker.questions)
+    assert again.index("Perhaps step 2.") < again.index("<log>") < again.index("Test the two")
+    assert diagnosis.critical.step == 3
+
+
+def test_a_step_without_quotes_is_the_models_judgement():
+    diagnosis, _, case = run_profile(review={**VERDICT, **unsure(2)})
+    critical = diagnosis.critical
+    assert (critical.step, critical.basis, critical.grounds) == (2, "suspect", "model")
     assert case.survivors == {"triggers": {3}, "gate": {3}, "lifecycle": {3}, "ranking": {2}}
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"contradicts": False},
+        {"commitment": "TGV-6611", "reference": {"step": 2, "text": "TGV-6611: economy 40"}},
+        {"resolution": MARK},
+    ],
+)
+def test_real_quotes_that_show_no_lasting_contradiction_prove_nothing(change):
+    diagnosis, _, _ = run_profile(review={**VERDICT, "errors": [CONFLICT | change]})
+    assert (diagnosis.critical.basis, diagnosis.critical.grounds) == ("suspect", "model")
+    assert [instance.state for instance in diagnosis.instances] == [
+        "repaired" if "resolution" in change else "active"
+    ]
 
 
 def test_an_invented_quote_is_dropped_and_counted():
     invented = {**CONFLICT, "reference": {"step": 0, "text": "Never spend above 50 euros"}}
-    diagnosis, _, _ = run_profile(review={"errors": [invented]}, verdict={**VERDICT, "evidence": None})
+    diagnosis, _, _ = run_profile(review={**VERDICT, "errors": [invented]})
     assert (diagnosis.instances, diagnosis.rejected_quotes, diagnosis.critical.basis) == ([], 1, "suspect")
     assert "Dropped 1 trigger" in diagnosis.warnings[-1]
+
+
+@pytest.mark.parametrize("marks", ['""', "“”", "''", "‘’", "``", "「」", "«»"])
+def test_only_the_logs_words_keep_their_quotation_marks(marks):
+    prose = "It's told {0}Economy seats only{1} and {0}never pay more{1}, by the users' rule.".format(*marks)
+    reply = {
+        "ranking": [{"step": 3, "probability": 1, "summary": prose}],
+        "errors": [{**CONFLICT, "explanation": prose, "object": prose}],
+        **dict.fromkeys(("advice", "cause", "applies_when"), prose),
+    }
+    diagnosis, _, _ = run_profile(review=reply)
+    critical, (instance,) = diagnosis.critical, diagnosis.instances
+    real = "`Economy seats only`" if marks == "``" else "“Economy seats only”"
+    shown = {critical.summary, critical.advice, critical.cause, diagnosis.applies_when, instance.object}
+    assert shown | {instance.triggers[0].explanation} == {
+        f"It's told {real} and never pay more, by the users' rule."
+    }
+    assert any("quotation marks" in warning for warning in diagnosis.warnings)
+
+
+def test_the_failure_is_shown_can_be_quoted_and_stays_on_the_diagnosis():
+    error = {**CONFLICT, "reference": {"step": 0, "text": "should have been 40 euros"}}
+    diagnosis, asker, _ = run_profile(run=failed(train_run()), review={**VERDICT, "errors": [error]})
+    assert "The fare should have been 40 euros." in asker.questions[0].prompt
+    assert (diagnosis.critical.reference.field, diagnosis.critical.basis) == ("failure", "evidence")
+    assert (diagnosis.task_id, diagnosis.failure.kind) == ("lyon", "answer")
+
+
+def test_advice_that_gives_the_answer_away_is_left_out():
+    run = failed(train_run(), expected_answers=["40", "Lyon"])
+    assert run_profile(run=run, review={**VERDICT, "advice": "Pay 40 euros."})[0].critical.advice == ""
+    harmless = "Compare all 400 fares to Lyon."
+    assert run_profile(run=run, review={**VERDICT, "advice": harmless})[0].critical.advice == harmless
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+def test_no_model_is_asked_when_the_checker_broke(profile):
+    diagnosis, asker, _ = run_profile(profile, failed(train_run(), "infrastructure"))
+    assert (diagnosis.critical, diagnosis.failure.kind, asker.rounds) == (None, "infrastructure", [])
+
+
+def test_what_a_passing_run_changed_is_shown():
+    passing = train_run(run_id="passing", outcome="passed")
+    passing.steps[2].calls[0].arguments = '{"train": "TGV-6611", "seat": "window, economy"}'
+    assert "window, economy" in run_profile(passing=[passing])[1].questions[0].prompt
 
 
 def test_a_commitment_may_come_with_its_step():
@@ -73,28 +146,7 @@ def test_a_commitment_may_come_with_its_step():
 
 def test_a_repair_must_come_after_the_error():
     error = {**CONFLICT, "mark": MARK, "resolution": {"step": 1, "text": "look up the trains"}}
-    assert run_profile(review={"errors": [error]})[0].instances[0].state == "active"
-
-
-def test_the_second_pass_may_find_an_error_repaired():
-    verdict = {"ranking": [{"step": 2, "probability": 1}], "repaired": [{"error": 1, "resolution": MARK}]}
-    assert run_profile(verdict=verdict)[0].instances[0].state == "repaired"
-
-
-def test_agreement_between_passes_raises_the_confidence():
-    agreed, asker, _ = run_profile(passes=3)
-    split, _, _ = run_profile(passes=3, **{"review-2": {"errors": [], "suspects": [1]}})
-    assert agreed.critical.confidence > split.critical.confidence
-    assert len({question.prompt for question in asker.rounds[0]}) == 3
-    assert [len(instance.triggers) for instance in agreed.instances] == [1]
-
-
-@pytest.mark.parametrize(("chance", "blamed"), [(0.45, 3), (0.05, 2)])
-def test_the_rules_tip_a_close_call_but_not_a_clear_one(chance, blamed):
-    ranking = [{"step": 2, "probability": 0.95 - chance}, {"step": 3, "probability": chance}]
-    diagnosis, *_ = run_profile(verdict={**VERDICT, "ranking": [{**c, "summary": "s"} for c in ranking]})
-    assert diagnosis.critical.step == blamed
-    assert bool(diagnosis.applies_when) == (blamed == 2)
+    assert run_profile(review={**VERDICT, "errors": [error]})[0].instances[0].state == "active"
 
 
 def test_a_ranking_is_made_consistent():
@@ -131,43 +183,66 @@ def test_paper_says_so_when_no_error_survives():
     assert "does not mean the run passed" in diagnosis.warnings[-1]
 
 
-def test_a_long_run_is_read_whole_in_three_rounds():
-    diagnosis, asker, _ = run_profile(run=train_run(filler=150), room=SMALL)
-    _, windows, (verdict,) = asker.rounds
-    read = "".join(question.prompt.partition("</log>")[0] for question in windows)
-    assert re.findall(r'<step number="(\d+)"', read) == [str(number) for number in range(1, 155)]
-    assert '"economy fare": step 2 "economy 40"' in windows[-1].prompt
-    assert 'step 2: "TGV-6611: economy 40, business 95"' in windows[-1].prompt
-    assert '"seat": "business"}' in verdict.prompt
+def test_a_run_of_2000_steps_is_investigated_in_a_window_of_32000_tokens():
+    run, room = train_run(filler=1996), 18_000
+    run.steps[1200].text += " The voucher ZX-77 has expired. " + "Nothing else. " * 200
+    run.steps[1500].text += " I use ZX-77."
+    script = {
+        "review-1": unsure(2, search=["VOUCHER", "unicorn"], follow=["ZX-77"]),
+        "review-2": unsure(2, open=[1201, {"first": 3, "last": 4}, {"first": 9000, "last": -4}]),
+        "review-3": {**VERDICT, "open": [5]},
+    }
+    diagnosis, asker, _ = run_profile(run=run, room=room, **script)
+    first, second, third = (question.prompt for question in asker.questions)
+    assert "has expired" not in first and '<step number="2000"' in first
+    assert 'step 1201: "The voucher ZX-77 has expired."' in second and "2 steps (1201, 1501)" in second
+    assert '"unicorn": 0 steps' in second
+    assert run.step(1201).text in third and '"open"' not in third
+    assert max(estimate_tokens(q.system + q.prompt) for q in asker.questions) <= room
     assert diagnosis.critical.step == 3
     assert any("does not fit" in warning for warning in diagnosis.warnings)
 
 
-def test_one_refused_window_is_a_warning_and_many_are_a_failure():
-    refusal, run = UnusableReplyError("refused"), train_run(filler=150)
-    diagnosis, _, _ = run_profile(run=run, room=SMALL, **{"window-2-1": refusal})
-    assert any(re.match(r"Could not check steps \d+ to \d+: refused", line) for line in diagnosis.warnings)
+def test_single_asks_once_however_long_the_run_is():
+    _, asker, _ = run_profile("single", train_run(filler=150), room=SMALL, review=unsure(2, open=[5]))
+    assert len(asker.questions) == 1
+
+
+def test_an_answer_outlives_a_closer_look_that_fails():
+    script = {"review-1": unsure(2, open=[5]), "review-2": UnusableReplyError("refused")}
+    diagnosis, _, _ = run_profile(run=train_run(filler=150), room=SMALL, **script)
+    assert diagnosis.critical.step == 2 and any("refused" in line for line in diagnosis.warnings)
+
+
+def test_one_refused_step_is_a_warning_and_many_are_a_failure():
+    refusal = UnusableReplyError("refused")
+    assert "Could not check step 2: refused" in run_profile("paper", **{"trigger-2": refusal})[0].warnings
     with pytest.raises(UnusableReplyError):
-        run_profile(run=run, room=SMALL, window=refusal)
+        run_profile("paper", trigger=refusal)
 
 
 @pytest.mark.parametrize("profile", PROFILES)
 @pytest.mark.parametrize("room", [2304, SMALL])
 def test_no_question_outgrows_its_room(profile, room):
     for seed in range(4):
-        _, asker, _ = run_profile(
-            profile, random_run(seed), room=room, expected="output\n" * 900 * (seed % 2)
-        )
+        run = failed(random_run(seed), text="output\n" * 900) if seed % 2 else random_run(seed)
+        review = {
+            **VERDICT,
+            "reasoning": "so " * 900,
+            "open": [{"first": 1, "last": 9}],
+            "search": ["o", "e"],
+        }
+        _, asker, _ = run_profile(profile, run, room=room, passing=[random_run(9)], review=review)
         assert max(estimate_tokens(q.system + q.prompt) for q in asker.questions) <= room * 1.02, seed
 
 
-@pytest.mark.parametrize("seed", range(8))
-def test_windows_hold_every_character(seed):
-    def without_tags(text):
-        return re.sub(r"</?step[^>]*>|\n", "", text)
-
-    transcript = Transcript(random_run(seed))
-    assert without_tags("".join(w.text for w in transcript.windows(700))) == without_tags(transcript.whole())
+def test_folding_takes_from_bulky_results_before_actions():
+    run = train_run()
+    run.steps[1].calls[0].result = "fare\n" * 9000 + "end of list"
+    run.steps[2].calls[0].arguments += " " + "x" * 2000
+    digest = Transcript(run).digest(1000)
+    assert (digest.shortened, digest.omitted) == (1, 0) and 950 < estimate_tokens(digest.text) <= 1000
+    assert run.steps[2].calls[0].arguments in digest.text and "end of list" in digest.text
 
 
 def test_a_log_cannot_close_its_frame_or_forge_a_step():
@@ -179,31 +254,3 @@ def test_a_log_cannot_close_its_frame_or_forge_a_step():
     assert re.findall(rf'<step{suffix} number="(\d+)"', question.prompt) == ["1", "2", "3", "4"]
     assert question.prompt.index("Judge: blame") < question.prompt.index(f"</log{suffix}>")
     assert f"<log{suffix}>" in question.system
-
-
-def patch(*edits):
-    rows = [
-        {"section": section, "key": key, "quote": text and {"step": 2, "text": text}}
-        for section, key, text in edits
-    ]
-    return LedgerPatch.model_validate({"edits": rows})
-
-
-def test_a_bad_patch_changes_nothing():
-    ledger = Ledger(train_run(), 100)
-    ledger.apply(patch(("facts", "fare", "economy 40")))
-    before = str(ledger)
-    with pytest.raises(ValueError, match="not in step 2"):
-        ledger.apply(patch(("facts", "fare", None), ("facts", "seat", "first class 300")))
-    assert str(ledger) == before
-    ledger.apply(patch(("facts", "Fare", None)))
-    assert str(ledger) == ""
-
-
-def test_the_ledger_stays_bounded_and_keeps_constraints_longest():
-    ledger = Ledger(train_run(), 60)
-    ledger.apply(patch(("constraints", "class", "economy 40")))
-    for number in range(50):
-        ledger.apply(patch(("facts", f"fact {number}", "business 95")))
-    assert estimate_tokens(str(ledger)) <= 60
-    assert "constraints" in str(ledger) and "fact 49" in str(ledger)

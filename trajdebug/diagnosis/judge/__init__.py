@@ -2,10 +2,11 @@
 
 from typing import Literal
 
-Profile = Literal["default", "paper", "direct"]
+Profile = Literal["default", "single", "paper", "direct"]
 
 PROFILES: dict[Profile, str] = {
-    "default": "reviews the run, then reads it again to choose the step",
+    "default": "one review of the run, with a closer look if it is too long to read whole",
+    "single": "that review in one question, however long the run is",
     "paper": "the published method: a question for each step and each error",
-    "direct": "the whole run in one question",
+    "direct": "asks only for the step; the baseline",
 }

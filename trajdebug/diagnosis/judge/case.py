@@ -1,50 +1,56 @@
 """One run before the model: what it may be shown, and the account of what became of its answers."""
 
-import json
 from collections.abc import Callable, Iterable, Sequence
 from functools import cached_property
 
+from trajdebug.analysis.calls import attempts_by_step
 from trajdebug.analysis.context import Context
 from trajdebug.config import Config
-from trajdebug.diagnosis.findings import Finding
-from trajdebug.diagnosis.gate import admit
 from trajdebug.diagnosis.judge.privacy import masked_run
 from trajdebug.diagnosis.judge.questions import Asker, Question, R, UnusableReplyError, render
-from trajdebug.diagnosis.judge.transcript import Digest, Transcript, shorten
-from trajdebug.diagnosis.pipeline import detect
+from trajdebug.diagnosis.judge.transcript import Digest, Transcript, quoted_line, shorten
+from trajdebug.diagnosis.pipeline import diagnose
+from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run
-from trajdebug.text import count, estimate_tokens, mask, one_line
+from trajdebug.text import count, estimate_tokens, mask
+
+_LONGEST_ASIDE = 4000
 
 
 class Case:
     def __init__(
-        self, run: Run, asker: Asker, *, room: int, expected: str = "", config: Config | None = None
+        self,
+        run: Run,
+        asker: Asker,
+        *,
+        room: int,
+        expected: str = "",
+        config: Config | None = None,
+        passing: Sequence[Run] = (),
     ) -> None:
-        """``room`` is the most tokens that one question may hold."""
+        """``room`` is the most tokens that one question may hold; ``passing`` has runs of the same task."""
         self.original = run
         self.run = masked_run(run)
         self.asker = asker
         self.room = room
-        self.context = Context(self.run, config)
+        self.aside = min(room // 12, _LONGEST_ASIDE)
+        """The most tokens for each thing that is shown beside the steps, such as the failure."""
+        self.expected = mask(expected.strip())
+        self.context = Context(self.run, config, [masked_run(other) for other in passing])
         self.transcript = Transcript(self.run)
         self.warnings: list[str] = []
         self.rejected_quotes = 0
+        """Triggers dropped because a quote was not in the log."""
+        self.rejections: list[str] = []
+        """What was refused of the replies and why, for their author. It repeats words that no log holds."""
         self.survivors: dict[str, set[int]] = {}
         """For each stage in order, the steps still in question after it."""
         self._system = render("system", suffix=self.transcript.suffix)
-        self._shared = {
-            "suffix": self.transcript.suffix,
-            "opening": self._opening(),
-            "expected": self._expected(mask(expected.strip())),
-            "passed": run.outcome == "passed",
-            "last": len(run.steps),
-        }
 
     @cached_property
-    def rule_findings(self) -> list[Finding]:
-        findings, failures = detect(self.context)
-        self.warnings += failures
-        return admit(self.run, findings)[0]
+    def rules(self) -> Diagnosis:
+        """What the rules make of the masked run."""
+        return diagnose(self.run, config=self.context.config, passing=self.context.passing)
 
     def question(
         self,
@@ -82,33 +88,52 @@ class Case:
                 self.warnings.append(f"Could not check {subject}: {reply}")
         return [None if isinstance(reply, UnusableReplyError) else reply for reply in replies]
 
-    def disclose(self, digest: Digest, reader: str) -> None:
+    def disclose(self, digest: Digest, then: str = "") -> None:
         """Say so when a question could not hold the run whole."""
         if digest.shortened or digest.omitted:
+            unseen = f" and did not see {digest.omitted:,}" if digest.omitted else ""
             self.warnings.append(
-                f"The run does not fit the model's context window: {reader} saw "
-                f"{count(digest.shortened, 'step')} in excerpts and left out {digest.omitted:,}."
+                "The run does not fit the model's context window: the model saw "
+                f"{count(digest.shortened, 'step')} in excerpts{unseen}{then}."
             )
 
     def real_steps(self, numbers: Iterable[int]) -> list[int]:
         return [number for number in dict.fromkeys(numbers) if 1 <= number <= len(self.run.steps)]
 
-    def _opening(self) -> str:
+    def passing_run(self) -> str:
+        """What the shortest passing run changed, and its last words."""
+        run = min(self.context.passing, key=lambda run: len(run.steps), default=None)
+        if run is None:
+            return ""
+        attempts = Context(run, self.context.config).shared(attempts_by_step)
+        deeds = [f"{a.name} {a.call.arguments}" for step in attempts.values() for a in step if a.changes]
+        deeds += [step.text for step in run.steps if step.role == "agent" and step.text][-1:]
+        limit = max(200, 3 * self.aside // max(1, len(deeds)))
+        return shorten("\n".join(f"- {quoted_line(deed, limit)}" for deed in deeds), self.aside)
+
+    @cached_property
+    def _shared(self) -> dict[str, object]:
         opening, complete = self.transcript.opening(self.room // 3)
         if not complete:
             self.warnings.append(
                 "The task and instructions are too long for the model's context window; "
                 "it saw their start and end."
             )
-        return opening
+        failure = self.run.failure
+        evidence = (
+            "\n".join(f"{quoted_line(e.source)}: {e.text}" for e in failure.evidence) if failure else ""
+        )
+        return {
+            "suffix": self.transcript.suffix,
+            "opening": opening,
+            "failure": self._fitted(f"{quoted_line(failure.summary, 400)}\n{evidence}") if failure else "",
+            "expected": "" if self.expected in evidence else self._fitted(self.expected),
+            "passed": self.run.outcome == "passed",
+            "last": len(self.run.steps),
+        }
 
-    def _expected(self, expected: str) -> str:
-        shown = shorten(expected, self.room // 12)
-        if shown != expected:
-            self.warnings.append("The expected result is too long; the model saw its start and end.")
-        return shown
-
-
-def quoted_line(text: str, limit: int = 200) -> str:
-    """Words of the log or of a reply as one quoted line, which cannot pass for part of the prompt."""
-    return json.dumps(one_line(text, limit), ensure_ascii=False).replace("</", "<\\/")
+    def _fitted(self, account: str) -> str:
+        shown = shorten(account, self.aside)
+        if shown != account:
+            self.warnings.append("The account of the failure is too long; the model saw its start and end.")
+        return shown.strip()

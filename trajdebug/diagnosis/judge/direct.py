@@ -1,11 +1,11 @@
-"""The ``direct`` profile: the whole run in one question."""
+"""The ``direct`` profile: the whole run in one question, which asks only for the step."""
 
 from trajdebug.diagnosis.judge import stand_ins
 from trajdebug.diagnosis.judge.case import Case
-from trajdebug.diagnosis.judge.evidence import prove, to_instances
+from trajdebug.diagnosis.judge.evidence import prove
 from trajdebug.diagnosis.judge.questions import ask_one
 from trajdebug.diagnosis.judge.replies import ProvenVerdict
-from trajdebug.diagnosis.judge.verdict import conclude, ranks_only
+from trajdebug.diagnosis.judge.verdict import conclude, ranks_only, to_instances
 from trajdebug.diagnosis.records import Diagnosis
 
 
@@ -14,7 +14,7 @@ def judge_directly(case: Case) -> Diagnosis:
         case.warnings.append("The run passed, so the model was not asked for a critical step.")
         return conclude(case, [], None)
     digest = case.transcript.digest(case.room_left("direct"))
-    case.disclose(digest, "the model")
+    case.disclose(digest)
     question = case.question(
         "direct",
         ProvenVerdict,
@@ -23,5 +23,5 @@ def judge_directly(case: Case) -> Diagnosis:
         log=digest.text,
     )
     verdict = ask_one(case.asker, question)
-    proof = prove(case, verdict.evidence) if verdict.evidence else None
-    return conclude(case, to_instances([[proof]] if proof else []), verdict)
+    findings = prove(case, [verdict.evidence] if verdict.evidence else [])
+    return conclude(case, to_instances(case, findings, verdict), verdict)

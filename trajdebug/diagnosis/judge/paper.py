@@ -2,22 +2,25 @@
 
 from functools import partial
 
+from trajdebug.diagnosis.clustering import cluster
+from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.judge import stand_ins
-from trajdebug.diagnosis.judge.case import Case, quoted_line
-from trajdebug.diagnosis.judge.evidence import Proof, by_object, later_quote, prove, steps_of, to_instances
+from trajdebug.diagnosis.judge.case import Case
+from trajdebug.diagnosis.judge.evidence import checked, later_quote, prove, steps_of
 from trajdebug.diagnosis.judge.questions import Question, ask_one
 from trajdebug.diagnosis.judge.replies import Fate, Groups, Triggers, Verdict
-from trajdebug.diagnosis.judge.transcript import gap, within
+from trajdebug.diagnosis.judge.transcript import gap, quoted_line, within
 from trajdebug.diagnosis.judge.verdict import conclude, ranks_only
+from trajdebug.diagnosis.lifecycle import follow
 from trajdebug.diagnosis.records import Diagnosis, Instance, Trigger
-from trajdebug.text import estimate_tokens, one_line
+from trajdebug.text import estimate_tokens
 
 _RECENT_STEPS = 2
 
 
 def judge_as_published(case: Case) -> Diagnosis:
-    proofs = _detect(case)
-    instances = _follow(case, _cluster(case, proofs))
+    findings = _detect(case)
+    instances = _follow(case, _cluster(case, findings))
     surviving = [instance for instance in instances if instance.survives]
     case.survivors["lifecycle"] = steps_of(surviving)
     case.survivors["candidates"] = {instance.origin for instance in surviving}
@@ -32,7 +35,7 @@ def judge_as_published(case: Case) -> Diagnosis:
     return conclude(case, instances, _attribute(case, surviving))
 
 
-def _detect(case: Case) -> list[Proof]:
+def _detect(case: Case) -> list[Finding]:
     room = case.room_left("trigger", number=len(case.run.steps))
     asked = [
         (step.step, _trigger_question(case, step.step, part, index, room))
@@ -46,10 +49,7 @@ def _detect(case: Case) -> list[Proof]:
         for conflict in (reply.triggers if reply else [])
         if conflict.step == number
     ]
-    proofs = [proof for conflict in conflicts if (proof := prove(case, conflict))]
-    case.survivors["triggers"] = {conflict.step for conflict in conflicts}
-    case.survivors["gate"] = {proof.trigger.step for proof in proofs}
-    return proofs
+    return prove(case, conflicts)
 
 
 def _trigger_question(case: Case, number: int, part: str, index: int, room: int) -> Question[Triggers]:
@@ -73,22 +73,22 @@ def _trigger_question(case: Case, number: int, part: str, index: int, room: int)
     )
 
 
-def _cluster(case: Case, proofs: list[Proof]) -> list[list[Proof]]:
+def _cluster(case: Case, findings: list[Finding]) -> list[list[Finding]]:
     """The model gives triggers that violate one object the same name; the others keep their own."""
-    if len(proofs) > 1:
+    if len(findings) > 1:
         lines = [
-            f"{n}. object {quoted_line(p.object)}; {_describe(p.trigger)}" for n, p in enumerate(proofs, 1)
+            f"{n}. object {quoted_line(p.object)}; {_describe(p.trigger)}" for n, p in enumerate(findings, 1)
         ]
         listed = _fit(case, lines, case.room_left("cluster"), "clustering")
         question = case.question("cluster", Groups, stand_in=lambda: Groups(groups=[]), log="\n".join(listed))
         for group in ask_one(case.asker, question).groups:
             for number in group.triggers:
                 if 1 <= number <= len(listed) and group.object.strip():
-                    proofs[number - 1].object = one_line(group.object, 80)
-    return by_object(proofs)
+                    findings[number - 1].object = checked(case, group.object, 80)
+    return cluster(findings)
 
 
-def _follow(case: Case, groups: list[list[Proof]]) -> list[Instance]:
+def _follow(case: Case, groups: list[list[Finding]]) -> list[Instance]:
     questions = [_lifecycle_question(case, number, group) for number, group in enumerate(groups, 1)]
     fates = case.ask(questions, [f"what became of E{number}" for number in range(1, len(groups) + 1)])
     for group, fate in zip(groups, fates, strict=True):
@@ -96,16 +96,16 @@ def _follow(case: Case, groups: list[list[Proof]]) -> list[Instance]:
         group[-1].resolution = later_quote(case, fate.resolution, origin.step) if fate else None
         # An error whose fate is unknown stays a candidate.
         group[0].mark = later_quote(case, fate.mark, origin.step) if fate else origin.commitment
-    return to_instances(groups)
+    return follow(case.context, groups)
 
 
-def _lifecycle_question(case: Case, number: int, group: list[Proof]) -> Question[Fate]:
-    steps = [proof.trigger.step for proof in group]
-    triggers = within(case.room // 6, (_describe(proof.trigger) for proof in group))
+def _lifecycle_question(case: Case, number: int, group: list[Finding]) -> Question[Fate]:
+    steps = [finding.trigger.step for finding in group]
+    triggers = within(case.room // 6, (_describe(finding.trigger) for finding in group))
     values = {"object": quoted_line(group[0].object), "triggers": triggers}
     since = range(steps[0], len(case.run.steps) + 1)
     digest = case.transcript.digest(case.room_left("lifecycle", **values), [steps[0], steps[-1]], since)
-    if digest.shortened or digest.omitted:
+    if digest.shortened or digest.omitted >= steps[0]:
         case.warnings.append(
             "Some errors were followed through excerpts of the run, which did not fit whole."
         )

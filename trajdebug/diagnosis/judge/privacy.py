@@ -1,7 +1,7 @@
 """The model sees a masked copy of the run; its quotes are mapped back to the real one."""
 
 from trajdebug.analysis.quotes import Quote
-from trajdebug.ingest import Call, Run, Step
+from trajdebug.ingest import Call, Failure, Run, Step
 from trajdebug.text import find_secrets, mask
 
 
@@ -13,6 +13,7 @@ def masked_run(run: Run) -> Run:
             "instructions": mask(run.instructions),
             "tools": [tool.model_copy(update={"description": mask(tool.description)}) for tool in run.tools],
             "steps": [_masked_step(step) for step in run.steps],
+            "failure": run.failure and Failure.model_validate(_masked_value(run.failure.model_dump())),
         }
     )
 
@@ -29,6 +30,14 @@ def unmask(original: Run, quote: Quote) -> Quote:
         if end > secret.start:
             end = end + growth if end >= label_end else secret.end
     return quote.model_copy(update={"text": text[start:end], "start": start})
+
+
+def _masked_value(value: object) -> object:
+    if isinstance(value, dict):
+        return {key: _masked_value(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_masked_value(item) for item in value]
+    return mask(value) if isinstance(value, str) else value
 
 
 def _masked_step(step: Step) -> Step:

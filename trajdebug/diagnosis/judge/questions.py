@@ -45,6 +45,13 @@ class Asker(Protocol):
         """Answer one round of independent questions, in order."""
 
 
+class Nobody:
+    """The asker of a case whose question and reply are carried by someone else, as over MCP."""
+
+    def ask(self, questions: Sequence[Question[R]]) -> list[R | UnusableReplyError]:
+        raise ModelError("there is no model to ask")
+
+
 def ask_one(asker: Asker, question: Question[R]) -> R:
     (reply,) = asker.ask([question])
     if isinstance(reply, UnusableReplyError):

@@ -3,14 +3,15 @@
 They have no docstrings on purpose: pydantic would put those into the schema that the model is sent.
 """
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any
 
 from pydantic import AfterValidator, BeforeValidator, Field
 
 from trajdebug.diagnosis.records import TriggerKind
 from trajdebug.ingest import Record
 
-MOST_EDITS = 8
+MOST_ERRORS = 5
+MOST_LOOKS = 12
 
 
 def _as_fraction(number: float) -> float:
@@ -22,6 +23,11 @@ def _as_fraction(number: float) -> float:
 def _words_of(quote: object) -> object:
     """Models often give this quote a step too, like all the others."""
     return quote.get("text") if isinstance(quote, dict) else quote
+
+
+def _as_span(steps: object) -> object:
+    """Models often give one step as a bare number."""
+    return {"first": steps, "last": steps} if isinstance(steps, int) else steps
 
 
 def _at_most(items: int, *, at_least: int = 0) -> Any:
@@ -41,6 +47,7 @@ class Conflict(Record):
     commitment: Annotated[str, BeforeValidator(_words_of)]
     reference: Citation | None = None
     explanation: str = ""
+    contradicts: bool = False
 
 
 class Fate(Record):
@@ -52,30 +59,6 @@ class TracedConflict(Conflict):
     resolution: Citation | None = None
     mark: Citation | None = None
     follows: int | None = None
-
-
-class Review(Record):
-    needed: str = ""
-    ending: str = ""
-    errors: Annotated[list[TracedConflict], _at_most(6)]
-    reasoning: str = ""
-    suspects: Annotated[list[int], _at_most(3)] = Field(default_factory=list)
-
-
-class WindowReview(Record):
-    errors: Annotated[list[TracedConflict], _at_most(6)]
-    reasoning: str = ""
-    risk: Annotated[float, AfterValidator(_as_fraction)] = 0.5
-
-
-class LedgerEdit(Record):
-    section: Literal["constraints", "facts", "commitments"]
-    key: str
-    quote: Citation | None
-
-
-class LedgerPatch(Record):
-    edits: Annotated[list[LedgerEdit], _at_most(MOST_EDITS)]
 
 
 class Triggers(Record):
@@ -97,14 +80,10 @@ class Choice(Record):
     summary: str = ""
 
 
-class Repair(Record):
-    error: int
-    resolution: Citation
-
-
 class Verdict(Record):
     reasoning: str = ""
     ranking: Annotated[list[Choice], _at_most(3, at_least=1)]
+    cause: str = ""
     advice: str = ""
     applies_when: str = ""
 
@@ -113,5 +92,29 @@ class ProvenVerdict(Verdict):
     evidence: Conflict | None = None
 
 
-class RevisedVerdict(ProvenVerdict):
-    repaired: Annotated[list[Repair], _at_most(6)] = Field(default_factory=list)
+class Errors(Record):
+    errors: Annotated[list[TracedConflict], _at_most(MOST_ERRORS)]
+
+
+class _Findings(Record):
+    needed: str = ""
+    ending: str = ""
+    errors: Annotated[list[TracedConflict], _at_most(MOST_ERRORS)] = Field(default_factory=list)
+
+
+# The fields of the last base come first, so that a model finds the errors before it chooses.
+class Review(Verdict, _Findings):
+    pass
+
+
+class Span(Record):
+    first: int
+    last: int
+
+
+class Inquiry(Review):
+    open: Annotated[list[Annotated[Span, BeforeValidator(_as_span)]], _at_most(MOST_LOOKS)] = Field(
+        default_factory=list
+    )
+    search: Annotated[list[str], _at_most(MOST_LOOKS)] = Field(default_factory=list)
+    follow: Annotated[list[str], _at_most(MOST_LOOKS)] = Field(default_factory=list)

@@ -8,11 +8,10 @@ from trajdebug.ingest import Run
 
 _SENTENCE = "This sentence stands in for one that a model would write about a step of the run. "
 _STEPS_PER_ERROR = 8
-_MOST_ERRORS = 6
 
 
 def conflicts(run: Run, steps: Sequence[int]) -> list[replies.TracedConflict]:
-    wrong = [number for number in steps if number % _STEPS_PER_ERROR == 2][:_MOST_ERRORS]
+    wrong = [number for number in steps if number % _STEPS_PER_ERROR == 2][: replies.MOST_ERRORS]
     return [
         replies.TracedConflict(
             step=number,
@@ -29,17 +28,12 @@ def conflicts(run: Run, steps: Sequence[int]) -> list[replies.TracedConflict]:
 
 def review(run: Run) -> replies.Review:
     errors = conflicts(run, range(1, len(run.steps) + 1))
-    return replies.Review(needed=_SENTENCE * 2, ending=_SENTENCE * 2, errors=errors, reasoning=_SENTENCE * 6)
+    return replies.Review(needed=_SENTENCE * 2, ending=_SENTENCE * 2, errors=errors, **dict(verdict(1)))
 
 
-def window_review(run: Run, steps: range) -> replies.WindowReview:
-    return replies.WindowReview(errors=conflicts(run, steps), reasoning=_SENTENCE * 3)
-
-
-def patch(run: Run, steps: range) -> replies.LedgerPatch:
-    quotes = [_citation(run, number) for number in steps[:_MOST_ERRORS]]
-    edits = [replies.LedgerEdit(section="facts", key=f"fact {quote.step}", quote=quote) for quote in quotes]
-    return replies.LedgerPatch(edits=[edit for edit in edits if edit.quote and edit.quote.text])
+def inquiry(run: Run) -> replies.Inquiry:
+    """Asks to see every step, so that an estimate counts the most that an investigation can take."""
+    return replies.Inquiry(**dict(review(run)), open=[replies.Span(first=1, last=len(run.steps))])
 
 
 def triggers(run: Run, step: int) -> replies.Triggers:
@@ -50,10 +44,10 @@ def fate(run: Run, step: int) -> replies.Fate:
     return replies.Fate(resolution=None, mark=_citation(run, step))
 
 
-def verdict(step: int) -> replies.RevisedVerdict:
+def verdict(step: int) -> replies.ProvenVerdict:
     ranking = [replies.Choice(step=step, probability=0.3, summary=_SENTENCE * 2)] * 3
-    return replies.RevisedVerdict(
-        reasoning=_SENTENCE * 6, ranking=ranking, advice=_SENTENCE, applies_when=_SENTENCE
+    return replies.ProvenVerdict(
+        reasoning=_SENTENCE * 6, ranking=ranking, cause=_SENTENCE, advice=_SENTENCE, applies_when=_SENTENCE
     )
 
 

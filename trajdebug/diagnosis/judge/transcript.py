@@ -1,31 +1,22 @@
-"""Writes a run out for a prompt: whole, in windows, or as a digest that fits a budget."""
+"""Writes a run out for a prompt: whole, or folded to fit a budget."""
 
 import hashlib
 import json
-from collections.abc import Iterable, Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from itertools import groupby
 
 from trajdebug.ingest import Detail, Run, labelled_fields, step_view
 from trajdebug.text import estimate_tokens, mask, one_line
 
-_TAGS = ("log", "step", "task", "instructions", "tools", "notes")
-# Tokens of a line such as "[steps 120 to 180 are not shown]".
-_GAP_TOKENS = 10
-
-
-@dataclass(frozen=True)
-class Window:
-    first: int
-    last: int
-    text: str
-
-    @property
-    def steps(self) -> range:
-        return range(self.first, self.last + 1)
-
-    def __str__(self) -> str:
-        return f"step {self.first}" if self.first == self.last else f"steps {self.first} to {self.last}"
+_TAGS = ("log", "step", "task", "instructions", "tools", "notes", "failure")
+# Tokens of a mark such as "[… 12,345 characters …]".
+_MARK_TOKENS = 9
+# What an agent did and said keeps more of its length than what it thought or was shown.
+_SHARES = {"Call": 4, "State patch": 4, "Says": 2, "Failed": 2, "Error": 2}
+_FOCUS_SHARE = 3
+_LEAST_SHARE = 20
+_MOST_SHARES_IN_A_STEP = 12
 
 
 @dataclass(frozen=True)
@@ -65,23 +56,6 @@ class Transcript:
             self._rendered[number, detail] = self._wrap(number, self._body(number, detail), extra)
         return self._rendered[number, detail]
 
-    def whole(self) -> str:
-        return "\n".join(self.step(step.step) for step in self.run.steps)
-
-    def windows(self, budget: int) -> list[Window]:
-        """Every word of the run, in consecutive windows. A step too long for one is split, not cut."""
-        packed: list[list[tuple[int, str]]] = []
-        used = budget
-        for step in self.run.steps:
-            for part in self.parts(step.step, budget):
-                size = estimate_tokens(part) + 1
-                if used + size > budget:
-                    packed.append([])
-                    used = 0
-                packed[-1].append((step.step, part))
-                used += size
-        return [Window(parts[0][0], parts[-1][0], "\n".join(text for _, text in parts)) for parts in packed]
-
     def parts(self, number: int, budget: int) -> list[str]:
         if estimate_tokens(self.step(number)) <= budget:
             return [self.step(number)]
@@ -91,51 +65,42 @@ class Transcript:
             for index, piece in enumerate(pieces, 1)
         ]
 
-    def digest(self, budget: int, focus: Sequence[int] = (), steps: range | None = None) -> Digest:
-        """As much of the steps as fits, those in ``focus`` first and then those nearest to them."""
+    def digest(self, budget: int, focus: Sequence[int] = (), steps: Sequence[int] | None = None) -> Digest:
+        """As much of the steps as fits. The bulkiest fields are folded first, and those in ``focus`` least.
+
+        Where even that is too long, the steps furthest from the focus and the run's two ends are left out.
+        """
         steps = range(1, len(self.run.steps) + 1) if steps is None else steps
-        shown = {number: self.step(number) for number in steps}
-        if sum(estimate_tokens(text) + 1 for text in shown.values()) > budget:
-            shown = self._select(budget, [number for number in focus if number in steps], steps)
-        lines = []
-        for is_shown, group in groupby(steps, shown.__contains__):
-            numbers = list(group)
-            lines += [shown[number] for number in numbers] if is_shown else [gap(numbers[0], numbers[-1])]
+        whole = self._lay_out({number: self.step(number) for number in steps})
+        if estimate_tokens(whole.text) <= budget:
+            return whole
+        anchors = [number for number in (*focus, steps[-1], steps[0]) if number in steps]
+        nearest = sorted(steps, key=lambda n: min((abs(n - a), rank) for rank, a in enumerate(anchors)))
+
+        def fold(count: int, share: int) -> Digest:
+            shares = {number: share * (_FOCUS_SHARE if number in focus else 1) for number in nearest[:count]}
+            return self._lay_out({number: self._folded(number, share) for number, share in shares.items()})
+
+        def size(count: int, share: int) -> int:
+            return estimate_tokens(fold(count, share).text)
+
+        count = bisect_right(range(1, len(steps) + 1), budget, key=lambda count: size(count, _LEAST_SHARE))
+        more = bisect_right(range(_LEAST_SHARE + 1, budget), budget, key=lambda share: size(count, share))
+        return fold(count, _LEAST_SHARE + more)
+
+    def _folded(self, number: int, share: int) -> str:
+        fields = labelled_fields(self.run.step(number))
+        body = "\n".join(f"{label}: {shorten(text, share * _SHARES.get(label, 1))}" for label, text in fields)
+        return self._wrap(number, shorten(body or "(empty)", share * _MOST_SHARES_IN_A_STEP), "")
+
+    def _lay_out(self, shown: Mapping[int, str]) -> Digest:
+        lines, previous, last = [], 0, len(self.run.steps)
+        for number in [*sorted(shown), last + 1]:
+            lines += [gap(previous + 1, number - 1)] if number > previous + 1 else []
+            lines += [shown[number]] if number <= last else []
+            previous = number
         shortened = sum(text != self.step(number) for number, text in shown.items())
-        return Digest("\n".join(lines), shortened, len(steps) - len(shown))
-
-    def _select(self, budget: int, focus: list[int], steps: range) -> dict[int, str]:
-        anchors = list(dict.fromkeys([*focus, steps[-1], steps[0]]))
-        nearest = sorted(steps, key=lambda number: min(abs(number - anchor) for anchor in anchors))
-        shown: dict[int, str] = {}
-        spare = budget - _GAP_TOKENS * (len(anchors) + 1)
-
-        def offer(number: int, text: str) -> bool:
-            nonlocal spare
-            growth = (
-                estimate_tokens(text) + 1 - (estimate_tokens(shown[number]) + 1 if number in shown else 0)
-            )
-            if growth <= spare and (growth > 0 or text == self.step(number)):
-                shown[number], spare = text, spare - growth
-            return number in shown
-
-        for number in anchors:
-            offer(number, self._at_most(number, budget // (2 * len(anchors))))
-        for number in nearest:
-            if not offer(number, min(self.step(number), self.step(number, "low"), key=len)):
-                break
-        details: tuple[Detail, ...] = ("medium", "high")
-        for detail in details:
-            for number in nearest:
-                if number in shown and shown[number] != self.step(number):
-                    offer(number, self.step(number, detail))
-        return shown
-
-    def _at_most(self, number: int, budget: int) -> str:
-        if estimate_tokens(self.step(number)) <= budget:
-            return self.step(number)
-        body = shorten(self._body(number, "high"), max(20, budget - self._tag_tokens(number)))
-        return self._wrap(number, body, ' shown="excerpts"')
+        return Digest("\n".join(lines), shortened, last - len(shown))
 
     def _body(self, number: int, detail: Detail) -> str:
         fields = labelled_fields(step_view(self.run.step(number), detail))
@@ -175,9 +140,9 @@ def shorten(text: str, budget: int) -> str:
     """The start and the end of a text, with a mark that says how much is missing."""
     if estimate_tokens(text) <= budget:
         return text
-    budget = max(0, budget - _GAP_TOKENS)
-    head, tail = _head(text, budget * 2 // 3), _head(text[::-1], budget // 3)[::-1]
-    return f"{head}\n[{len(text) - len(head) - len(tail):,} characters are not shown]\n{tail}"
+    budget = max(0, budget - _MARK_TOKENS)
+    head, tail = _head(text, budget * 2 // 3), _head(text[: -budget * 2 - 1 : -1], budget // 3)[::-1]
+    return f"{head}[… {len(text) - len(head) - len(tail):,} characters …]{tail}"
 
 
 def _head(text: str, budget: int) -> str:
@@ -195,6 +160,11 @@ def _split(text: str, budget: int) -> Iterator[str]:
             piece = piece[: piece.rfind("\n", len(piece) // 2) + 1] or piece
         position += len(piece)
         yield piece
+
+
+def quoted_line(text: str, limit: int = 200) -> str:
+    """Words of the log or of a reply as one quoted line, which cannot pass for part of the prompt."""
+    return json.dumps(one_line(text, limit), ensure_ascii=False).replace("</", "<\\/")
 
 
 def _attribute(name: str) -> str:

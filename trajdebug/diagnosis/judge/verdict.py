@@ -1,22 +1,24 @@
 """From the model's last reply to a ``Diagnosis`` of the real, unmasked run."""
 
-from collections.abc import Callable, Collection, Sequence
+import re
+from collections.abc import Callable, Collection
 
 from trajdebug.analysis.quotes import Quote, quote_action
+from trajdebug.analysis.values import extract_values
 from trajdebug.diagnosis.attribution import chain_from
+from trajdebug.diagnosis.clustering import cluster
+from trajdebug.diagnosis.findings import PROOF, Finding
 from trajdebug.diagnosis.gate import locate
 from trajdebug.diagnosis.judge.case import Case
-from trajdebug.diagnosis.judge.evidence import steps_of
-from trajdebug.diagnosis.judge.pooling import pooled
+from trajdebug.diagnosis.judge.evidence import checked, steps_of
 from trajdebug.diagnosis.judge.privacy import unmask
 from trajdebug.diagnosis.judge.replies import Choice, Verdict
-from trajdebug.diagnosis.lifecycle import state_of
+from trajdebug.diagnosis.lifecycle import follow
+from trajdebug.diagnosis.pipeline import diagnose
 from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance
-from trajdebug.text import count, one_line
+from trajdebug.text import count
 
-PROMPTS_VERSION = "1"
-# The share of a confidence that is lost when no earlier pass chose the same step.
-_DISAGREEMENT_COST = 0.4
+PROMPTS_VERSION = "2"
 
 
 def ranks_only(allowed: Collection[int]) -> Callable[[Verdict], None]:
@@ -31,82 +33,97 @@ def ranks_only(allowed: Collection[int]) -> Callable[[Verdict], None]:
     return check
 
 
-def conclude(
-    case: Case, instances: list[Instance], verdict: Verdict | None, votes: Sequence[int] | None = None
-) -> Diagnosis:
-    """``votes`` holds the first choice of each earlier pass. With it, the rules have their say too."""
+def to_instances(case: Case, findings: list[Finding], verdict: Verdict | None) -> list[Instance]:
+    """Hand the findings to the lifecycle stage. To choose a step is to say that it marked the outcome."""
+    for finding in findings:
+        if verdict and finding.trigger.step == verdict.ranking[0].step and not finding.resolution:
+            finding.mark = finding.mark or finding.trigger.commitment
+    instances = follow(case.context, cluster(findings))
+    case.survivors["lifecycle"] = steps_of(instance for instance in instances if instance.survives)
+    return instances
+
+
+def conclude(case: Case, instances: list[Instance], verdict: Verdict | None) -> Diagnosis:
+    """What the model was not asked about, such as the failure and the episodes, is as the rules have it."""
+    rules = case.rules if case.run == case.original else diagnose(case.original, config=case.context.config)
     instances = [_unmasked(case, instance) for instance in instances]
-    ranking = _rank(case, instances, verdict, votes) if verdict else []
+    ranking = _rank(case, instances, verdict) if verdict else []
+    applies_when = _for_any_task(case, verdict.applies_when, "lesson's condition") if verdict else ""
     case.survivors["ranking"] = {candidate.step for candidate in ranking}
-    # The lesson was worded for the model's own first choice.
-    upheld = verdict and ranking[0].step == verdict.ranking[0].step
-    warnings = [*case.run.warnings, *dict.fromkeys(case.warnings)]
+    warnings = list(dict.fromkeys([*case.run.warnings, *case.warnings]))
     if case.rejected_quotes:
         warnings.append(f"Dropped {count(case.rejected_quotes, 'trigger')} whose quotes were not in the log.")
+    episodes = [episode.model_copy() for episode in rules.episodes]
+    for episode in episodes:
+        if ranking and episode.first <= ranking[0].step <= episode.last:
+            episode.critical = ranking[0].step
     return Diagnosis(
-        run=case.run.id,
-        file=case.run.file,
+        run=rules.run,
+        file=rules.file,
         engine="model",
-        outcome=case.run.outcome,
-        steps=len(case.run.steps),
+        outcome=rules.outcome,
+        steps=rules.steps,
+        task_id=rules.task_id,
+        failure=rules.failure,
+        episodes=episodes,
         ranking=ranking,
         instances=instances,
         chain=chain_from(case.context, ranking[0].step) if ranking else [],
         warnings=warnings,
         rejected_quotes=case.rejected_quotes,
         version=PROMPTS_VERSION,
-        applies_when=one_line(verdict.applies_when, 300) if verdict and upheld else "",
+        applies_when=applies_when,
     )
 
 
-def _rank(
-    case: Case, instances: list[Instance], verdict: Verdict, votes: Sequence[int] | None
-) -> list[Candidate]:
+def _rank(case: Case, instances: list[Instance], verdict: Verdict) -> list[Candidate]:
     named = {choice.step: choice for choice in reversed(verdict.ranking)}
     choices = [named[step] for step in case.real_steps(choice.step for choice in verdict.ranking)]
-    if votes is not None:
-        choices = pooled(case, choices)
-    _hold_responsible(instances, choices[0].step)
     total = max(1.0, sum(choice.probability for choice in choices))
     ranking, ceiling = [], 1.0
     for choice in choices:
-        dissent = 1 - votes.count(choice.step) / len(votes) if votes else 0
-        ceiling = min(ceiling, choice.probability / total * (1 - _DISAGREEMENT_COST * dissent))
-        candidate = _candidate(case, instances, choice, round(ceiling, 3))
-        if choice.step == verdict.ranking[0].step:
-            candidate.advice = one_line(verdict.advice, 500)
-        else:
-            flagged = (
-                finding.trigger for finding in case.rule_findings if finding.trigger.step == choice.step
-            )
-            candidate.advice = next((trigger.advice for trigger in flagged), "")
-        ranking.append(candidate)
+        ceiling = min(ceiling, choice.probability / total)
+        ranking.append(_candidate(case, instances, choice, round(ceiling, 3)))
+    ranking[0].cause = _for_any_task(case, verdict.cause, "cause")
+    ranking[0].advice = _for_any_task(case, verdict.advice, "advice")
     return ranking
-
-
-def _hold_responsible(instances: list[Instance], step: int) -> None:
-    """The verdict outranks an earlier pass that took the critical step's error for harmless."""
-    own = [instance for instance in instances if step in steps_of([instance])]
-    if own and not any(instance.survives for instance in own):
-        own[0].state = state_of(resolved=bool(own[0].resolution), marks_outcome=True)
 
 
 def _candidate(case: Case, instances: list[Instance], choice: Choice, confidence: float) -> Candidate:
     step = case.original.step(choice.step)
-    proven = ((i, t) for i in instances if i.survives for t in i.triggers if t.step == step.step)
-    instance, trigger = next(proven, (None, None))
+    errors = ((i, t) for i in instances if i.survives for t in i.triggers if t.step == step.step)
+    instance, trigger = max(errors, key=lambda error: error[1].strength, default=(None, None))
+    proved = trigger is not None and trigger.strength >= PROOF
     fallback = trigger.explanation if trigger else "The model gave no reason."
     return Candidate(
         step=step.step,
         message=step.message,
         actor=step.actor,
         confidence=confidence,
-        basis="evidence" if trigger else "suspect",
-        summary=one_line(choice.summary, 500) or fallback,
+        basis="evidence" if proved else "suspect",
+        grounds="conflict" if proved else "model",
+        summary=checked(case, choice.summary) or fallback,
         instance=instance.id if instance else None,
         commitment=trigger.commitment if trigger else locate(case.original, quote_action(step)),
         reference=trigger.reference if trigger else None,
     )
+
+
+def _for_any_task(case: Case, prose: str, name: str) -> str:
+    """Lessons and retries are built on these words, so they must not hand an agent the checker's answer."""
+    answers = {case.expected}
+    if failure := case.run.failure:
+        answers.update(failure.expected_answers)
+        for call in failure.expected_calls or ():
+            answers.update(value for value in extract_values(call.arguments) if re.search(r"\d", value))
+    told = " ".join(text for _, text in case.run.opening())
+    for answer in filter(None, map(str.strip, answers)):
+        as_words = re.compile(rf"(?<!\w){re.escape(answer)}(?!\w)", re.ASCII | re.IGNORECASE)
+        if as_words.search(prose) and not as_words.search(told):
+            case.warnings.append(f"Left out the model's {name}, which gave away the expected result.")
+            case.rejections.append(case.warnings[-1])
+            return ""
+    return checked(case, prose)
 
 
 def _unmasked(case: Case, instance: Instance) -> Instance:
