@@ -117,6 +117,11 @@ def test_csv_cells_stay_text():
     assert rows == [[f"'{cell}", "-1"] for cell in risky] + [[cell, "-1"] for cell in plain]
 
 
+def test_a_csv_file_cannot_drive_the_terminal_that_prints_it():
+    data = to_csv(pd.DataFrame({"text": ["\x1b[2Jgone\x07", ["a\x9b", "b"]]}))
+    assert data.decode("utf-8-sig").split("\r\n")[1:3] == [r'"\x1b[2Jgone\x07"', r'"a\x9b b"']
+
+
 def test_the_command_prints_and_exports(batch, capsys, tmp_path):
     runs = batch("before", CANCEL, CANCEL, REFUND, PASS).runs
     batch("after", PASS, PASS, SHIP)

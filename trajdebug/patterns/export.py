@@ -7,6 +7,7 @@ from pathlib import Path
 import pandas as pd
 
 from trajdebug.ingest import TrajdebugError
+from trajdebug.text import terminal_safe
 
 # What a spreadsheet would run as a formula, or turn into a number or a date, such as the id 0012e4567890.
 _NOT_TAKEN_AS_TEXT = re.compile(r"\s*[=+\-@＝＋－＠]|[\t\r]|\d[\d.,:/eE+-]*$")
@@ -37,4 +38,6 @@ def export_table(table: pd.DataFrame, file: str | Path) -> None:
 def _as_text(cell: object) -> object:
     if isinstance(cell, list):
         cell = " ".join(cell)
-    return f"'{cell}" if isinstance(cell, str) and _NOT_TAKEN_AS_TEXT.match(cell) else cell
+    if not isinstance(cell, str):
+        return cell
+    return terminal_safe(f"'{cell}" if _NOT_TAKEN_AS_TEXT.match(cell) else cell)
