@@ -42,8 +42,8 @@ def test_the_preview_says_where_each_value_is_without_giving_it_away():
     assert [value.describe() for value in find_masked(*leaky_story())] == [
         "n…@example.org → [masked e-mail 1], in the task, step 2",
         "sk-Q… (39 characters) → [masked API key 2], in step 1",
-        "tr0… (15 characters) → [masked secret 3], in step 1",
-        "o…@example.net → [masked e-mail 4]",
+        "tr0… (15 characters) → [masked password 3], in step 1",
+        "o…@example.net → [masked e-mail 4], in no step",
     ]
 
 

@@ -3,11 +3,11 @@
 from collections.abc import Iterator
 
 from trajdebug.analysis.effects import effect_of
+from trajdebug.analysis.masking import Masker
 from trajdebug.diagnosis.records import Candidate, Diagnosis
 from trajdebug.ingest import Call, Run
 from trajdebug.memory.generalising import Generaliser
 from trajdebug.memory.mistakes import call_concerned, files_changed, mistake_key
-from trajdebug.memory.privacy import RunSecrets
 from trajdebug.memory.records import Evidence, Lesson
 from trajdebug.memory.situation import arguments_mended, opening_of, request_before, rule_for
 from trajdebug.memory.terms import terms_of
@@ -22,21 +22,22 @@ def make_snippet(run: Run, diagnosis: Diagnosis) -> Lesson | None:
     critical, key = diagnosis.critical, mistake_key(run, diagnosis)
     if critical is None or key is None:
         return None
+    masker = Masker(run, diagnosis, emails=True)
+    run, critical = masker.run, masker.mask(critical)
     call = call_concerned(run, critical.step, critical.commitment.field if critical.commitment else "")
     said = critical.commitment.text if critical.commitment else ""
     request = request_before(run, critical.step, terms_of(call.name if call else said))
     proven = critical.basis == "evidence" or bool(diagnosis.correction and diagnosis.correction.critical)
-    secrets = RunSecrets(run)
 
     def tidy(text: str, limit: int = 900) -> str:
-        return one_line(secrets.mask(text), limit)
+        return one_line(text, limit)
 
     return Lesson(
         id=key,
-        applies_when=tidy(diagnosis.applies_when or _applies_when(critical, call, request)),
+        applies_when=tidy(masker.mask(diagnosis.applies_when) or _applies_when(critical, call, request)),
         mistake=tidy(critical.summary),
         advice=tidy(_advice(run, critical, call, request)),
-        evidence=_evidence(run, critical, secrets),
+        evidence=_evidence(run, critical),
         tool=tidy(call.name, 100) if call else "",
         requests=[tidy(text, 400) for text in dict.fromkeys((request, opening_of(run.task))) if text],
         runs=[run.id],
@@ -96,9 +97,9 @@ def _about_call(run: Run, critical: Candidate, call: Call, request: str) -> Iter
         yield f"The instructions say: {in_quotes(rule, 360)}"
 
 
-def _evidence(run: Run, critical: Candidate, secrets: RunSecrets) -> list[Evidence]:
+def _evidence(run: Run, critical: Candidate) -> list[Evidence]:
     return [
-        Evidence(run=run.id, step=quote.step, role=role, text=secrets.mask_quote(quote.text))
+        Evidence(run=run.id, step=quote.step, role=role, text=quote.text)
         for role, quote in (("commitment", critical.commitment), ("reference", critical.reference))
         if quote and quote.text
     ]

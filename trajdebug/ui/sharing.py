@@ -5,7 +5,8 @@ from pathlib import PureWindowsPath
 
 import streamlit as st
 
-from trajdebug.report import ReportFormat, find_masked, render_report
+from trajdebug.report import ReportFormat, render_report
+from trajdebug.report.masking import CAUTION, Masker
 from trajdebug.text import count
 from trajdebug.ui.guard import guarded
 from trajdebug.ui.selection import Selection
@@ -29,13 +30,18 @@ def share(selection: Selection) -> None:
         "muted",
     )
     mask = st.toggle("Mask secrets and e-mail addresses", value=True)
-    _preview_masking(selection, mask)
+    also = _preview_masking(selection) if mask else []
+    if mask:
+        show_text(CAUTION, "muted")
+    else:
+        notice("Any key, password or e-mail address in the log will be readable in the report.", "warning")
+    report = partial(render_report, run, diagnosis, mask=mask, also_mask=also)
     stem = PureWindowsPath(run.file).stem[:60] or run.id
     with st.container(horizontal=True):
         for format, (label, mime) in _DOWNLOADS.items():
             st.download_button(
                 label,
-                partial(render_report, run, diagnosis, format=format, mask=mask),
+                partial(report, format=format),
                 file_name=f"{stem}-report.{format}",
                 mime=mime,
                 icon=":material/download:",
@@ -44,17 +50,26 @@ def share(selection: Selection) -> None:
             )
     markdown = st.expander("Copy the Markdown", on_change="rerun")
     if markdown.open:
-        markdown.code(render_report(run, diagnosis, format="md", mask=mask), language=None, height=260)
+        markdown.code(report(format="md"), language=None, height=260)
 
 
-def _preview_masking(selection: Selection, mask: bool) -> None:
-    found = find_masked(selection.run, selection.diagnosis)
-    if found and not mask:
-        notice(f"{count(len(found), 'secret value')} will be readable in the report.", "warning")
-    elif found:
+def _preview_masking(selection: Selection) -> list[str]:
+    """Returns the words that the user added. They last for the visit, as the dialog is often reopened."""
+    added: list[str] = st.multiselect(
+        "Also mask",
+        [],
+        key="also_masked",
+        persist_state="session",
+        accept_new_options=True,
+        placeholder="Type a name, a host or a missed secret, and press Enter",
+    )
+    masker = Masker(selection.run, selection.diagnosis, added)
+    if found := masker.values():
         show_text(f"{count(len(found), 'value')} will be masked:", "strong")
         with st.container(height=180 if len(found) > 6 else "content", border=True):
             show_text("\n".join(value.describe() for value in found[:_MASKED_LISTED]), "code")
     else:
-        show_text("No key, password or e-mail address was found.")
-    show_text("Names, phone numbers and postal addresses are not looked for. Read before you send.", "muted")
+        show_text("The patterns matched nothing. The log may still hold secrets.")
+    if unmet := masker.unmet(added):
+        show_text(f"Not in this run: {', '.join(unmet)}")
+    return added
