@@ -52,13 +52,6 @@ def test_a_log_of_many_parts_comes_back_whole(store, put, chat_log, monkeypatch)
     assert store.original(run_id) == chat_log("Ann").encode()
 
 
-def test_a_models_diagnosis_goes_first(store, put):
-    (run_id,) = put("Ann")
-    store.save_diagnosis(store.diagnosis(run_id).model_copy(update={"engine": "model", "ranking": []}))
-    assert [diagnosis.engine for diagnosis in store.diagnoses(run_id)] == ["model", "rules"]
-    assert [(row.engine, row.critical) for row in store.runs()] == [("model", None)]
-
-
 def test_a_deleted_run_takes_no_diagnosis(store, put):
     (run_id,) = put("Ann")
     diagnosis = store.diagnosis(run_id)

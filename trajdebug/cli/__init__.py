@@ -26,6 +26,7 @@ COMMANDS = {
     "check": "say which planned calls will probably fail",
     "patterns": "sum up the mistakes behind many runs",
     "store": "back up, restore or read the store again",
+    "correct": "say which step was the real one",
     "labels": "export your corrections as labelled runs",
     "eval": "score an engine on labelled runs",
     "mcp": "serve trajdebug to agents over stdio",

@@ -1,8 +1,10 @@
 """Brings the stored lessons up to date with the stored runs."""
 
+import json
 from sqlite3 import Connection
 
 from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.diagnosis.standing import by_standing
 from trajdebug.ingest import Run
 from trajdebug.memory.merging import merge, revise
 from trajdebug.memory.mistakes import keys_survived
@@ -53,10 +55,10 @@ def _take_in_runs(store: Store) -> bool:
 
 
 def _parts_of(store: Store, run: Run, entry: sql.Queued) -> list[sql.Part]:
-    if entry.diagnosis is None:
+    diagnoses = [Diagnosis.model_validate_json(record) for record in json.loads(entry.diagnoses)]
+    if not diagnoses:
         return []
-    diagnosis = Diagnosis.model_validate_json(entry.diagnosis)
-    diagnosis = store.corrected(diagnosis) if entry.corrected else diagnosis
+    diagnosis = by_standing(map(store.corrected, diagnoses) if entry.corrected else diagnoses)[0]
     if lesson := general_snippet(run, diagnosis, Revision.model_validate_json(entry.revision)):
         return [sql.Part(lesson.id, run.id, "failed", lesson.model_dump_json())]
     survived = keys_survived(run, diagnosis) if run.outcome == "passed" else set()

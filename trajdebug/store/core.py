@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from trajdebug.config import home
 from trajdebug.diagnosis.records import Correction, Diagnosis
+from trajdebug.diagnosis.standing import by_standing
 from trajdebug.ingest import LogFile, Run, TrajdebugError
 from trajdebug.store import backup, corrections, deletion, listing, originals
 from trajdebug.store.connection import connect, transaction
@@ -76,7 +77,11 @@ class Store:
         with self.transaction() as db:
             rows = listing.describe(db, listing.matching_ids(db, where or RunFilter())[:limit])
             corrected = set(corrections.corrected_ids(db))
-        return [row.answered_by(self.diagnosis(row.run)) if row.run in corrected else row for row in rows]
+            query = "SELECT run FROM diagnoses GROUP BY run HAVING count(*) > 1"
+            contested = {run_id for (run_id,) in db.execute(query)} - corrected
+            answers = {row.run: _diagnoses(db, row.run)[0] for row in rows if row.run in contested}
+        answers |= {row.run: self.diagnosis(row.run) for row in rows if row.run in corrected}
+        return [row.answered_by(answers[row.run]) if row.run in answers else row for row in rows]
 
     def run(self, run_id: str) -> Run:
         for run in self.iter_runs(RunFilter(ids=[run_id])):
@@ -96,15 +101,14 @@ class Store:
             yield from runs
 
     def diagnoses(self, run_id: str) -> list[Diagnosis]:
-        """A run's diagnoses, the model's before the rules'."""
+        """A run's diagnoses as the engines gave them, the one with the strongest grounds first."""
         with self.transaction() as db:
-            rows = db.execute("SELECT record FROM diagnoses WHERE run = ? ORDER BY engine", [run_id])
-            return [Diagnosis.model_validate_json(record) for (record,) in rows]
+            return _diagnoses(db, run_id)
 
     def diagnosis(self, run_id: str) -> Diagnosis:
-        """The diagnosis to act on: the model's if there is one, else the rules', with any correction."""
+        """The diagnosis to act on: the one that stands once any correction has been applied to each."""
         if diagnoses := self.diagnoses(run_id):
-            return self.corrected(diagnoses[0])
+            return by_standing(map(self.corrected, diagnoses))[0]
         raise _not_stored(run_id)
 
     def corrected(self, diagnosis: Diagnosis) -> Diagnosis:
@@ -172,6 +176,11 @@ class Store:
     def restore(self, file: str | Path) -> Path | None:
         """Replace the store by a back-up. Returns the file that now holds what the store held before."""
         return backup.restore(self.path, Path(file).expanduser())
+
+
+def _diagnoses(db: sqlite3.Connection, run_id: str) -> list[Diagnosis]:
+    rows = db.execute("SELECT record FROM diagnoses WHERE run = ?", [run_id])
+    return by_standing(Diagnosis.model_validate_json(record) for (record,) in rows)
 
 
 def _with_utilities(db: sqlite3.Connection) -> "Database":

@@ -18,7 +18,8 @@ class Part(NamedTuple):
 class Queued(NamedTuple):
     ticket: int
     run: str
-    diagnosis: str | None
+    diagnoses: str
+    """Their records, as a JSON list."""
     corrected: bool
     revision: str
 
@@ -32,7 +33,7 @@ def queued(db: Connection, limit: int) -> list[Queued]:
     """The runs whose diagnosis is newer than their part in memory."""
     rows = db.execute(
         """SELECT number, run,
-            (SELECT record FROM diagnoses WHERE run = queue.run ORDER BY engine),
+            (SELECT json_group_array(record) FROM diagnoses WHERE run = queue.run),
             EXISTS (SELECT 1 FROM corrections WHERE run = queue.run),
             coalesce((SELECT record FROM snippet_revisions WHERE run = queue.run), '{}')
         FROM lesson_queue AS queue ORDER BY number LIMIT ?""",

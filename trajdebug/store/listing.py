@@ -10,9 +10,6 @@ from trajdebug.diagnosis.records import Basis, Diagnosis
 from trajdebug.ingest import Outcome, Record
 from trajdebug.store.rows import decompress, fold
 
-# A model's diagnosis goes before the rules', as it does in the alphabet.
-BEST_ENGINE = "(SELECT min(engine) FROM diagnoses WHERE run = runs.id)"
-
 _TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
 
 
@@ -56,12 +53,13 @@ class StoredRun(Record):
     summary: str | None = None
     corrected: bool = False
 
-    def answered_by(self, corrected: Diagnosis) -> "StoredRun":
-        """The line with a corrected diagnosis in place of the engine's."""
-        top = corrected.critical
+    def answered_by(self, diagnosis: Diagnosis) -> "StoredRun":
+        """The line with this diagnosis as its answer."""
+        top = diagnosis.critical
         names = {"critical": "step", "confidence": "confidence", "basis": "basis", "summary": "summary"}
         answer = {column: getattr(top, field, None) for column, field in names.items()}
-        return self.model_copy(update={**answer, "corrected": True})
+        answer |= {"engine": diagnosis.engine, "corrected": diagnosis.correction is not None}
+        return self.model_copy(update=answer)
 
 
 def matching_ids(db: sqlite3.Connection, where: RunFilter) -> list[str]:
@@ -99,11 +97,12 @@ def _holds_all(terms: list[bytes], run_id: str, file: str, summary: str | None, 
 
 
 def describe(db: sqlite3.Connection, run_ids: Sequence[str]) -> list[StoredRun]:
+    """Each run with its newest diagnosis. Of several, ``Store.runs`` puts in the one that stands."""
     cursor = db.execute(
-        f"""SELECT id AS run, file, format, task, outcome, model, steps, stored_at,
+        """SELECT id AS run, file, format, task, outcome, model, steps, stored_at,
             (SELECT json_group_array(tag) FROM tags WHERE run = id) AS tags,
             engine, critical, confidence, basis, summary
-        FROM runs LEFT JOIN diagnoses ON run = id AND engine = {BEST_ENGINE}
+        FROM runs LEFT JOIN diagnoses ON diagnoses.rowid = (SELECT max(rowid) FROM diagnoses WHERE run = id)
         WHERE id IN (SELECT value FROM json_each(?)) ORDER BY number DESC""",
         [json.dumps(list(run_ids))],
     )
