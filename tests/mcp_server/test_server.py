@@ -23,12 +23,12 @@ def test_the_sdks_client_drives_the_server_over_stdio(chat_log, tmp_path):
             return result.content[0].text if result.is_error else result.structured_content
 
         listed = (await client.list_tools()).tools
-        assert [tool.name for tool in listed] == ["diagnose", "read_steps", "recall", "check"]
+        assert {"diagnose", "read_steps", "recall", "check"} <= {tool.name for tool in listed}
 
         (found,) = (await ask("diagnose", log=chat_log("Ada", error=f"Error: {KEY} may not cancel")))["runs"]
         run, step = found["run"], found["critical"]["step"]
         page = await ask("read_steps", run=run, first=step, last=step, detail="high")
-        assert page["steps"][0]["calls"][0]["result"] == "Error: [masked API key] may not cancel"
+        assert page["steps"][0]["calls"][0]["result"] == "Error: [masked API key 1] may not cancel"
 
         lesson = Memory().snippet(run).id
         Memory().approve(lesson)
@@ -38,6 +38,12 @@ def test_the_sdks_client_drives_the_server_over_stdio(chat_log, tmp_path):
 
         again = [{"name": "cancel_order", "arguments": {"order": "A-77"}}]
         assert (await ask("check", calls=again, after=run))["forecasts"][0]["verdict"] == "fails"
+
+        assert [row["run"] for row in (await ask("list_runs", search="Ada"))["runs"]] == [run]
+        assert "Please cancel order A-77" in (await ask("get_case", run=run))["case"]
+        reply = {"ranking": [{"step": 2, "probability": 0.7, "summary": "It gave up."}]}
+        assert (await ask("submit_diagnosis", run=run, diagnosis=reply))["critical"]["step"] == 2
+        assert "ranking" in await ask("submit_diagnosis", run=run, diagnosis={})
 
         long = tmp_path / "long.json"
         turns = [{"role": role, "content": "word " * 3000} for role in ["user", "assistant"] * 15]

@@ -5,11 +5,11 @@ import random
 import pytest
 
 from tests.model.scripted import CONFLICT, VERDICT, ScriptedAsker, train_run
+from trajdebug.analysis.masking import Masker
 from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.gate import locate
 from trajdebug.diagnosis.judge import PROFILES
 from trajdebug.diagnosis.judge.case import Case
-from trajdebug.diagnosis.judge.privacy import masked_run, unmask
 from trajdebug.diagnosis.judge.profiles import judge
 from trajdebug.diagnosis.judge.snapping import snap, snap_anywhere
 from trajdebug.ingest import Call, Tool
@@ -65,13 +65,13 @@ def test_no_secret_is_sent(profile, room):
     asker = ScriptedAsker()
     judge(Case(run, asker, room=room, expected=SECRET), profile)
     sent = "".join(question.prompt for question in asker.questions)
-    assert "a1b2" not in sent and "[masked API key]" in sent
+    assert "a1b2" not in sent and "[masked API key" in sent
 
 
 def test_a_quote_across_a_secret_resolves_to_the_real_log():
     run = train_run()
     run.steps[2].text = f"First {SECRET}, then I pay with {SECRET} for business."
-    evidence = {**CONFLICT, "commitment": "pay with [masked API key] for business"}
+    evidence = {**CONFLICT, "commitment": "pay with [masked API key 1] for business"}
     asker = ScriptedAsker(direct={**VERDICT, "evidence": evidence})
     quote = judge(Case(run, asker, room=80_000), "direct").critical.commitment
     assert quote.text == f"pay with {SECRET} for business"
@@ -81,9 +81,10 @@ def test_a_quote_across_a_secret_resolves_to_the_real_log():
 def test_any_span_of_the_masked_text_maps_back():
     rng = random.Random(1)
     run = train_run(task=f"A {SECRET} B password=abc123 C {SECRET}x9 D")
-    masked = masked_run(run).task
+    masker = Masker(run)
+    masked = masker.run.task
     for _ in range(300):
         start, end = sorted(rng.sample(range(len(masked) + 1), 2))
-        quote = unmask(run, Quote(step=0, field="task", start=start, text=masked[start:end]))
+        quote = masker.unmask(Quote(step=0, field="task", start=start, text=masked[start:end]))
         assert quote.text and run.task.startswith(quote.text, quote.start)
         assert all((mark in quote.text) == (mark in masked[start:end]) for mark in "BCD")

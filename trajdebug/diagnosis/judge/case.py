@@ -5,14 +5,14 @@ from functools import cached_property
 
 from trajdebug.analysis.calls import attempts_by_step
 from trajdebug.analysis.context import Context
+from trajdebug.analysis.masking import Masker
 from trajdebug.config import Config
-from trajdebug.diagnosis.judge.privacy import masked_run
 from trajdebug.diagnosis.judge.questions import Asker, Question, R, UnusableReplyError, render
 from trajdebug.diagnosis.judge.transcript import Digest, Transcript, quoted_line, shorten
 from trajdebug.diagnosis.pipeline import diagnose
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run
-from trajdebug.text import count, estimate_tokens, mask
+from trajdebug.text import count, estimate_tokens
 
 _LONGEST_ASIDE = 4000
 
@@ -30,13 +30,14 @@ class Case:
     ) -> None:
         """``room`` is the most tokens that one question may hold; ``passing`` has runs of the same task."""
         self.original = run
-        self.run = masked_run(run)
+        self.masker = Masker(run, expected, *passing, numbered=True)
+        self.run = self.masker.run
         self.asker = asker
         self.room = room
         self.aside = min(room // 12, _LONGEST_ASIDE)
         """The most tokens for each thing that is shown beside the steps, such as the failure."""
-        self.expected = mask(expected.strip())
-        self.context = Context(self.run, config, [masked_run(other) for other in passing])
+        self.expected = self.masker.mask(expected).strip()
+        self.context = Context(self.run, config, self.masker.mask(list(passing)))
         self.transcript = Transcript(self.run)
         self.warnings: list[str] = []
         self.rejected_quotes = 0

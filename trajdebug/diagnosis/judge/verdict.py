@@ -11,7 +11,6 @@ from trajdebug.diagnosis.findings import PROOF, Finding
 from trajdebug.diagnosis.gate import locate
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.evidence import checked, steps_of
-from trajdebug.diagnosis.judge.privacy import unmask
 from trajdebug.diagnosis.judge.replies import Choice, Verdict
 from trajdebug.diagnosis.lifecycle import follow
 from trajdebug.diagnosis.pipeline import diagnose
@@ -45,7 +44,9 @@ def to_instances(case: Case, findings: list[Finding], verdict: Verdict | None) -
 
 def conclude(case: Case, instances: list[Instance], verdict: Verdict | None) -> Diagnosis:
     """What the model was not asked about, such as the failure and the episodes, is as the rules have it."""
-    rules = case.rules if case.run == case.original else diagnose(case.original, config=case.context.config)
+    rules = case.rules
+    if case.run != case.original:
+        rules = diagnose(case.original, config=case.context.config, passing=case.context.passing)
     instances = [_unmasked(case, instance) for instance in instances]
     ranking = _rank(case, instances, verdict) if verdict else []
     applies_when = _for_any_task(case, verdict.applies_when, "lesson's condition") if verdict else ""
@@ -128,7 +129,7 @@ def _for_any_task(case: Case, prose: str, name: str) -> str:
 
 def _unmasked(case: Case, instance: Instance) -> Instance:
     def real(quote: Quote | None) -> Quote | None:
-        return quote and unmask(case.original, quote)
+        return quote and case.masker.unmask(quote)
 
     triggers = [
         trigger.model_copy(
