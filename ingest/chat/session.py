@@ -36,7 +36,7 @@ def sessions(rows: Iterable[Row], is_header: Callable[[Object], bool]) -> Iterat
     """The rows of each session in a file. Rows that are no objects become empty ones."""
     found: list[Row] = []
     for row in rows:
-        if found and is_header(as_object(row.value)):
+        if is_header(as_object(row.value)) and found:
             yield found
             found = []
         found.append(Row(as_object(row.value), row.place))
