@@ -1,19 +1,18 @@
 """Checking a store, copying it while it is in use, and bringing a copy back."""
 
-import sqlite3
 from contextlib import closing
 from datetime import datetime
 from itertools import count
 from pathlib import Path
 
 from trajdebug.store.connection import (
-    WAIT_SECONDS,
     DamagedRecord,
     StoreError,
     UnusableStore,
     check_version,
     connect,
     create_private,
+    open_as_it_is,
     worded_errors,
 )
 from trajdebug.store.rows import decompress
@@ -25,7 +24,7 @@ def check(path: Path) -> None:
     """Raise StoreError unless every page and every checksum of the file is sound."""
     if not path.is_file():
         raise StoreError(f"{path}: no such file")
-    with worded_errors(path), closing(_open(path)) as db:
+    with worded_errors(path), closing(open_as_it_is(path)) as db:
         if not db.execute("SELECT 1 FROM sqlite_master").fetchone():
             raise UnusableStore(f"{path}: the file is empty")
         check_version(db, path)
@@ -45,7 +44,7 @@ def back_up(path: Path, target: Path) -> None:
     try:
         partial.unlink(missing_ok=True)
         create_private(partial)
-        with worded_errors(target), closing(_open(path)) as db:
+        with worded_errors(target), closing(open_as_it_is(path)) as db:
             db.execute("VACUUM INTO ?", [str(partial.absolute())])
         partial.replace(target)
     finally:
@@ -59,7 +58,7 @@ def restore(path: Path, source: Path) -> Path | None:
         raise StoreError(f"{source}: this is the store itself, not a back-up")
     former = _set_aside(path) if path.exists() else None
     # Writing through SQLite, not over the file, is safe while the app has the store open.
-    with connect(path) as db, closing(_open(source)) as copy:
+    with connect(path) as db, closing(open_as_it_is(source)) as copy:
         copy.backup(db)
     return former
 
@@ -74,8 +73,3 @@ def _set_aside(path: Path) -> Path:
             if (part := Path(f"{path}{suffix}")).exists():
                 part.replace(f"{former}{suffix}")
     return former
-
-
-def _open(path: Path) -> sqlite3.Connection:
-    """Without creating, migrating or otherwise changing the file."""
-    return sqlite3.connect(f"{path.absolute().as_uri()}?mode=rw", uri=True, timeout=WAIT_SECONDS)

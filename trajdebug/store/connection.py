@@ -3,11 +3,15 @@
 This uses ``sqlite3`` alone: importing sqlite-utils loads pandas, which takes longer than a whole ``analyze``.
 """
 
+import atexit
+import os
 import sqlite3
 import time
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
+from functools import cache
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from trajdebug.ingest import TrajdebugError
 from trajdebug.store import migrations
@@ -43,9 +47,16 @@ class DamagedRecord(Exception):
 
 @contextmanager
 def connect(path: Path) -> Iterator[sqlite3.Connection]:
-    """A connection to an up-to-date store, which is created if there is none."""
+    """A connection to an up-to-date store, which is created if there is none.
+
+    A store that cannot be written can still be read; a write then fails with a worded error.
+    """
     with worded_errors(path):
         create_private(path)
+        if not is_writable(path):
+            with closing(_open_up_to_date(path)) as db:
+                yield db
+            return
         with closing(sqlite3.connect(path, timeout=WAIT_SECONDS, isolation_level=None)) as db:
             outdated = check_version(db, path)
             _enable_wal(db)
@@ -105,6 +116,45 @@ def create_private(path: Path) -> None:
             path.chmod(0o600)
     except OSError as error:
         raise StoreError(f"{path}: the store cannot be created: {error.strerror}") from error
+
+
+def is_writable(path: Path) -> bool:
+    """SQLite writes two more files beside the store."""
+    return os.access(path, os.W_OK) and os.access(path.resolve().parent, os.W_OK)
+
+
+def open_as_it_is(path: Path) -> sqlite3.Connection:
+    """Without creating, migrating or otherwise changing the file."""
+    if is_writable(path):
+        return _open(path, "mode=rw")
+    # Even to read, SQLite would make a write-ahead log, unless told that the file stays as it is.
+    return _open(path, "mode=ro" if Path(f"{path.resolve()}-wal").exists() else "immutable=1")
+
+
+def _open(path: Path, mode: str) -> sqlite3.Connection:
+    uri = f"{path.absolute().as_uri()}?{mode}"
+    return sqlite3.connect(uri, uri=True, timeout=WAIT_SECONDS, isolation_level=None)
+
+
+def _open_up_to_date(path: Path) -> sqlite3.Connection:
+    """A read-only store of an earlier release is read through an upgraded copy."""
+    with closing(open_as_it_is(path)) as db:
+        outdated = check_version(db, path)
+    if not outdated:
+        return open_as_it_is(path)
+    return _open(Path(_upgraded_copy(path, path.stat().st_mtime_ns).name, path.name), "immutable=1")
+
+
+@cache
+def _upgraded_copy(path: Path, modified: int) -> TemporaryDirectory[str]:
+    """A private folder, which is removed when the program ends."""
+    folder = TemporaryDirectory(prefix="trajdebug-")
+    atexit.register(folder.cleanup)
+    with closing(open_as_it_is(path)) as db, closing(_open(Path(folder.name, path.name), "mode=rwc")) as copy:
+        db.backup(copy)
+        with transaction(copy, write=True):
+            migrations.migrate(copy)
+    return folder
 
 
 def _enable_wal(db: sqlite3.Connection) -> None:
