@@ -60,6 +60,21 @@ def test_code_ids_and_prose_are_left_alone(text):
     assert mask(text, emails=True) == text
 
 
+@pytest.mark.parametrize(
+    "template",
+    [
+        "api_key: {}",
+        "FOO_KEY={}",
+        "sessionid={}",
+        "DB_PASS={}.dog",
+        "PASSWORD={}-secret",
+        "password is {} and so",
+    ],
+)
+def test_a_plain_word_is_a_secret_where_it_stands_as_a_value(template):
+    assert "marigold" not in mask(template.format("marigold"))
+
+
 def test_a_secret_across_two_stretches_of_a_long_text_is_found():
     for shift in range(0, 24, 6):
         assert "tulip" not in mask(" " * (2**20 - shift) + "password=tulip77")

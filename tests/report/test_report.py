@@ -104,3 +104,17 @@ def test_the_command_previews_and_never_writes_over_the_log(tmp_path, capsys, ch
     assert log.read_text() == chat_log(ADDRESS)
     with pytest.raises(SystemExit, match="2"):
         main(["report", str(log), "-o", str(tmp_path / "run.pdf")])
+
+
+def test_the_user_adds_words_by_flag_and_in_a_standing_list_and_is_never_told_that_it_is_safe(
+    home, tmp_path, capsys, chat_log
+):
+    log = tmp_path / "run.json"
+    log.write_text(chat_log("Zoë Brandt of Initech"))
+    assert main(["report", str(log), "--preview"]) == 0
+    assert "Patterns miss some secrets" in capsys.readouterr().err
+    (home / "mask.txt").write_text("initech\r\n\r\nGlobex\r\n", encoding="utf-8-sig")
+    assert main(["report", str(log), "--mask", "zoë brandt", "--mask", "Zoey"]) == 0
+    printed = capsys.readouterr()
+    assert "Brandt" not in printed.out and "Initech" not in printed.out and "I am [masked text" in printed.out
+    assert "Masked 2 values" in printed.err and printed.err.count("Not in this run") == 1

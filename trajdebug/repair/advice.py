@@ -2,13 +2,14 @@
 
 from typing import TYPE_CHECKING
 
+from trajdebug.analysis.masking import Masker
 from trajdebug.analysis.values import extract_values
 from trajdebug.diagnosis.judge.questions import render
 from trajdebug.diagnosis.records import Candidate, Diagnosis
 from trajdebug.ingest import Record, Run, render_step
 from trajdebug.repair.guidance import LONGEST_ADVICE
 from trajdebug.repair.planning import blamed
-from trajdebug.text import clip, fence, mask
+from trajdebug.text import clip, fence
 
 if TYPE_CHECKING:
     from trajdebug.llm import ModelJob
@@ -24,9 +25,11 @@ def ask_for_advice(job: "ModelJob", run: Run, diagnosis: Diagnosis, step: int | 
     """Empty when no step is blamed. Raises ModelError if the model gives no usable advice."""
     if not (candidate := blamed(run, diagnosis, step)):
         return ""
-    log = _excerpt(run, candidate)
+    masker = Masker(run, candidate)
+    candidate = masker.mask(candidate)
+    log = _excerpt(masker.run, candidate)
     quotes = [quote.text for quote in (candidate.commitment, candidate.reference) if quote]
-    finding = mask("\n".join([candidate.summary, *quotes]))
+    finding = "\n".join([candidate.summary, *quotes])
 
     def check(reply: Advice) -> None:
         if not 0 < len(reply.advice.strip()) <= LONGEST_ADVICE:
@@ -44,9 +47,9 @@ def ask_for_advice(job: "ModelJob", run: Run, diagnosis: Diagnosis, step: int | 
 def _excerpt(run: Run, candidate: Candidate) -> str:
     close = {candidate.step, candidate.reference.step if candidate.reference else 0}
     around = {*range(candidate.step - _LEAD_UP, candidate.step), len(run.steps)}
-    parts = [f"{name.title()}: {clip(mask(text), 6000)}" for name, text in run.opening()]
+    parts = [f"{name.title()}: {clip(text, 6000)}" for name, text in run.opening()]
     parts += [
-        clip(mask(render_step(step, "high" if step.step in close else "medium")), 4000)
+        clip(render_step(step, "high" if step.step in close else "medium"), 4000)
         for step in run.steps
         if step.step in close | around
     ]

@@ -2,20 +2,23 @@
 
 import html
 import re
-from collections.abc import Iterator
+from array import array
+from bisect import bisect_right
+from collections.abc import Sequence
 from functools import lru_cache
+from itertools import accumulate
 from urllib.parse import unquote
 
 Span = tuple[int, int]
 
 # Any run of backslashes counts as one, so JSON inside JSON reads the same at every depth.
 _BACKSLASHES_AND_MARKUP = re.compile(
-    r"\\\\*(?:(?:u001[bB]|x1[bB])\[[\d;]{0,20}m|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt]|)"
+    r"(\\\\*(?:(?:u001[bB]|x1[bB])\[[\d;]{0,20}m|u[0-9a-fA-F]{4}|x[0-9a-fA-F]{2}|[nrt]|)"
     r"|&(?:amp;)*(?:amp|lt|gt|quot|apos|#\d{2,5}|#x[0-9a-fA-F]{2,4});"
-    r"|\x1b\[[\d;]{0,20}m"
+    r"|\x1b\[[\d;]{0,20}m)"
 )
 _PERCENTS = re.compile(
-    r"%(?:25)?(?:[2-7][0-9a-fA-F]|0[9aAdD]|[c-fC-F][0-9a-fA-F](?:%[89abAB][0-9a-fA-F]){1,3})"
+    r"(%(?:25)?(?:[2-7][0-9a-fA-F]|0[9aAdD]|[c-fC-F][0-9a-fA-F](?:%[89abAB][0-9a-fA-F]){1,3}))"
 )
 _LAYERS = (_BACKSLASHES_AND_MARKUP, _PERCENTS)
 _LETTERS = {"n": "\n", "r": "\r", "t": "\t", "": ""}
@@ -25,31 +28,30 @@ def readings(text: str) -> list[str]:
     """The text as written, then without backslash, HTML and colour escapes, then also without a URL's."""
     found = [text]
     for layer in _LAYERS:
-        found.append(layer.sub(lambda match: _decoded(match[0]), found[-1]))
+        parts = layer.split(found[-1])
+        parts[1::2] = map(_decoded, parts[1::2])
+        found.append("".join(parts))
     return found
 
 
 def as_written(spans: list[Span], earlier: list[str]) -> list[Span]:
     """Where spans of one reading lie in the text, given the readings before that one."""
-    for layer, text in reversed(list(zip(_LAYERS, earlier, strict=False))):
-        places = sorted({place for start, end in spans for place in (start, end - 1)})
-        sources = dict(zip(places, _sources(places, layer.finditer(text)), strict=True))
-        spans = [(sources[start][0], sources[end - 1][1]) for start, end in spans]
+    for layer, text in reversed(list(zip(_LAYERS, earlier if spans else [], strict=False))):
+        parts = layer.split(text)
+        written = array("q", accumulate(map(len, parts), initial=0))
+        parts[1::2] = map(_decoded, parts[1::2])
+        read = array("q", accumulate(map(len, parts), initial=0))
+        spans = [
+            (_source(start, read, written)[0], _source(end - 1, read, written)[1]) for start, end in spans
+        ]
     return spans
 
 
-def _sources(places: list[int], escapes: Iterator[re.Match[str]]) -> Iterator[Span]:
-    """What the character at each place was decoded from."""
-    shift, escape = 0, next(escapes, None) if places else None
-    for place in places:
-        while escape and escape.start() + (length := len(_decoded(escape[0]))) <= place + shift:
-            shift += len(escape[0]) - length
-            escape = next(escapes, None)
-        yield (
-            escape.span()
-            if escape and escape.start() <= place + shift
-            else (place + shift, place + shift + 1)
-        )
+def _source(place: int, read: Sequence[int], written: Sequence[int]) -> Span:
+    """What a character was decoded from, given where each part starts. Every second part is an escape."""
+    part = bisect_right(read, place) - 1
+    start = written[part] + place - read[part]
+    return (written[part], written[part + 1]) if part % 2 else (start, start + 1)
 
 
 @lru_cache(maxsize=4096)

@@ -2,7 +2,8 @@
 
 import re
 from collections.abc import Iterator
-from typing import NamedTuple
+from functools import lru_cache
+from typing import Literal, NamedTuple
 
 
 class Found(NamedTuple):
@@ -11,6 +12,9 @@ class Found(NamedTuple):
     lead: str = ""
     """The words before it that gave it away."""
 
+
+Promise = Literal["password", "key", "setting", "random", "long and random"]
+_SHORTEST: dict[Promise, int] = {"password": 1, "key": 6, "setting": 6, "random": 8, "long and random": 16}
 
 PASSWORD_WORDS = "password passwd passphrase passcode pass pwd _pw 密码 口令"
 KEY_WORDS = "secret token key credential credentials auth sig signature sessionid sessid session sid 密钥"
@@ -25,19 +29,19 @@ ASSIGNED = (
     r"""(?i:_?(?:key_)?base|_?\d{1,2}|_(?:prod|dev|live|value))?"""
     r"""(?P<link>["'\]*]{0,2} {0,20}(?::=|=>|=(?!=)|[:：](?!:))"""
     r"""\*{0,2}[ \t]{0,20}|>(?=[^<\n]{1,300}</)|(?: (?:for|of|to) [^\n\0.]{1,40}?)? (?:is|was)(?: now)?:? """
-    r"""|["'],\s{1,20}["']?value["']?: |\n {1,20}value: | to | |是|为)"""
+    r"""|["'],\s{1,20}["']?value["']?: |\n {1,20}value: |(?: [a-z]{2,7}){0,3} to | |是|为)"""
 )
 _NAME_START = re.compile(r"[\w.-]{0,60}", re.ASCII)
 _KEY_NAME = re.compile(
     r"(?:api|access|account|private|secret|auth|app|license|master|encryption|signing|subscription|client)key$"
-    r"|(?:secret|credentials?|密钥)$|(?:access|auth|api|refresh|session|bot|bearer|private|github|id)token$"
+    r"|(?:secret|credentials?|密钥|^\w*sessid)$|(?:access|auth|api|refresh|session|bot|bearer|private|github|id)token$"
 )
 _NOT_A_KEY_NAME = re.compile(
     r"(?:page|next|continuation|sync|pad|eos|bos|unk|sep|cls|mask|cancel|cancellation)token$"
     r"|(?:public|pub|primary|foreign|partition|sort|cache|idempotency|object|s3|issue|project|host|gpg)key$"
 )
 STAND_IN = re.compile(
-    r"(?i)\$[{(]|\$(?-i:[A-Z_][A-Z_\d]*|[a-z_]+|\d)$|\{.*\}$|\{\{|<.*>$|<[a-z_-]+$|%\(|%\w+%$|%[sr]$|\[masked|\W*$|--"
+    r"(?i)\$[{(]|\$(?-i:[A-Z_][A-Z_\d]*|[a-z_]+|\d)$|\{.*\}$|\{\{|<.*>$|<[a-z_-]+$|%\(|%\w+%$|%[sr]$|\[masked|\W{0,5}$|[*.•#-]+$|--"
     r"|.*(?:\*\*\*|xxxx|\.\.\.|redacted|placeholder|(?<![a-z])your[_ -])|(?:~|\.{1,2})?/(?-i:[a-z_.-]+)(?:/|$)|https?://"
 )
 _CODE = re.compile(r"[A-Za-z_][\w.]*(?:[(\[](?:[\w.]*|.*[()\[\]])|\.[A-Za-z_]+)[)\]},;:]*$")
@@ -50,6 +54,11 @@ flag argument field prompt value default test example password passwd pass pwd s
 secure different same hashed encrypted provided needed saved updated accepted rejected ok failed error self
 """
 _ORDINARY = frozenset(_ORDINARY_WORDS.split())
+_PASS_NAME = re.compile(r"(?i:(?:^|[_-])(?<!to_)|db|pg|user)(?:pass|PASS)$|[a-z]Pass$")
+_IDENTIFIER = re.compile(r"[a-z]+(?:[_.:/-][a-z]+)+|[A-Z_]+|[a-z]{1,7}")
+_ENDING = re.compile(r"""[.]?(?:["'`\r\n\0<]|$)|[.] |[;&]\w""")
+_CLAUSE_END = re.compile(r",| (?:and|so|but) ")
+_ADJECTIVE = re.compile(r"..(?:ed|ing|ble|ly|ive)$")
 _MORE_WORDS = re.compile(r"""(?: [A-Za-z0-9]{1,30}){1,7}(?=["'<\r\n\0]|[.,](?!\w)|$)""")
 
 
@@ -94,56 +103,65 @@ def user_and_password(match: re.Match[str]) -> Iterator[Found]:
 def is_about_secrets(value: str) -> bool:
     """Such as a variable's name, or a form's label."""
     words = re.sub("(?<=[a-z])(?=[A-Z])", " ", value).lower()
-    is_wording = re.fullmatch(r"[a-z _.,'-]+", words) and re.search(
+    is_wording = re.fullmatch(r"[a-z _.,']+", words) and re.search(
         r"(?<![a-z])(?:pass(?:word|wd)?|pwd?|secret|token|key|auth)s?(?![a-z])", words
     )
     return bool(is_wording) or words in _ORDINARY
 
 
 def named_value(match: re.Match[str]) -> Iterator[Found]:
-    """A value after a name. The less the name and the link say, the more it must look like a secret."""
-    word, link = match["word"].lower(), match["link"]
-    name = before(_NAME_START, match) + match["word"]
+    """A value after a name. The less the name says, the more the value must look like a secret."""
+    name, link = before(_NAME_START, match) + match["word"], match["link"]
+    promise, is_setting = _promise(name, match["word"].lower(), link)
+    written = match["bare"] or match["quoted"] or match["curly"]
+    if not promise or len(written) < _SHORTEST[promise]:
+        return
     value, lead, quoted = _value_of(match)
-    if STAND_IN.match(value) or (match["bare"] or "").endswith("...") or value.lower() in name.lower():
+    is_random = " " not in value and looks_random(value)
+    if STAND_IN.match(value) or written.endswith("...") or value.lower() in name.lower():
         return
-    is_flag = name.startswith("--") and link in (" ", "=")
-    is_setting = is_flag or (name.isupper() and link == "=")
-    if not quoted and _CODE.match(match["bare"]) and not looks_random(value):
+    if not (quoted or is_random or (is_setting and not re.search(r"[(\[]|,$", written))) and _CODE.match(
+        written
+    ):
         return
-    if word in PASSWORD_WORDS.split():
-        is_vague = word in ("pass", "pwd", "_pw")
-        if word == "pass" and not re.search(
-            r"(?i:(?:^|[_-])(?<!to_)|db|pg|user)(?:pass|PASS)$|[a-z]Pass$", name
-        ):
-            return
-        if (
-            is_vague
-            and not is_flag
-            and (not re.search("[:=]", link) or (name.lower() == "pass" and link[0] == ":"))
-        ):
-            return
+    if promise == "password":
         if password := _password(match, value, quoted=quoted, is_setting=is_setting):
             yield Found("password", password, lead)
         return
-    plain = re.sub(r"[_.-]", "", name.lower())
-    if len(value) < 6 or _NOT_A_KEY_NAME.search(plain) or is_about_secrets(value):
-        return
-    is_assigned = is_flag or re.search("[:=：>]", link)
-    is_random = " " not in value and looks_random(value)
-    if _KEY_NAME.search(plain) or (word == "token" and plain != "token") or (is_setting and word == "token"):
-        is_literal = is_setting or quoted or (not value.isdigit() and re.search(r"\d", value))
-        is_secret = is_random or (is_assigned and is_literal and (" " not in value or word == "secret"))
-    elif word == "key" and is_setting and plain != "key":
-        is_secret = is_random or not re.fullmatch(r"[a-z]+(?:[_.:/-][a-z]+)+|[A-Z_]+|[a-z]{1,9}", value)
-    elif word in ("token", "auth") or (word == "key" and plain != "key"):
-        is_secret = is_random and (bool(is_assigned) or word == "token")
+    if promise == "key":
+        is_word = len(value) >= 8 and value.isalpha() and value.islower() and _ends_statement(match, value)
+        is_literal = is_setting or quoted or is_word or (not value.isdigit() and re.search(r"\d", value))
+        is_secret = is_random or (is_literal and (" " not in value or "secret" in name.lower()))
     else:
-        is_secret = (
-            is_random and link == "=" and len(value) >= 16 and (word != "sid" or plain.endswith("connectsid"))
-        )
-    if is_secret:
+        is_secret = is_random or (promise == "setting" and not _IDENTIFIER.fullmatch(value))
+    if is_secret and not is_about_secrets(value):
         yield Found("secret", value, lead)
+
+
+@lru_cache(maxsize=4096)
+def _promise(name: str, word: str, link: str) -> tuple[Promise | None, bool]:
+    """What a name that ends in this word leads one to expect, and whether it is a flag or a variable."""
+    is_flag = name.startswith("--") and link in (" ", "=")
+    is_setting = is_flag or (name.isupper() and link == "=")
+    is_assigned = is_flag or bool(re.search("[:=：>]", link))
+    plain = re.sub(r"[_.-]", "", name.lower())
+    promise: Promise | None = None
+    if word in PASSWORD_WORDS.split():
+        is_verdict = word == "pass" and (not _PASS_NAME.search(name) or (plain == word and link[0] == ":"))
+        promise = None if is_verdict or (word in ("pass", "pwd", "_pw") and not is_assigned) else "password"
+    elif _NOT_A_KEY_NAME.search(plain):
+        promise = None
+    elif (
+        _KEY_NAME.search(plain)
+        or name + link == "sessionid="
+        or (word == "token" and (is_setting or plain != word))
+    ):
+        promise = "key" if is_assigned else "random"
+    elif word == "token" or (is_assigned and (word == "auth" or (word == "key" and plain != word))):
+        promise = "setting" if is_setting and word == "key" else "random"
+    elif link == "=" and (word != "sid" or plain.endswith("connectsid")):
+        promise = "long and random"
+    return promise, is_setting
 
 
 def _password(match: re.Match[str], value: str, *, quoted: bool, is_setting: bool) -> str:
@@ -151,27 +169,25 @@ def _password(match: re.Match[str], value: str, *, quoted: bool, is_setting: boo
     link = match["link"]
     if quoted:
         return "" if is_about_secrets(value) or value != value.strip() or value[0] in ",:)" else value
-    if not value.isascii() and not re.search(r"[A-Za-z0-9]", value):
-        return ""
-    is_stated = link not in (" ", " to ")
+    is_stated = link != " " and not link.endswith(" to ")
     more = _MORE_WORDS.match(match.string, match.end()) if is_stated and value == match["bare"] else None
     words = (value + more[0]).lower().split() if more else []
     if more and len(words) > 2 and value.isalnum() and _ORDINARY.intersection(words) <= {"correct"}:
         return value + more[0]
-    if is_about_secrets(value):
+    if is_about_secrets(value) or not (is_setting or re.search(r"[A-Za-z0-9]", value)):
         return ""
-    if not re.fullmatch(r"[A-Za-z_-]+[!?]?", value):
-        return (
-            value
-            if is_setting or (len(value) >= 4 and is_stated) or re.search(r"[A-Za-z].*\d", value)
-            else ""
-        )
-    # A bare word may as well be a variable or the next word of a sentence.
-    after = match.string[match.start("bare") + len(value) : match.end() + 2]
-    is_last = re.match(r"""[.]?(?:["'`\r\n\0<]|$)|[.] |[;&]\w""", after)
-    is_code = " =" in link and "_" in value
-    return (
-        value
-        if is_setting or (is_stated and is_last and not is_code) or (link == "=" and after[0] == " ")
-        else ""
-    )
+    if re.fullmatch(r"[A-Za-z_-]+[!?]?", value):
+        # A bare word may as well be a variable or the next word of a sentence.
+        is_variable = " =" in link and "_" in value
+        is_secret = is_stated and not is_variable and _ends_statement(match, value)
+    else:
+        is_secret = (is_stated and len(value) >= 4) or re.search(r"[A-Za-z].*\d", value)
+    return value if is_setting or is_secret else ""
+
+
+def _ends_statement(match: re.Match[str], word: str) -> bool:
+    """Whether a bare word stands as a value would, and not as in a sentence or a list of arguments."""
+    after = match.string[match.start("bare") + len(word) : match.end() + 5]
+    if match["link"].endswith(" is "):
+        return bool(_CLAUSE_END.match(after) or _ENDING.match(after)) and not _ADJECTIVE.search(word)
+    return bool(_ENDING.match(after)) or match["link"] + after[:1] == "= "
