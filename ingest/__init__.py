@@ -10,7 +10,7 @@ from .files.logfile import LogFile
 from .files.source import Source
 from .finding import find_logs
 from .formats import format_names, unknown_format
-from .reading import raw_source, read_log, read_runs
+from .reading import Twins, raw_source, read_all, read_log, read_runs, without_bystanders
 from .records import (
     Call,
     Evidence,
@@ -27,6 +27,7 @@ from .records import (
     Tool,
     Usage,
 )
+from .results import Results, said_failure
 from .state.patches import apply_edit, copy_value, merge_edits, merge_patch, same_value, state_diff, value_at
 from .summary import ImportSummary
 from .values import Row
@@ -48,6 +49,7 @@ __all__ = [
     "LogFile",
     "Outcome",
     "Record",
+    "Results",
     "Role",
     "Row",
     "Run",
@@ -57,6 +59,7 @@ __all__ = [
     "Step",
     "Tool",
     "TrajdebugError",
+    "Twins",
     "Usage",
     "apply_edit",
     "copy_value",
@@ -70,13 +73,16 @@ __all__ = [
     "parse_call",
     "parse_tools",
     "raw_source",
+    "read_all",
     "read_log",
     "read_runs",
     "render_step",
+    "said_failure",
     "same_value",
     "state_diff",
     "step_records",
     "step_view",
     "unknown_format",
     "value_at",
+    "without_bystanders",
 ]

@@ -28,6 +28,19 @@ class Ending(Record):
             failure=None if outcome == "passed" else failure,
         )
 
+    def said_over(self, found: "Ending") -> "Ending":
+        """To say how a run failed is to say that it did, unless it is known to have passed."""
+        ending = self.over(found)
+        if self.failure and ending.outcome == "unknown":
+            ending.outcome = "failed"
+        return ending
+
+    def instead_of(self, earlier: "Ending | None") -> "Ending":
+        """A person's second word on the failure replaces the first, and does not add to it."""
+        if earlier is None:
+            return self
+        return self.over(earlier.model_copy(update={"failure": None}) if self.failure else earlier)
+
     def put_on(self, run: Run) -> None:
         """Make this the run's whole ending."""
         ending = cleaned(self)

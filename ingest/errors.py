@@ -16,3 +16,7 @@ class LogError(TrajdebugError):
 
     def __str__(self) -> str:
         return ": ".join(part for part in (self.file, self.place, self.cause) if part)
+
+
+class NotALog(LogError):
+    """A file that was met in a folder or an archive, and is of no known format."""

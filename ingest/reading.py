@@ -3,33 +3,90 @@
 import hashlib
 import json
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
+from typing import TypeVar
 
 from .cleaning import clean_and_hash
 from .dispatch import read_source
-from .errors import LogError
+from .errors import LogError, NotALog
 from .failures.in_log import read_last_step
 from .files.limits import LimitExceeded, Limits
 from .files.logfile import LogFile
 from .files.source import Source
-from .finding import find_logs
+from .finding import OnSkip, find_logs
 from .formats import Format, format_named
 from .formats.skill_state.wrapped import unwrap_steps
 from .records import Run
 
+Item = TypeVar("Item")
+
 _ID_LENGTH = 12
+_FEW_FILES = 10
 
 
 def read_runs(path: str | Path, *, format: str | None = None, limits: Limits | None = None) -> list[Run]:
     """Read every run in a file, folder or archive. Raises LogError if any of it cannot be read."""
     runs = []
-    for log in find_logs([path], limits=limits):
-        for item in [log] if isinstance(log, LogError) else read_log(log, format=format, limits=limits):
-            if isinstance(item, LogError):
-                raise item
-            runs.append(item)
+    for item in read_all([path], format=format, limits=limits):
+        if isinstance(item, LogError):
+            raise item
+        runs.append(item)
     return runs
+
+
+def read_all(
+    paths: Iterable[str | Path | LogFile],
+    *,
+    format: str | None = None,
+    limits: Limits | None = None,
+    on_skip: OnSkip | None = None,
+) -> Iterator[Run | LogError]:
+    """Stream the runs under these paths, and a LogError for each input that cannot be read."""
+
+    def items() -> Iterator[Run | LogError]:
+        twins = Twins()
+        for log in find_logs(paths, limits=limits, on_skip=on_skip):
+            for item in [log] if isinstance(log, LogError) else read_log(log, format=format, limits=limits):
+                if isinstance(item, Run) and isinstance(log, LogFile) and log.trial:
+                    twins.tell_apart(item, log.trial.name)
+                yield item
+
+    return without_bystanders(items(), on_skip)
+
+
+def without_bystanders(items: Iterable[Item], on_skip: OnSkip | None) -> Iterator[Item | LogError]:
+    """A few files of no known format may be logs that we cannot read. Many are a folder's other contents."""
+    unknown: list[NotALog] = []
+    anything_else = False
+    for item in items:
+        if isinstance(item, NotALog):
+            unknown.append(item)
+        else:
+            anything_else = True
+            yield item
+    if len(unknown) <= _FEW_FILES:
+        yield from unknown
+    elif not anything_else:
+        yield LogError(unknown[0].file, f"neither this nor {len(unknown) - 1:,} other files hold a known log")
+    elif on_skip:
+        for error in unknown:
+            on_skip(error.file)
+
+
+class Twins:
+    """Two trials with the very same log are two runs. The first keeps the log's id."""
+
+    def __init__(self) -> None:
+        self._owners: dict[str, str] = {}
+
+    def tell_apart(self, run: Run, trial: str, known_owner: str = "") -> bool:
+        """Give the run an id of its own if another trial has its id. Returns whether it did."""
+        if self._owners.setdefault(run.id, known_owner or trial) == trial:
+            return False
+        run.id_seed = f"{run.id_seed or run.outcome} {trial}"
+        run.id = clean_and_hash(run)[:_ID_LENGTH]
+        return True
 
 
 def read_log(
@@ -108,8 +165,9 @@ def _guarded(source: Source, chosen: Format | None) -> Iterator[Run | LogError]:
                 yield source.error(
                     "; ".join([f"this {item.format} run holds no task and no steps", *item.warnings])
                 )
-    except LogError as error:
-        yield error
+    except LogError as error:  # no format took the file
+        is_damaged = ".json" in source.file_name and not error.cause.startswith("not a known")
+        yield NotALog(*error.args) if source.log.found and not is_damaged else error
     except LimitExceeded as error:
         yield source.error(str(error))
     except OSError as error:

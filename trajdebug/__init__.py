@@ -8,6 +8,8 @@ from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
     from trajdebug.batch import import_logs as import_logs
+    from trajdebug.batch import set_failure as set_failure
+    from trajdebug.batch import with_failure as with_failure
     from trajdebug.compare import Comparison as Comparison
     from trajdebug.compare import compare_runs as compare_runs
     from trajdebug.config import Config as Config
@@ -71,6 +73,8 @@ _EXPORTS = {
     "read_runs": "ingest",
     "render_report": "report",
     "resume_file": "repair.resume_file",
+    "set_failure": "batch",
+    "with_failure": "batch",
 }
 __all__ = list(_EXPORTS)
 

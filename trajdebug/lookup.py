@@ -6,7 +6,7 @@ from trajdebug.config import load_config
 from trajdebug.diagnosis.pipeline import diagnose
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run, TrajdebugError, read_runs
-from trajdebug.store import Store
+from trajdebug.store import Store, endings
 from trajdebug.text import count
 
 
@@ -21,6 +21,10 @@ def find_run(reference: str, store: Store) -> Run:
             f"{reference}: holds {count(len(runs), 'run')}; analyze it, "
             "then give one id from `trajdebug runs`"
         )
+    if store.path.exists():
+        with store.transaction() as db:
+            if told := endings.read(db, runs[0].id):
+                told.ending.put_on(runs[0])
     return runs[0]
 
 

@@ -29,6 +29,10 @@ def tests_began(output: str) -> bool:
     return bool(_TESTS_BEGAN.search(output))
 
 
+def tool_is_missing(output: str) -> bool:
+    return bool(_TOOL_MISSING.search(output))
+
+
 def broken_checker(output: str, source: str) -> Failure | None:
     """A failure of the infrastructure, if no test ran and the output ends on a fault in its own set-up."""
     if tests_began(output):

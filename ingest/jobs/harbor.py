@@ -19,6 +19,7 @@ from .atif_parts import whole_log
 from .folder import Claims, Folder
 
 _MARKERS = ("result.json", "config.json")
+_ARCHIVE = re.compile(r"\.(?:zip|tgz|tar(?:\.\w+)?)$")
 _JOB_FILES = ("config.json", "result.json", "lock.json", "job.log")
 _NOT_THE_AGENTS = re.compile(
     r"Environment|Setup|Verifier|Reward|TestsDir|Healthcheck|Docker|Sandbox|Cancelled"
@@ -56,7 +57,9 @@ class _Trial:
     def log(self, marker: str) -> LogFile:
         result, config = (self.folder.json(self._path(name)) for name in _MARKERS)
         file = self.folder.files[marker].name
-        name = posixpath.basename(self.path) or as_word((result or config).get("trial_name"))
+        name = posixpath.basename(self.path)
+        if not name or _ARCHIVE.search(name):
+            name = as_word((result or config).get("trial_name")) or marker
         task = as_word(result.get("task_name")) or posixpath.basename(as_word(dig(config, "task", "path")))
         task = task or name.rpartition("__")[0] or name
         rewards = dig(result, "verifier_result", "rewards") or decoded(self._text("reward.json"))

@@ -11,7 +11,7 @@ import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
 
-from trajdebug import Config, Store, __version__, check
+from trajdebug import Config, Store, __version__, check, set_failure
 from trajdebug.batch import Batch
 from trajdebug.diagnosis.records import Correction, Spending
 from trajdebug.memory.library import Memory
@@ -42,6 +42,7 @@ def fill(store: Store) -> None:
 
     failed, passed = add("boot-refund.json", "boot-refund-passed.json", tag="shop")
     chinese, question = add("business-trip-zh.txt", "lighthouse-question.txt", tag="react")
+    set_failure(question, store=store, expected="1874")
     retries.link(store, failed, passed, "fixed", "The retry passed.")
     store.correct(question, Correction(critical=1, note="It began with the wrong search."))
     store.save_diagnosis(store.diagnosis(chinese).model_copy(update={"engine": "model", "model": "made-up"}))

@@ -4,8 +4,8 @@ import asyncio
 from concurrent.futures import CancelledError, ThreadPoolExecutor
 from typing import Any
 
+from trajdebug.batch.pool import WorkerLost
 from trajdebug.batch.work import Content, Item, Recipe, engine_version, work
-from trajdebug.batch.workers import WorkerLost
 from trajdebug.ingest import TrajdebugError
 
 CONNECT_SECONDS = 10

@@ -3,13 +3,26 @@
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from contextlib import closing, nullcontext
 from dataclasses import replace
+from functools import partial
+from itertools import chain
 from pathlib import Path
 
-from trajdebug.batch.planning import Chunk, Origin, Planner, in_chunks
-from trajdebug.batch.work import Item, Recipe, Result
+from trajdebug.batch.cases import Cases
+from trajdebug.batch.planning import Origin, Piece, Planner, in_chunks
+from trajdebug.batch.rediagnosis import pair_stored
+from trajdebug.batch.work import Item, Recipe, Result, read
 from trajdebug.batch.workers import work_through
 from trajdebug.config import Config, load_config
-from trajdebug.ingest import ImportSummary, Limits, LogError, LogFile, Run, find_logs
+from trajdebug.ingest import (
+    ImportSummary,
+    Limits,
+    LogError,
+    LogFile,
+    Results,
+    Run,
+    find_logs,
+    without_bystanders,
+)
 from trajdebug.store import Store
 from trajdebug.store.intake import Intake, open_intake
 from trajdebug.store.rows import unpack_run
@@ -25,6 +38,7 @@ class Batch:
     ``paths`` are files, folders, patterns, archives, ``-`` for standard input, or logs in memory.
     Without a ``store`` nothing is kept. ``force`` diagnoses stored runs again.
     ``against`` are passing runs: the step where a run parts from them gains weight.
+    ``results`` says how runs failed.
     """
 
     def __init__(
@@ -35,6 +49,7 @@ class Batch:
         config: Config | None = None,
         format: str | None = None,
         against: Sequence[Run] = (),
+        results: Results | None = None,
         tags: Sequence[str] = (),
         force: bool = False,
         jobs: int = 1,
@@ -44,6 +59,9 @@ class Batch:
         """Formats, counts, errors and what was skipped, so far."""
         self.run_ids: list[str] = []
         self.already_stored = 0
+        self._results = results
+        self._cases = Cases(None)
+        self._passed_tasks: dict[str, None] = {}
         self._paths = [paths] if isinstance(paths, Input) else paths
         self._store = store
         self._recipe = Recipe(
@@ -64,16 +82,39 @@ class Batch:
 
             # What would fail for every run, such as a missing extra, should fail once, at the start.
             compare_runs(references[0], references[:1])
+        with closing(self._items()) as items:
+            yield from map(self._counted, without_bystanders(items, self.summary.skip))
+        self.summary.unmatched = self._results.unmatched() if self._results else []
+
+    def _items(self) -> Generator[Item, None, None]:
         logs = find_logs(self._paths, limits=self._recipe.limits, on_skip=self.summary.skip)
+        # Standard input, a pipe and an iterator cannot be read twice, so what they gave is held.
+        can_repeat = isinstance(self._paths, Sequence) and not any(map(_is_stream, self._paths))
+        held = list(logs) if isinstance(self._paths, Sequence) and not can_repeat else []
+        again = self._paths if can_repeat else [log for log in held if isinstance(log, LogFile)]
         with open_intake(self._store, self._recipe.digest) if self._store else nullcontext() as intake:
-            chunks = in_chunks(Planner(self._recipe, intake, force=self._force).pieces(logs))
+            self._cases = Cases(intake, self._results, partial(self._passing_among, again))
+            planner = Planner(self._recipe, intake, self._cases, force=self._force)
+            chunks = in_chunks(planner.pieces(held or logs))
             worked = work_through(chunks, self._recipe, jobs=self._jobs, scheduler=self._scheduler)
             with closing(worked):
                 for chunk, outcomes in worked:
+                    done = list(chain.from_iterable(map(planner.revised, chunk, outcomes)))
                     if intake:
-                        self._write(intake, chunk, outcomes)
-                    for items in outcomes:
-                        yield from map(self._counted, items)
+                        self._write(intake, done)
+                    for _, items in done:
+                        yield from items
+            if intake:
+                paired = set(self.run_ids) if again else ()
+                yield from pair_stored(intake, self._recipe, self._passed_tasks, paired)
+
+    def _passing_among(self, paths: Iterable[Input]) -> Iterator[Run]:
+        """At least the runs that passed. A trial that its job has failed need not be read."""
+        for log in find_logs(paths, limits=self._recipe.limits):
+            if isinstance(log, LogFile):
+                ending = log.trial.ending if log.trial and not self._results else None
+                if not ending or ending.outcome != "failed":
+                    yield from (run for run in read(self._recipe, log) if isinstance(run, Run))
 
     def runs(self, *, on_error: Callable[[LogError], object]) -> Generator[Run, None, None]:
         """Do the work, and yield the whole runs for a further stage."""
@@ -85,6 +126,10 @@ class Batch:
                 run = unpack_run(item.rows.run.record) if item.rows else self._stored_run(item.run)
                 run.file = item.file
                 yield run
+
+    def passing(self, run: Run) -> Sequence[Run]:
+        """The passing runs that inform the diagnosis of a run that ``runs`` has just yielded."""
+        return self._recipe.against or self._cases.passing(run)
 
     def finish(self) -> "Batch":
         """Do all the work, keeping only ``run_ids`` and ``summary``."""
@@ -102,9 +147,9 @@ class Batch:
         assert self._store, "only a stored run comes without its rows"
         return self._store.run(run_id)
 
-    def _write(self, intake: Intake, chunk: Chunk, outcomes: list[list[Item]]) -> None:
+    def _write(self, intake: Intake, done: list[tuple[Piece, list[Item]]]) -> None:
         with intake.writing():
-            for piece, items in zip(chunk, outcomes, strict=True):
+            for piece, items in done:
                 results = [item for item in items if isinstance(item, Result)]
                 for result in results:
                     self._write_run(intake, result)
@@ -114,7 +159,7 @@ class Batch:
                     self._write_log(intake, piece.origin, results, last=piece.last)
 
     def _write_run(self, intake: Intake, result: Result) -> None:
-        if result.rows and (self._force or not intake.done_run(result.run)):
+        if result.rows and (self._force or not intake.done_run(result.run, result.case)):
             intake.add_run(result.rows)
         else:
             result.new = False
@@ -133,13 +178,31 @@ class Batch:
         else:
             diagnosis = item.diagnosis
             self.summary.add_counts(item.file, item.format, diagnosis.steps, item.calls, diagnosis.warnings)
+            self.summary.add_ending(diagnosis.outcome, diagnosis.failure)
+            if diagnosis.task_id and diagnosis.outcome == "passed" and item.new:
+                self._passed_tasks[diagnosis.task_id] = None
             self.run_ids.append(item.run)
             self.already_stored += not item.new
         return item
 
 
+def _is_stream(path: Input) -> bool:
+    try:
+        return path == "-" or (not isinstance(path, LogFile) and Path(path).is_fifo())
+    except OSError:
+        return False
+
+
 def import_logs(
-    paths: Input | Iterable[Input], *, store: Store, tags: Sequence[str] = (), format: str | None = None
+    paths: Input | Iterable[Input],
+    *,
+    store: Store,
+    tags: Sequence[str] = (),
+    format: str | None = None,
+    results: str | Path | None = None,
 ) -> Batch:
-    """Read, diagnose and store logs. Returns the finished batch, with its ``run_ids`` and ``summary``."""
-    return Batch(paths, store=store, tags=tags, format=format).finish()
+    """Read, diagnose and store logs. Returns the finished batch, with its ``run_ids`` and ``summary``.
+
+    ``results`` is a CSV or JSONL table that says how the runs ended.
+    """
+    return Batch(paths, store=store, tags=tags, format=format, results=Results(table=results)).finish()

@@ -3,8 +3,9 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, replace
 
-from trajdebug.batch.work import Content, Recipe, Result, read
-from trajdebug.ingest import LogError, LogFile, Run
+from trajdebug.batch.cases import Cases
+from trajdebug.batch.work import Content, Item, Recipe, Result, read, work
+from trajdebug.ingest import LogError, LogFile, Run, dump_run
 from trajdebug.store.intake import Done, Intake
 from trajdebug.store.originals import log_id
 
@@ -49,10 +50,12 @@ def in_chunks(pieces: Iterable[Piece]) -> Iterator[Chunk]:
 
 
 class Planner:
-    def __init__(self, recipe: Recipe, intake: Intake | None, *, force: bool) -> None:
+    def __init__(self, recipe: Recipe, intake: Intake | None, cases: Cases, *, force: bool) -> None:
         self._recipe = recipe
+        self._cases = cases
         self._storing = intake is not None
         self._known = None if force else intake
+        self._workers_read = not cases.are_told
 
     def pieces(self, logs: Iterable[LogFile | LogError]) -> Iterator[Piece]:
         for log in logs:
@@ -64,12 +67,25 @@ class Planner:
             except OSError as error:
                 yield Piece(LogError(log.name, error.strerror or str(error)))
 
+    def revised(self, piece: Piece, items: list[Item]) -> list[tuple[Piece, list[Item]]]:
+        """A worker that reads a log knows nothing else. Where that falls short, the work is done again."""
+        results = (item for item in items if isinstance(item, Result))
+        if not isinstance(piece.content, LogFile) or not any(
+            self._cases.wanted_for(result.run, result.diagnosis.task_id) for result in results
+        ):
+            return [(piece, items)]
+        self._workers_read = False  # the logs to come are probably alike
+        pieces = self._streamed(piece.content, piece.origin)
+        return [(again, work(self._recipe, [again.content])[0]) for again in pieces]
+
     def _pieces_of(self, log: LogFile) -> Iterator[Piece]:
         size = log.path.stat().st_size if log.path else len(log.data)
         if size <= SMALL_LOG_BYTES:
             log = replace(log, path=None, data=log.read_bytes())  # workers may not share this disk
         origin = Origin(log_id(log), log) if self._storing else None
-        if origin and self._known and (run_ids := self._known.done_log(origin.id)):
+        if log.trial or not self._workers_read:
+            yield from self._streamed(log, origin)
+        elif origin and self._known and (run_ids := self._known.done_log(origin.id)):
             for position, run_id in enumerate(run_ids):
                 # A run that is missing now has just been deleted.
                 if done := self._known.done_run(run_id):
@@ -84,16 +100,24 @@ class Planner:
         for item in read(self._recipe, log):
             if held:
                 yield held
-            held = Piece(item, origin, last=False)
-            if isinstance(item, Run):
-                if self._known and (done := self._known.done_run(item.id)):
-                    held.content = _stored_result(done, log.name, item.index)
-                else:
-                    held.size = sum(len(text) for step in item.steps for _, text in step.fields())
+            held = (
+                self._piece(item, log, origin) if isinstance(item, Run) else Piece(item, origin, last=False)
+            )
         if held:
             # A log that grew while it was read is not the one that was hashed.
             held.last = origin is not None and log_id(log) == origin.id
             yield held
+
+    def _piece(self, run: Run, log: LogFile, origin: Origin | None) -> Piece:
+        id_of_log = run.id
+        case = self._cases.of(run, log.trial.name if log.trial else "")
+        if origin and run.id != id_of_log:  # the log itself would read back as its twin
+            own = LogFile.from_bytes(log.name, dump_run(run).encode())
+            origin = Origin(log_id(own), own)
+        if self._known and (done := self._known.done_run(run.id, case.digest)):
+            return Piece(_stored_result(done, log.name, run.index), origin, last=False)
+        size = sum(len(text) for step in run.steps for _, text in step.fields())
+        return Piece(case, origin, size, last=False)
 
 
 def _stored_result(done: Done, file: str, position: int) -> Result:

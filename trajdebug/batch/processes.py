@@ -8,8 +8,8 @@ import threading
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
+from trajdebug.batch.pool import WorkerLost, collect_garbage_rarely
 from trajdebug.batch.work import Content, Item, Recipe, work
-from trajdebug.batch.workers import WorkerLost, collect_garbage_rarely
 
 _WINDOWS_LIMIT = 61
 

@@ -12,6 +12,7 @@ from trajdebug.diagnosis.pipeline import RULES_VERSION, diagnose
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Limits, LogError, LogFile, Run, TrajdebugError, read_log
 from trajdebug.patterns.summarising import summarise
+from trajdebug.store.endings import Told
 from trajdebug.store.intake import Rows
 from trajdebug.store.rows import DiagnosisRow, RunRow
 
@@ -37,6 +38,27 @@ class Recipe:
         return hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
 
+@dataclass
+class Case:
+    """A run, and what is known beyond its log."""
+
+    run: Run
+    told: Told | None = None
+    passing: tuple[Run, ...] = ()
+
+    @cached_property
+    def digest(self) -> str:
+        """Empty for a run that nothing could be added to."""
+        if not (self.told or self.run.task_id):
+            return ""
+        parts = (
+            self.told and self.told.model_dump_json(),
+            self.run.task_id,
+            [run.id for run in self.passing],
+        )
+        return ":" + hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
+
+
 @dataclass(kw_only=True)
 class Result:
     """One run that was diagnosed."""
@@ -53,6 +75,8 @@ class Result:
     record: str = field(repr=False)
     """The diagnosis as JSON, which is cheaper to send between processes."""
     rows: Rows | None = field(default=None, repr=False)
+    case: str = field(default="", repr=False)
+    """The digest of its case."""
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
@@ -62,8 +86,8 @@ class Result:
 
 
 Item = Result | LogError
-Content = LogFile | Run | Item
-"""A whole small log, one run of a large log, or something that needs no more work."""
+Content = LogFile | Case | Item
+"""A whole small log, one run that was read already, or something that needs no more work."""
 
 
 def work(recipe: Recipe, contents: list[Content]) -> list[list[Item]]:
@@ -71,14 +95,14 @@ def work(recipe: Recipe, contents: list[Content]) -> list[list[Item]]:
 
 
 def needs_work(content: Content) -> bool:
-    return isinstance(content, LogFile | Run)
+    return isinstance(content, LogFile | Case)
 
 
 def failure(content: Content, cause: str) -> Item:
     if isinstance(content, LogFile):
         return LogError(content.name, cause)
-    if isinstance(content, Run):
-        return LogError(content.file, cause, f"run {content.index + 1}")
+    if isinstance(content, Case):
+        return LogError(content.run.file, cause, f"run {content.run.index + 1}")
     return content
 
 
@@ -90,17 +114,21 @@ def read(recipe: Recipe, log: LogFile) -> Iterable[Run | LogError]:
 
 
 def _items(recipe: Recipe, content: Content) -> list[Item]:
-    found = read(recipe, content) if isinstance(content, LogFile) else [content]
-    return [_analyze(recipe, item) if isinstance(item, Run) else item for item in found]
+    if isinstance(content, LogFile):
+        return [
+            analyze(recipe, Case(item)) if isinstance(item, Run) else item for item in read(recipe, content)
+        ]
+    return [analyze(recipe, content) if isinstance(content, Case) else content]
 
 
-def _analyze(recipe: Recipe, run: Run) -> Item:
+def analyze(recipe: Recipe, case: Case) -> Item:
+    run = case.run
     try:
-        diagnosis = _diagnose(recipe, run)
-        row = DiagnosisRow.of(diagnosis, recipe.digest)
-        rows = Rows(RunRow.of(run), row, summarise(run, diagnosis)) if recipe.with_rows else None
+        diagnosis = _diagnose(recipe, run, case.passing)
+        row = DiagnosisRow.of(diagnosis, recipe.digest + case.digest)
+        rows = Rows(RunRow.of(run), row, summarise(run, diagnosis), case.told) if recipe.with_rows else None
     except Exception as error:
-        return failure(run, f"could not be analysed ({_describe(error)})")
+        return failure(case, f"could not be analysed ({_describe(error)})")
     return Result(
         run=run.id,
         file=run.file,
@@ -109,10 +137,11 @@ def _analyze(recipe: Recipe, run: Run) -> Item:
         position=run.index,
         record=row.record,
         rows=rows,
+        case=case.digest,
     )
 
 
-def _diagnose(recipe: Recipe, run: Run) -> Diagnosis:
+def _diagnose(recipe: Recipe, run: Run, passing: tuple[Run, ...]) -> Diagnosis:
     hints: dict[int, str] = {}
     warnings = []
     if recipe.against and run.outcome != "passed":
@@ -122,7 +151,7 @@ def _diagnose(recipe: Recipe, run: Run) -> Diagnosis:
             hints = divergence_hints(run, recipe.against, config=recipe.config)
         except TrajdebugError as error:
             warnings.append(f"Could not compare with the passing runs: {error}")
-    diagnosis = diagnose(run, config=recipe.config, hints=hints)
+    diagnosis = diagnose(run, config=recipe.config, hints=hints, passing=passing)
     diagnosis.warnings += warnings
     return diagnosis
 

@@ -1,46 +1,24 @@
 """Shares chunks out among processes, a few at a time, and hands their results back in order."""
 
-import gc
 import os
 from collections import deque
 from collections.abc import Generator, Iterator
 from contextlib import closing, suppress
 from itertools import chain, islice
-from typing import Any, Protocol
+from typing import Any
 
 from trajdebug.batch.planning import Chunk
-from trajdebug.batch.work import Content, Item, Recipe, failure, needs_work, work
-from trajdebug.ingest import LogFile, Run
+from trajdebug.batch.pool import Pool, WorkerLost
+from trajdebug.batch.work import Case, Content, Item, Recipe, failure, needs_work, work
+from trajdebug.ingest import LogFile
 
 Worked = Generator[tuple[Chunk, list[list[Item]]], None, None]
 
 _CHUNKS_A_WORKER = 4
 
 
-class WorkerLost(Exception):
-    """The process that had a chunk died."""
-
-
-class Pool(Protocol):
-    @property
-    def size(self) -> int: ...
-
-    def submit(self, contents: list[Content]) -> Any:
-        """Start ``work`` on these, and return a ticket for ``result``."""
-
-    def result(self, ticket: Any) -> list[list[Item]]:
-        """Wait for the work. Raises WorkerLost."""
-
-    def close(self) -> None: ...
-
-
 def core_count() -> int:
     return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-
-
-def collect_garbage_rarely() -> None:
-    """For a process that only runs a batch: a diagnosis makes many objects and few cycles."""
-    gc.set_threshold(50_000)
 
 
 def work_through(chunks: Iterator[Chunk], recipe: Recipe, *, jobs: int, scheduler: str | None) -> Worked:
@@ -75,7 +53,7 @@ def _on_pool(chunks: Iterator[Chunk], pool: Pool) -> Worked:
 def _collect(pool: Pool, chunk: Chunk, ticket: Any) -> tuple[Chunk, list[list[Item]]]:
     contents = _contents(chunk)
     if ticket is None:
-        return chunk, [[content] for content in contents if not isinstance(content, LogFile | Run)]
+        return chunk, [[content] for content in contents if not isinstance(content, LogFile | Case)]
     try:
         return chunk, pool.result(ticket)
     except WorkerLost:

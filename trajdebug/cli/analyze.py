@@ -7,12 +7,13 @@ from typing import TYPE_CHECKING
 
 from trajdebug.batch import Batch
 from trajdebug.batch.gate import CONDITIONS
-from trajdebug.batch.workers import collect_garbage_rarely, core_count
+from trajdebug.batch.pool import collect_garbage_rarely
+from trajdebug.batch.workers import core_count
 from trajdebug.cli.batch_report import GATE_FAILED, BatchReport
 from trajdebug.cli.filters import tag_name
 from trajdebug.cli.model_options import add_model_options, finish_job, model_settings, show_estimates
 from trajdebug.config import load_config
-from trajdebug.ingest import LogError, Run, TrajdebugError, read_runs, unknown_format
+from trajdebug.ingest import LogError, Results, Run, TrajdebugError, read_runs, unknown_format
 from trajdebug.lookup import find_run
 from trajdebug.store import Store
 
@@ -38,6 +39,14 @@ def configure(parser: argparse.ArgumentParser) -> None:
         metavar="WHAT",
         help=f"exit with {GATE_FAILED} if a run has any of these, split by commas: {', '.join(CONDITIONS)}",
     )
+    add = parser.add_argument_group("saying how runs failed").add_argument
+    add("--expected", dest="right_answer", default="", metavar="TEXT", help="the right answer")
+    add("--failure", metavar="FILE", help="a test report, a test runner's output, or plain words")
+    add(
+        "--results",
+        metavar="TABLE",
+        help="CSV or JSONL with the outcome, right answer or failure of each run",
+    )
     add = parser.add_argument_group("storing").add_argument
     add("--tag", type=tag_name, action="append", default=[], help="tag the runs; may be repeated")
     add("--force", action="store_true", help="diagnose stored runs again")
@@ -45,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("workers").add_argument
     add("--jobs", type=int, metavar="N", help="processes to use (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster that has this scheduler")
-    add_model_options(parser)
+    add_model_options(parser, expected=False)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -62,6 +71,7 @@ def run(args: argparse.Namespace) -> int:
         config=config,
         format=args.format,
         against=_passing_runs(args.against),
+        results=Results(expected=args.right_answer, failure=args.failure, table=args.results),
         tags=args.tag,
         force=args.force,
         jobs=args.jobs or core_count(),
@@ -81,11 +91,10 @@ def _with_model(
 ) -> int:
     from trajdebug.batch.judging import judge_batch
 
-    expected = args.expected or ""
     if args.dry_run:
-        show_estimates(job, batch.runs(on_error=report.failure), as_json=args.json, expected=expected)
+        show_estimates(job, batch.runs(on_error=report.failure), as_json=args.json)
         return report.status()
-    report.print(judge_batch(batch, job, store=store, expected=expected))
+    report.print(judge_batch(batch, job, store=store))
     return finish_job(job) or report.status()
 
 

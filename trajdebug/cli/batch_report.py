@@ -1,8 +1,11 @@
 """What ``analyze`` prints as it goes, and its exit status."""
 
 import argparse
+import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from contextlib import contextmanager
+from typing import TextIO
 
 from trajdebug.batch import Batch
 from trajdebug.batch.gate import CONDITIONS
@@ -41,7 +44,14 @@ class BatchReport:
             resume = "" if self._args.no_store else " The same command carries on from there."
             note(f"Stopped after {count(self._answers, 'run')}.{resume}")
             raise
-        for line in (self._batch.headline(), *self._batch.summary.notes()):
+        with _even_unheard(sys.stdout):
+            sys.stdout.flush()
+        with _even_unheard(sys.stderr):
+            self._sum_up()
+
+    def _sum_up(self) -> None:
+        summary = self._batch.summary
+        for line in filter(None, (self._batch.headline(), *summary.notes(), summary.tally())):
             note(line)
         if self._answers and not (self._args.json or self._args.no_store or self._args.quiet):
             note(
@@ -57,7 +67,8 @@ class BatchReport:
     def failure(self, error: LogError) -> None:
         self._failures += 1
         self._bar.hide()
-        complain(error)
+        with _even_unheard(sys.stderr):
+            complain(error)
 
     def _answer(self, diagnosis: Diagnosis) -> None:
         caught = any(CONDITIONS[name](diagnosis) for name in self._args.fail_on)
@@ -67,7 +78,17 @@ class BatchReport:
             return
         if self._shares_terminal:
             self._bar.hide()
-        if self._args.json:
-            show_json(diagnosis.to_dict())
-        else:
-            show(verdict(diagnosis) + "\n")
+        with _even_unheard(sys.stdout):
+            if self._args.json:
+                show_json(diagnosis.to_dict())
+            else:
+                show(verdict(diagnosis) + "\n")
+
+
+@contextmanager
+def _even_unheard(stream: TextIO) -> Iterator[None]:
+    """When a reader such as ``head`` has had enough, the rest is still stored and checked."""
+    try:
+        yield
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

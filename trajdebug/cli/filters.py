@@ -3,7 +3,7 @@
 import argparse
 from typing import get_args
 
-from trajdebug.ingest import Outcome
+from trajdebug.ingest import FailureKind, Outcome
 from trajdebug.store import RunFilter
 
 
@@ -19,8 +19,18 @@ def add_filter_options(parser: argparse.ArgumentParser) -> None:
     add("--search", default="", metavar="TEXT", help='words or "phrases" that must all occur in the run')
     add("--tag", type=tag_name, action="append", default=[], help="only runs with this tag; may be repeated")
     add("--outcome", choices=get_args(Outcome), help="only runs with this outcome")
+    add("--task-id", metavar="ID", help="only tries at this task")
+    add("--failure-kind", choices=get_args(FailureKind), help="only runs that failed in this way")
     add("--agent-model", metavar="NAME", help="only runs whose agent used this model")
 
 
 def chosen_filter(args: argparse.Namespace, ids: list[str] | None = None) -> RunFilter:
-    return RunFilter(search=args.search, tags=args.tag, outcome=args.outcome, model=args.agent_model, ids=ids)
+    return RunFilter(
+        search=args.search,
+        tags=args.tag,
+        outcome=args.outcome,
+        model=args.agent_model,
+        ids=ids,
+        task_id=args.task_id,
+        failure=args.failure_kind,
+    )

@@ -29,9 +29,12 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _line(stored: StoredRun) -> str:
-    critical = f"critical {stored.critical}" if stored.critical else "no step blamed"
+    blamed = stored.critical and stored.grounds != "position"
+    critical = f"critical {stored.critical}" if blamed else "no step blamed"
     tags = "".join(f"[{tag}] " for tag in stored.tags)
+    task = one_line(stored.task_id or stored.task, 60)
+    failure = f"  {stored.failure}: {one_line(stored.failure_summary or '', 120)}" if stored.failure else ""
     return (
         f"{stored.run}  {stored.outcome:<7}  {stored.steps:>5} steps  {critical:<15}  "
-        f"{one_line(stored.file, 200)}  {tags}{one_line(stored.task, 60)}"
+        f"{one_line(stored.file, 200)}  {tags}{task}{failure}"
     )

@@ -9,8 +9,7 @@ from trajdebug.ingest import (
     ImportSummary,
     LogError,
     Run,
-    find_logs,
-    read_log,
+    read_all,
     render_step,
     step_records,
     unknown_format,
@@ -35,15 +34,14 @@ def run(args: argparse.Namespace) -> int:
     if problem := unknown_format(args.format):
         args.usage_error(problem)
     summary = ImportSummary()
-    for log in find_logs(args.paths, on_skip=summary.skip):
-        for item in [log] if isinstance(log, LogError) else read_log(log, format=args.format):
-            summary.add(item)
-            if isinstance(item, LogError):
-                complain(item)
-            elif args.json:
-                show_json(step_records(item, args.detail or "high"))
-            else:
-                _show_run(item, args.detail or "medium")
+    for item in read_all(args.paths, format=args.format, on_skip=summary.skip):
+        summary.add(item)
+        if isinstance(item, LogError):
+            complain(item)
+        elif args.json:
+            show_json(step_records(item, args.detail or "high"))
+        else:
+            _show_run(item, args.detail or "medium")
     for line in (summary.headline(), *summary.notes()):
         note(line)
     return 1 if summary.errors else 0
@@ -51,7 +49,8 @@ def run(args: argparse.Namespace) -> int:
 
 def _show_run(run: Run, detail: Detail) -> None:
     show(f"{run.file} · run {run.id} · {run.format} · outcome {run.outcome}")
-    for label, text in (("Instructions", run.instructions), ("Task", run.task)):
+    failure = run.failure.summary if run.failure else ""
+    for label, text in (("Instructions", run.instructions), ("Task", run.task), ("Failure", failure)):
         if text:
             text = text if detail == "high" else clip(text, _OPENING_LENGTH[detail])
             show(f"{label}: {text.strip()}".replace("\n", "\n    "))

@@ -5,8 +5,8 @@ from collections.abc import Iterator, Sequence
 from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
-from trajdebug.ingest import LogFile
-from trajdebug.store import listing, originals, summaries
+from trajdebug.ingest import LogFile, Run
+from trajdebug.store import endings, listing, originals, summaries
 from trajdebug.store.connection import connect, transaction
 from trajdebug.store.core import Store
 from trajdebug.store.rows import DiagnosisRow, RunRow
@@ -29,6 +29,7 @@ class Rows(NamedTuple):
     run: RunRow
     diagnosis: DiagnosisRow
     summary: summaries.Summary
+    told: endings.Told | None = None
 
 
 class Intake:
@@ -38,9 +39,24 @@ class Intake:
         self._db = db
         self._recipe = recipe
 
-    def done_run(self, run_id: str) -> Done | None:
-        row = self._db.execute(f"{_DONE} WHERE id = ?", [self._recipe, run_id]).fetchone()
+    def done_run(self, run_id: str, case: str = "") -> Done | None:
+        """``case`` is a digest of what the diagnosis is to know beyond the log."""
+        row = self._db.execute(f"{_DONE} WHERE id = ?", [self._recipe + case, run_id]).fetchone()
         return Done(*row) if row else None
+
+    def knew(self, run_id: str, case: str) -> bool:
+        """Whether the run was diagnosed with this knowledge, under any settings."""
+        query = "SELECT 1 FROM diagnoses WHERE run = ? AND instr(recipe, ?)"
+        return bool(self._db.execute(query, [run_id, case]).fetchone())
+
+    def holds(self, run_id: str) -> bool:
+        return bool(self._db.execute("SELECT 1 FROM runs WHERE id = ?", [run_id]).fetchone())
+
+    def told(self, run_id: str) -> endings.Told | None:
+        return endings.read(self._db, run_id)
+
+    def tries(self, task_id: str, *, passed: bool) -> Iterator[Run]:
+        return endings.tries(self._db, task_id, passed=passed)
 
     def done_log(self, log: str) -> list[str]:
         """The ids of a log's runs, if it was read whole and each still has its diagnosis. Else nothing."""
@@ -57,6 +73,8 @@ class Intake:
     def add_run(self, rows: Rows) -> None:
         rows.run.insert(self._db)
         rows.diagnosis.insert(self._db)
+        if rows.told:
+            endings.write(self._db, rows.run.id, rows.told)
         if summaries.rules_have_the_last_word(self._db, rows.run.id):
             rows.summary.insert(self._db)
 

@@ -6,10 +6,14 @@ import sqlite3
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
-from trajdebug.diagnosis.records import Basis, Diagnosis
-from trajdebug.ingest import Outcome, Record
+from trajdebug.diagnosis.records import Basis, Diagnosis, Grounds
+from trajdebug.ingest import FailureKind, Outcome, Record
 from trajdebug.store.rows import decompress, fold
 
+# Diagnoses that were stored by 0.1.0 name no grounds.
+_GROUNDS = """coalesce(json_extract(record, '$.ranking[0].grounds'), CASE WHEN critical IS NULL THEN NULL
+    WHEN engine = 'model' THEN 'model' WHEN basis = 'evidence' THEN 'conflict' ELSE 'position' END)"""
+_COLUMNS = ("outcome", "format", "model", "task_id", "failure")
 _TERM = re.compile(r'["“]([^"“”]+)["”]|(\S+)')
 
 
@@ -18,19 +22,22 @@ class RunFilter:
     """Which runs to take. A run must meet every condition that is set."""
 
     search: str = ""
-    """Words or "quoted phrases", each of which must occur in the run, its id, file name or summary."""
+    """Words or "quoted phrases", each of which must occur in the run, its id, names, tags or summaries."""
     tags: Sequence[str] = ()
     outcome: str | None = None
     format: str | None = None
     model: str | None = None
     ids: Sequence[str] | None = None
+    task_id: str | None = None
+    failure: str | None = None
+    """A kind of failure, such as ``tests`` or ``infrastructure``."""
 
     def with_tag(self, tag: str) -> "RunFilter":
         return replace(self, tags=[*as_tags(self.tags), tag])
 
     @property
     def takes_all(self) -> bool:
-        fields = (_terms(self.search), as_tags(self.tags), self.outcome, self.format, self.model)
+        fields = (_terms(self.search), as_tags(self.tags), *(getattr(self, name) for name in _COLUMNS))
         return self.ids is None and not any(fields)
 
 
@@ -51,12 +58,16 @@ class StoredRun(Record):
     confidence: float | None = None
     basis: Basis | None = None
     summary: str | None = None
+    grounds: Grounds | None = None
     corrected: bool = False
+    task_id: str | None = None
+    failure: FailureKind | None = None
+    failure_summary: str | None = None
 
     def answered_by(self, diagnosis: Diagnosis) -> "StoredRun":
         """The line with this diagnosis as its answer."""
         top = diagnosis.critical
-        names = {"critical": "step", "confidence": "confidence", "basis": "basis", "summary": "summary"}
+        names = {"critical": "step"} | {name: name for name in ("confidence", "basis", "summary", "grounds")}
         answer = {column: getattr(top, field, None) for column, field in names.items()}
         answer |= {"engine": diagnosis.engine, "corrected": diagnosis.correction is not None}
         return self.model_copy(update=answer)
@@ -65,7 +76,7 @@ class StoredRun(Record):
 def matching_ids(db: sqlite3.Connection, where: RunFilter) -> list[str]:
     """Newest first."""
     conditions, values = ["true"], []
-    for column in ("outcome", "format", "model"):
+    for column in _COLUMNS:
         if value := getattr(where, column):
             conditions.append(f"{column} = ?")
             values.append(value)
@@ -79,8 +90,9 @@ def matching_ids(db: sqlite3.Connection, where: RunFilter) -> list[str]:
     if not (terms := _terms(where.search)):
         return [run_id for (run_id,) in db.execute(f"SELECT id FROM runs {chosen}", values)]
     rows = db.execute(
-        f"""SELECT id, file, (SELECT group_concat(summary, ' ') FROM diagnoses WHERE run = id),
-        (SELECT text FROM search_texts WHERE run = id) FROM runs {chosen}""",
+        f"""SELECT id, (SELECT text FROM search_texts WHERE run = id), file, task_id, failure_summary,
+        (SELECT group_concat(summary, ' ') FROM diagnoses WHERE run = id),
+        (SELECT group_concat(tag, char(10)) FROM tags WHERE run = id) FROM runs {chosen}""",
         values,
     )
     return [row[0] for row in rows if _holds_all(terms, *row)]
@@ -90,18 +102,19 @@ def _terms(search: str) -> list[bytes]:
     return [fold(phrase or word) for phrase, word in _TERM.findall(search.replace("\0", " "))]
 
 
-def _holds_all(terms: list[bytes], run_id: str, file: str, summary: str | None, packed: bytes) -> bool:
+def _holds_all(terms: list[bytes], run_id: str, packed: bytes, *names: str | None) -> bool:
     """A plain scan finds any part of a word in any script, and keeps no index that could outlive a run."""
-    heading, text = fold(f"{run_id}\0{file}\0{summary or ''}"), decompress(packed)
+    heading, text = fold("\0".join(filter(None, [run_id, *names]))), decompress(packed)
     return all(term in heading or term in text for term in terms)
 
 
 def describe(db: sqlite3.Connection, run_ids: Sequence[str]) -> list[StoredRun]:
     """Each run with its newest diagnosis. Of several, ``Store.runs`` puts in the one that stands."""
     cursor = db.execute(
-        """SELECT id AS run, file, format, task, outcome, model, steps, stored_at,
+        f"""SELECT id AS run, file, format, task, outcome, model, steps, stored_at,
             (SELECT json_group_array(tag) FROM tags WHERE run = id) AS tags,
-            engine, critical, confidence, basis, summary
+            task_id, failure, failure_summary, engine, critical, confidence, basis, summary,
+            {_GROUNDS} AS grounds
         FROM runs LEFT JOIN diagnoses ON diagnoses.rowid = (SELECT max(rowid) FROM diagnoses WHERE run = id)
         WHERE id IN (SELECT value FROM json_each(?)) ORDER BY number DESC""",
         [json.dumps(list(run_ids))],

@@ -49,6 +49,9 @@ class RunRow(NamedTuple):
     model: str | None
     steps: int
     calls: int
+    task_id: str | None
+    failure: str | None
+    failure_summary: str | None
     record: bytes
     text: bytes
 
@@ -65,20 +68,29 @@ class RunRow(NamedTuple):
             model=run.model,
             steps=len(run.steps),
             calls=run.call_count,
-            record=compress(run.model_dump_json().encode()),
+            task_id=run.task_id,
+            failure=run.failure.kind if run.failure else None,
+            failure_summary=run.failure.summary if run.failure else None,
+            record=pack_run(run),
             text=compress(b"\0".join(map(fold, texts))),
         )
 
     def insert(self, db: sqlite3.Connection) -> None:
         """A stored run is updated in place, since replacing its row would delete all that hangs on it."""
         db.execute(
-            """INSERT INTO runs (id, file, format, task, outcome, model, steps, calls, stored_at)
-            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9)
-            ON CONFLICT (id) DO UPDATE SET file = ?2, format = ?3""",
+            """INSERT INTO runs (id, file, format, task, outcome, model, steps, calls,
+                task_id, failure, failure_summary, stored_at)
+            VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
+            ON CONFLICT (id) DO UPDATE
+            SET file = ?2, format = ?3, outcome = ?5, task_id = ?9, failure = ?10, failure_summary = ?11""",
             [*self[:-2], datetime.now(UTC).isoformat(timespec="seconds")],
         )
         db.execute("INSERT OR REPLACE INTO run_records VALUES (?, ?)", [self.id, self.record])
         db.execute("INSERT OR REPLACE INTO search_texts VALUES (?, ?)", [self.id, self.text])
+
+
+def pack_run(run: Run) -> bytes:
+    return compress(run.model_dump_json().encode())
 
 
 def unpack_run(record: bytes) -> Run:

@@ -52,7 +52,8 @@ def table(db: sqlite3.Connection, run_ids: Sequence[str]) -> list[tuple[Any, ...
     """Rows of ``COLUMNS``, oldest run first."""
     return db.execute(
         f"""SELECT {", ".join(COLUMNS)} FROM summaries JOIN (
-            SELECT *, (SELECT group_concat(tag, ', ') FROM tags WHERE run = id) AS tags FROM runs
+            SELECT number, id, file, task, outcome, model, steps,
+                (SELECT group_concat(tag, ', ') FROM tags WHERE run = id) AS tags FROM runs
         ) ON run = id WHERE id IN (SELECT value FROM json_each(?)) ORDER BY number""",
         [json.dumps(list(run_ids))],
     ).fetchall()

@@ -6,7 +6,16 @@ A table that holds anything taken from a run names it in a column ``run``, and l
 import sqlite3
 from pathlib import Path
 
-from trajdebug.store.migrations import corrections, experience, lessons, replies, retries, runs, summaries
+from trajdebug.store.migrations import (
+    corrections,
+    endings,
+    experience,
+    lessons,
+    replies,
+    retries,
+    runs,
+    summaries,
+)
 
 SET = "trajdebug"
 SNAPSHOT = Path(__file__).with_name("schema.sql")
@@ -19,6 +28,7 @@ STEPS = [
     corrections.create_corrections,
     summaries.create_summaries,
     experience.create_experience,
+    endings.create_endings,
 ]
 
 

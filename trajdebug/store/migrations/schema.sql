@@ -21,7 +21,7 @@ CREATE TABLE runs (
     steps INTEGER NOT NULL,
     calls INTEGER NOT NULL,
     stored_at TEXT NOT NULL
-);
+, task_id TEXT, failure TEXT, failure_summary TEXT);
 
 CREATE TABLE run_records (
     run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
@@ -217,6 +217,13 @@ CREATE INDEX observed_tools_by_run ON observed_tools (run);
 
 CREATE INDEX observed_tools_by_tool ON observed_tools (tool);
 
+CREATE INDEX runs_by_task ON runs (task_id, outcome);
+
+CREATE TABLE endings (
+    run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
+    record TEXT NOT NULL  -- JSON
+);
+
 INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES
 ('trajdebug', 'create_runs', datetime()),
 ('trajdebug', 'create_retries', datetime()),
@@ -224,4 +231,5 @@ INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES
 ('trajdebug', 'create_lessons', datetime()),
 ('trajdebug', 'create_corrections', datetime()),
 ('trajdebug', 'create_summaries', datetime()),
-('trajdebug', 'create_experience', datetime());
+('trajdebug', 'create_experience', datetime()),
+('trajdebug', 'create_endings', datetime());
