@@ -1,21 +1,18 @@
-"""Which language model to use, and its answer for the current run beside the rules'."""
-
-import streamlit as st
+"""Asking a language model about the current run, and its answer beside the rules'."""
 
 from trajdebug import ui
 from trajdebug.ui import model
 
 
 def render() -> None:
-    ui.page_title(
-        "Model", "Optional. A language model judges what rules cannot; logs go to it only when you ask."
-    )
-    model.settings_form()
-    store, run_id = ui.get_store(), ui.current_run_id()
-    if run_id and store.diagnoses(run_id):
-        run = store.run(run_id)
-        st.subheader("Current run")
-        ui.page_link("timeline", ui.run_label(run), run.id)
-        model.diagnose_with_model(run)
-        model.show_progress(run)
-        model.compare_engines(run)
+    store = ui.get_store()
+    purpose = "A language model judges what rules cannot. You need no key, and nothing is sent until you ask."
+    if not store.runs(limit=1):
+        ui.page_title("Model", purpose)
+        ui.page_link("runs", "Add a run to ask about →")
+        model.choose_route()
+        return
+    run = ui.select_run("Model", purpose).run
+    model.show_progress(run)
+    model.compare_engines(run)
+    model.ask_for_diagnosis(run)

@@ -8,7 +8,8 @@ from trajdebug.llm import live
 
 
 @pytest.fixture(autouse=True)
-def no_real_provider(monkeypatch):
+def no_real_provider(monkeypatch, home):
+    monkeypatch.setenv("PATH", str(home / "bin"))
     for name in [name for name in os.environ if name.endswith(("_API_KEY", "_API_BASE", "_BASE_URL"))]:
         monkeypatch.delenv(name)
     monkeypatch.setattr(live, "FIRST_DELAY", 0.01)

@@ -5,7 +5,7 @@ import pytest
 
 from tests.model.scripted import completion, good_answer, train_run
 from trajdebug.diagnosis.judge import review
-from trajdebug.llm import ModelJob, ModelSettings
+from trajdebug.llm import ModelJob, ModelSettings, batch_files
 
 
 def go(folder, runs=None, **options):
@@ -65,7 +65,7 @@ def test_a_request_is_in_openais_batch_format_with_a_strict_schema(tmp_path):
     [
         {"content": "no idea"},
         {"content": None},
-        {"response": None, "error": {"code": "batch_expired", "message": "expired"}},
+        {"result": {"type": "errored", "error": {"type": "error", "error": {"type": "api_error"}}}},
         {"response": {"status_code": 500, "body": {"error": {"message": "oops"}}}},
     ],
 )
@@ -114,3 +114,67 @@ def test_a_cap_limits_what_is_written(tmp_path):
     results, requests, _ = go(tmp_path, [train_run(run_id=f"r{n}") for n in range(5)], max_tokens=6000)
     assert 0 < len(requests) == sum(result.waiting for result in results) < 5
     assert "cap of 6,000 tokens" in str(results[-1].error)
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        {"response": None, "error": {"code": "batch_expired", "message": "It could not be executed."}},
+        {"result": {"type": "expired"}},
+    ],
+)
+def test_a_request_that_expired_is_asked_again_as_it_was(tmp_path, line):
+    (request,) = go(tmp_path, profile="direct")[1]
+    reply(tmp_path, [{"custom_id": request["custom_id"], **line}])
+    assert go(tmp_path, profile="direct")[1] == [request]
+
+
+def refuse(folder, request, **error):
+    line = {"custom_id": request["custom_id"], "response": {"status_code": 400, "body": {"error": error}}}
+    (folder / "batch_68a_error.jsonl").write_text(json.dumps(line))
+
+
+def test_an_overflow_in_the_error_file_makes_the_request_smaller(tmp_path):
+    options = {"runs": [train_run(filler=70)], "context_window": 20_000, "profile": "direct"}
+    (before,) = go(tmp_path, **options)[1]
+    refuse(tmp_path, before, code="context_length_exceeded", message="Input tokens exceed the limit.")
+    _, (after,), job = go(tmp_path, **options)
+    assert len(str(after)) < 0.9 * len(str(before))
+    assert "context_length_exceeded" in job.batch.remarks()[0]
+
+
+def test_a_refused_schema_is_left_out_of_the_next_round(tmp_path):
+    refuse(tmp_path, go(tmp_path, profile="direct")[1][0], message="Schema is too complex.")
+    assert "response_format" not in go(tmp_path, profile="direct")[1][0]["body"]
+
+
+@pytest.mark.parametrize("through_a_tool", [False, True])
+def test_anthropics_result_lines_are_read(tmp_path, through_a_tool):
+    (request,) = go(tmp_path, profile="direct")[1]
+    text = plain(request)["content"]
+    block = (
+        {"name": "answer", "input": json.loads(text)} if through_a_tool else {"type": "text", "text": text}
+    )
+    message = {"content": [block], "usage": {"input_tokens": 700, "output_tokens": 70}}
+    reply(
+        tmp_path, [{"custom_id": request["custom_id"], "result": {"type": "succeeded", "message": message}}]
+    )
+    diagnosis = go(tmp_path, profile="direct")[0][0].diagnosis
+    assert (diagnosis.critical.step, diagnosis.spending.input_tokens) == (3, 700)
+
+
+@pytest.mark.parametrize("limit", ["MOST_REQUESTS", "MOST_BYTES"])
+def test_a_round_too_large_for_one_file_is_split(tmp_path, monkeypatch, limit):
+    def sizes():
+        return [len(file.read_text().splitlines()) for file in sorted(tmp_path.glob("requests*.jsonl"))]
+
+    runs = [train_run(run_id=f"r{n}") for n in range(5)]
+    requests = go(tmp_path, runs, profile="direct")[1]
+    monkeypatch.setattr(
+        batch_files, limit, 2 if limit == "MOST_REQUESTS" else 2.5 * len(json.dumps(requests[0]))
+    )
+    go(tmp_path, runs, profile="direct")
+    assert sizes() == [2, 2, 1]
+    reply(tmp_path, map(plain, requests[:4]))
+    go(tmp_path, runs, profile="direct")
+    assert sizes() == [1]

@@ -154,6 +154,7 @@ def test_a_time_out_is_named(server):
     server.open.clear()
     with pytest.raises(ModelError, match=r"did not answer within 0\.05 s"):
         ask(server, timeout=0.05)
+    assert len(server.requests) <= 2
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,8 @@
-"""Opt-in: a real llama.cpp server. A tiny model tests the plumbing, not the accuracy."""
+"""Opt-in: a real llama.cpp server. A tiny model tests the plumbing, not the accuracy.
+
+llama-server -m model.gguf --port 8612 -c 8192 --repeat-penalty 1.2 --repeat-last-n 256 &
+TRAJDEBUG_TEST_LLAMA=http://127.0.0.1:8612/v1 pytest tests/model/test_local_model.py
+"""
 
 import os
 

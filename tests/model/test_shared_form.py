@@ -4,7 +4,7 @@ from trajdebug import ModelSettings
 from trajdebug.hosting import PASSWORD_VARIABLE
 from trajdebug.ui.model.preferences import save_settings, settings_file
 
-PAGE = "from trajdebug.ui.model import settings_form\nsettings_form()"
+PAGE = "from trajdebug.ui.model import choose_route\nchoose_route()"
 
 
 def test_a_visitor_can_bring_a_key_and_change_nothing_else(server, monkeypatch):

@@ -19,7 +19,9 @@ def serving(home, command=UI_COMMAND, env=None):
     """Run a command that takes a port as its last argument, and yield its URL once it listens."""
     port = free_port()
     log = home / "server.log"
-    environment = {**os.environ, "TRAJDEBUG_HOME": str(home), "PYTHONPATH": str(ROOT), **(env or {})}
+    # The app offers any coding client that it finds on PATH, and a test must never start a real one.
+    private = {"TRAJDEBUG_HOME": str(home), "PYTHONPATH": str(ROOT), "PATH": str(home / "bin")}
+    environment = {**os.environ, **private, **(env or {})}
     with log.open("w") as output:
         process = subprocess.Popen(
             [*command, str(port)], cwd=home, env=environment, stdout=output, stderr=output

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path
 from typing import Any
 
-from trajdebug.cli.model_options import model_settings
+from trajdebug.cli.model_options import add_route_options, model_settings
 from trajdebug.cli.output import note, show, show_json
 from trajdebug.foresight.actions import load_actions
 from trajdebug.foresight.checking import check, run_before
@@ -29,10 +29,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--tools", metavar="FILE", help="tool declarations with JSON Schemas (default: the run's)")
     add("--actions", metavar="FILE", help="declared preconditions and effects")
     add("--state", metavar="FILE", help="the JSON state to test them on (default: the run's)")
-    add("--model", metavar="NAME", help="ask this model about tools that nothing else knows")
-    add("--api-base", metavar="URL", help="the address of your own server or proxy")
     add("--strict", action="store_true", help=f"exit {WARNED} if a call will probably fail")
     add("--json", action="store_true", help="one JSON object a call")
+    add_route_options(parser, "asking a model about tools that nothing else knows")
 
 
 def run(args: argparse.Namespace) -> int:

@@ -4,7 +4,7 @@ import argparse
 from collections.abc import Iterator
 from pathlib import Path
 
-from trajdebug.cli.model_options import finish_job, model_settings
+from trajdebug.cli.model_options import add_route_options, finish_job, model_settings
 from trajdebug.cli.output import note, show, show_json, write_file
 from trajdebug.config import load_config
 from trajdebug.diagnosis.records import Diagnosis
@@ -26,9 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a stored run's id, or a file with one run")
     parser.add_argument("--step", type=int, metavar="N", help="repair from this step, not the critical one")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
-    add = parser.add_argument_group("wording the advice with a model").add_argument
-    add("--model", metavar="NAME", help="a litellm model name; part of the log is sent, with secrets masked")
-    add("--api-base", metavar="URL", help="the address of your own server or proxy")
+    add_route_options(parser, "wording the advice with a model")
     add = parser.add_argument_group("retrying").add_argument
     add("-o", "--output", type=Path, metavar="FILE", help="write the resume file")
     add("--api", choices=APIS, default="openai", help="the API that the resume file is for (openai)")

@@ -1,4 +1,4 @@
-"""Asks language models: live through litellm, or through batch files."""
+"""Asks language models: through litellm, a command, batch files or a chat window."""
 
 from trajdebug.diagnosis.judge.questions import ModelError
 from trajdebug.llm.estimate import Estimate

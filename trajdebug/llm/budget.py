@@ -5,14 +5,14 @@ from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 
 from trajdebug.diagnosis.records import Spending
-from trajdebug.llm.catalog import SAFETY, ModelFacts
-from trajdebug.llm.errors import StoppedError
+from trajdebug.llm.catalog import ModelFacts
+from trajdebug.llm.errors import StoppedError, TimedOutError
 from trajdebug.llm.messages import Reply, Request
-from trajdebug.llm.settings import ModelSettings
+from trajdebug.llm.settings import SHORTEST_REPLY, ModelSettings
 from trajdebug.text import count, estimate_tokens
 
-# A reply with less room than this would only be cut off.
-_SHORTEST_REPLY = 500
+TYPICAL_REPLY = Reply(output_tokens=800)
+"""What a reply that has not come yet counts for."""
 
 
 def total(parts: Iterable[Spending]) -> Spending:
@@ -28,6 +28,8 @@ def total(parts: Iterable[Spending]) -> Spending:
 
 def spending_on(request: Request, reply: Reply, facts: ModelFacts) -> Spending:
     """The provider's counts where it gives them, else estimates."""
+    if reply.failure and not reply.input_tokens:
+        return Spending(requests=1)
     sent, received = (
         reply.input_tokens or request.tokens,
         reply.output_tokens or estimate_tokens(reply.content),
@@ -54,53 +56,64 @@ class Budget:
     """Sets each request's worst case aside first, so that those in flight cannot overshoot together."""
 
     def __init__(self, settings: ModelSettings, facts: ModelFacts) -> None:
-        if settings.max_cost is not None and facts.price is None:
+        if settings.max_cost is not None and not facts.prices:
             raise StoppedError(
-                f"{settings.model}: its price is unknown; give the price, or cap tokens instead"
+                f"{settings.title}: its price is unknown; give the price, or cap tokens instead"
             )
         self.spent = Spending()
         self._settings = settings
         self._facts = facts
-        self._held: list[tuple[int, int]] = []
+        self._held: list[Spending] = []
+        self._unseen = Spending()
+        """Replies that timed out, at the most that they can have taken."""
         self._changed = threading.Condition()
 
     def charge(self, spending: Spending) -> None:
         with self._changed:
             self.spent = total([self.spent, spending])
 
+    @property
+    def capped(self) -> bool:
+        return self._settings.max_cost is not None or self._settings.max_tokens is not None
+
     @contextmanager
-    def reserve(self, request: Request, reply_limit: int) -> Iterator[int]:
-        """Yield the most tokens that the reply may have."""
-        sent = int(request.tokens / SAFETY)
+    def reserve(self, sent: int, reply_limit: int) -> Iterator[int]:
+        """Yield the most tokens that the reply may have. ``sent`` is the most that the prompt can have."""
+        # A program cannot be told to stop early, so all of its reply must fit.
+        least = reply_limit if self._settings.command else min(reply_limit, SHORTEST_REPLY)
         with self._changed:
             self._changed.wait_for(lambda: not self._held or min(self._left(sent)) >= reply_limit)
             by_tokens, by_cost = self._left(sent)
             granted = int(min(reply_limit, by_tokens, by_cost))
-            if granted < min(reply_limit, _SHORTEST_REPLY):
+            if granted < least:
                 raise self._cap_reached(by_tokens < by_cost)
-            self._held.append((sent, granted))
+            worst = Spending(input_tokens=sent, output_tokens=granted, cost=self._facts.cost(sent, granted))
+            self._held.append(worst)
         try:
             yield granted
+        except TimedOutError:
+            with self._changed:
+                prompt = Spending(requests=1, input_tokens=sent, cost=self._facts.cost(sent, 0))
+                reply = Spending(output_tokens=granted, cost=(worst.cost or 0) - (prompt.cost or 0))
+                self.spent, self._unseen = total([self.spent, prompt]), total([self._unseen, reply])
+            raise
         finally:
             with self._changed:
-                self._held.remove((sent, granted))
+                self._held.remove(worst)
                 self._changed.notify_all()
 
     def _left(self, sent: int) -> tuple[float, float]:
         """The output tokens that each cap leaves for one more request."""
-        inputs = sent + sum(tokens for tokens, _ in self._held)
-        outputs = sum(tokens for _, tokens in self._held)
+        used = total([self.spent, self._unseen, *self._held])
         by_tokens = by_cost = float("inf")
         if (cap := self._settings.max_tokens) is not None:
-            by_tokens = cap - self.spent.input_tokens - self.spent.output_tokens - inputs - outputs
-        if self._settings.max_cost is not None:
-            money = (
-                self._settings.max_cost - (self.spent.cost or 0) - (self._facts.cost(inputs, outputs) or 0)
-            )
+            by_tokens = cap - used.input_tokens - used.output_tokens - sent
+        if self._settings.max_cost is not None and (price := self._facts.price(sent)):
+            money = self._settings.max_cost - (used.cost or 0) - sent * price[0] / 1e6
             if money < 0:
                 by_cost = -1
-            elif price := self._facts.cost(0, 1):
-                by_cost = money / price
+            elif price[1]:
+                by_cost = money * 1e6 / price[1]
         return by_tokens, by_cost
 
     def _cap_reached(self, of_tokens: bool) -> StoppedError:

@@ -24,8 +24,16 @@ class ContextOverflowError(ModelError):
         self.limit = limit
 
 
-class SchemaRefusedError(ModelError):
-    """The server does not take a JSON schema for the reply."""
+class TimedOutError(ModelError):
+    """No reply came in time, though the provider may have written one and billed it."""
+
+
+class OptionRefusedError(ModelError):
+    """The server does not take one option of the request, and may answer without it."""
+
+    def __init__(self, message: str, option: str) -> None:
+        super().__init__(message)
+        self.option = option
 
 
 class AwaitingRepliesError(ModelError):

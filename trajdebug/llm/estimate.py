@@ -5,14 +5,14 @@ from collections.abc import Sequence
 from trajdebug.diagnosis.judge.questions import Question, R, UnusableReplyError
 from trajdebug.diagnosis.records import Spending
 from trajdebug.ingest import Record
-from trajdebug.llm.budget import spending_on
+from trajdebug.llm.budget import TYPICAL_REPLY, spending_on
 from trajdebug.llm.catalog import ModelFacts
 from trajdebug.llm.interview import ReplyCache
 from trajdebug.llm.messages import Reply, to_request
 
 
 class Estimate(Record):
-    """What diagnosing one run is expected to take. Hidden reasoning tokens and retries come on top."""
+    """What one run, or some questions, should take. Hidden reasoning tokens and retries come on top."""
 
     run: str
     file: str
@@ -46,9 +46,7 @@ class Rehearsal:
         if cached := self._cache.get(question):
             self.cached += 1
             return cached[0]
-        if question.stand_in is None:
-            return UnusableReplyError(f"{question.name} has no stand-in reply")
-        answer = question.stand_in()
-        reply = Reply(content=answer.model_dump_json())
+        answer = question.stand_in() if question.stand_in else None
+        reply = Reply(content=answer.model_dump_json()) if answer else TYPICAL_REPLY
         self.requests.append(spending_on(to_request(question, question.name), reply, self._facts))
-        return answer
+        return answer or UnusableReplyError(f"{question.name} has no stand-in reply")

@@ -5,16 +5,18 @@ from collections.abc import Callable, Sequence
 from concurrent.futures import Executor, wait
 from contextlib import suppress
 from dataclasses import dataclass
+from typing import Any
 
 from trajdebug.diagnosis.judge.questions import Question, R, UnusableReplyError
 from trajdebug.diagnosis.records import Spending
 from trajdebug.llm.budget import spending_on, total
-from trajdebug.llm.catalog import ModelFacts
+from trajdebug.llm.catalog import SAFETY, ModelFacts
 from trajdebug.llm.errors import AwaitingRepliesError
 from trajdebug.llm.messages import Reply, Request, fingerprint, parse, to_request
+from trajdebug.llm.progress import Progress
 from trajdebug.llm.settings import ModelSettings
 from trajdebug.store import Store
-from trajdebug.store.replies import cache_reply, cached_reply
+from trajdebug.store.replies import cache_reply, cached_reply, forget_reply
 
 _ATTEMPTS = 3
 
@@ -37,17 +39,12 @@ class ReplyCache:
         if self.store:
             cache_reply(self.store, self.run, self._key(question), answer.model_dump_json(), spending)
 
+    def forget(self, question: Question[R]) -> None:
+        if self.store:
+            forget_reply(self.store, self.run, self._key(question))
+
     def _key(self, question: Question[R]) -> str:
-        return fingerprint(question, self.settings.model, self.settings.api_base)
-
-
-class Progress:
-    """Questions put and answered so far. Lists, because threads may append to them safely."""
-
-    def __init__(self) -> None:
-        self.asked: list[str] = []
-        self.answered: list[str] = []
-        self.cached: list[str] = []
+        return fingerprint(question, self.settings.model, self.settings.command or self.settings.api_base)
 
 
 @dataclass(kw_only=True)
@@ -61,13 +58,20 @@ class Interview:
 
     def __post_init__(self) -> None:
         self._spent: list[Spending] = []
+        self._last_round: Sequence[Question[Any]] = ()
 
     @property
     def spending(self) -> Spending:
         """What the answers took, whether now or when they were cached."""
         return total(self._spent)
 
+    def forget_last_round(self) -> None:
+        """For replies that were well formed but came to nothing, so that asking again does ask again."""
+        for question in self._last_round:
+            self.cache.forget(question)
+
     def ask(self, questions: Sequence[Question[R]]) -> list[R | UnusableReplyError]:
+        self._last_round = questions
         self.progress.asked += [question.name for question in questions]
         futures = [self.pool.submit(self.answer, question) for question in questions]
         wait(futures)
@@ -88,19 +92,23 @@ class Interview:
         return answer
 
     def _ask_model(self, question: Question[R]) -> tuple[R | UnusableReplyError, Spending]:
-        spending, problem = Spending(), ""
+        spending, problem, limit = Spending(), "", self.facts.reply_limit(self.window)
         for attempt in range(_ATTEMPTS):
             request = to_request(question, self._request_id(question, attempt), problem)
-            reply = self.send(request, self.facts.reply_limit(self.window))
+            reply = self.send(request, limit)
             spending = total([spending, spending_on(request, reply, self.facts)])
             try:
                 answer = parse(question, reply)
             except ValueError as error:
                 problem = str(error)
+                if reply.cut_off:
+                    limit = self.facts.longer_reply(limit, self.window - int(request.tokens / SAFETY))
             else:
                 self.cache.put(question, answer, spending)
                 return answer, spending
-        message = f"{self.cache.settings.model} gave no usable reply in {_ATTEMPTS} tries: {problem}"
+        message = f"{self.cache.settings.title} gave no usable reply in {_ATTEMPTS} tries: {problem}"
+        if reply.cut_off:
+            message += "; --reply-tokens gives it more room"
         return UnusableReplyError(message), spending
 
     def _request_id(self, question: Question[R], attempt: int) -> str:

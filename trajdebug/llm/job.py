@@ -2,14 +2,15 @@
 
 import threading
 from collections import deque
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import Executor, Future, ThreadPoolExecutor
 from dataclasses import dataclass, field
+from functools import partial
 
 from trajdebug.config import Config
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.profiles import judge
-from trajdebug.diagnosis.judge.questions import ModelError, Question, R, ask_one, render
+from trajdebug.diagnosis.judge.questions import ModelError, Question, R, UnusableReplyError
 from trajdebug.diagnosis.records import Diagnosis, Spending
 from trajdebug.ingest import Run, TrajdebugError
 from trajdebug.llm.batch_files import BatchFiles
@@ -17,11 +18,15 @@ from trajdebug.llm.budget import Budget, total
 from trajdebug.llm.catalog import look_up
 from trajdebug.llm.errors import AwaitingRepliesError, ContextOverflowError
 from trajdebug.llm.estimate import Estimate, Rehearsal
-from trajdebug.llm.interview import Interview, Progress, ReplyCache
+from trajdebug.llm.interview import Interview, ReplyCache
 from trajdebug.llm.live import LiveModel
+from trajdebug.llm.progress import Progress
+from trajdebug.llm.questions import question
 from trajdebug.llm.settings import SMALLEST_WINDOW, ModelSettings
 from trajdebug.store import Store
-from trajdebug.text import mask
+
+Passing = Callable[[Run], Sequence[Run]]
+"""Finds the runs that did the same task and passed."""
 
 
 @dataclass(frozen=True)
@@ -51,7 +56,9 @@ class ModelJob:
         self._budget = Budget(settings, self.facts)
         self.batch = BatchFiles(settings.batch, self.facts, self._budget) if settings.batch else None
         self._cancelled = threading.Event()
-        self._model = self.batch or LiveModel(settings, self.facts, self._budget, self._cancelled)
+        self._model = self.batch or LiveModel(
+            settings, self.facts, self._budget, self.progress, self._cancelled
+        )
         # Batch files are their own cache, and a corrected reply in them must take effect.
         self._store = None if self.batch else store
         self._config = config
@@ -69,7 +76,9 @@ class ModelJob:
     def cancel(self) -> None:
         self._cancelled.set()
 
-    def diagnose(self, runs: Iterable[Run], *, expected: str = "") -> Iterator[ModelResult]:
+    def diagnose(
+        self, runs: Iterable[Run], *, expected: str = "", passing: Passing | None = None
+    ) -> Iterator[ModelResult]:
         """Yield a result for each run, in order. The next round of batch requests is written at the end."""
         # Nothing waits on batch files, and one run at a time keeps a capped round the same on every call.
         width = 1 if self.batch else self.settings.concurrency
@@ -77,7 +86,14 @@ class ModelJob:
         with ThreadPoolExecutor(width) as requests, ThreadPoolExecutor(width) as cases:
             try:
                 for run in runs:
-                    started.append(cases.submit(self._result, run, expected, requests))
+                    case = partial(
+                        Case,
+                        run,
+                        expected=expected,
+                        config=self._config,
+                        passing=passing(run) if passing else (),
+                    )
+                    started.append(cases.submit(self._result, run, case, requests))
                     if len(started) > 2 * width:
                         yield started.popleft().result()
                 while started:
@@ -88,36 +104,32 @@ class ModelJob:
         if self.batch:
             self.batch.write_requests()
 
-    def estimate(self, run: Run, *, expected: str = "") -> Estimate:
+    def estimate(self, run: Run, *, expected: str = "", passing: Sequence[Run] = ()) -> Estimate:
         """What a run would take, without sending anything."""
-        settings, room = self.settings, self.facts.room(self._window)
+        settings, room = self.settings, self.room
         rehearsal = Rehearsal(ReplyCache(self._store, settings, run.id), self.facts)
-        case = Case(run, rehearsal, room=room, expected=expected, config=self._config)
+        case = Case(run, rehearsal, room=room, expected=expected, config=self._config, passing=passing)
         judge(case, settings.profile, settings.passes)
-        return Estimate(
-            run=run.id,
-            file=run.file,
-            model=settings.model,
-            profile=settings.profile,
-            destination=self.facts.destination,
-            rounds=rehearsal.rounds,
-            cached=rehearsal.cached,
-            spending=total(rehearsal.requests),
-        )
+        return self._estimate(rehearsal, run.id, run.file)
 
     def ask(
         self, prompt: str, reply: type[R], *, run: str = "", check: Callable[[R], None] | None = None
     ) -> R:
-        """Ask one question, with secrets masked, and return the validated reply.
+        """``ask_all`` for one question, which raises if the reply is unusable."""
+        (answer,) = self.ask_all([question("question", prompt, reply, check=check)], run=run)
+        if isinstance(answer, UnusableReplyError):
+            raise answer
+        return answer
 
-        ``run`` is the id of the run that the prompt draws on: deleting that run deletes the cached reply.
-        ``check`` may raise ValueError to have the question asked again.
+    def ask_all(self, questions: Sequence[Question[R]], *, run: str = "") -> list[R | UnusableReplyError]:
+        """How a feature asks a model: by any route, side by side, from the cache and under the caps.
+
+        ``run`` is the id of the run that the prompts draw on: deleting that run deletes the cached replies.
+        Raises AwaitingRepliesError once batch requests are written, and ModelError if asking fails.
         """
-        system = render("question", schema=reply.model_json_schema())
-        question = Question(name="question", system=system, prompt=mask(prompt), reply=reply, check=check)
-        with ThreadPoolExecutor(1) as pool:
+        with ThreadPoolExecutor(1 if self.batch else self.settings.concurrency) as pool:
             try:
-                return ask_one(self._interview(run, self._window, pool), question)
+                return self._interview(run, self._window, pool).ask(questions)
             except KeyboardInterrupt:
                 self.cancel()
                 raise
@@ -125,12 +137,35 @@ class ModelJob:
                 if self.batch:
                     self.batch.write_requests()
 
-    def _result(self, run: Run, expected: str, pool: Executor) -> ModelResult:
+    def estimate_all(self, questions: Sequence[Question[R]], *, run: str = "") -> Estimate:
+        """What ``ask_all`` would take, without sending anything."""
+        rehearsal = Rehearsal(ReplyCache(self._store, self.settings, run), self.facts)
+        rehearsal.ask(questions)
+        return self._estimate(rehearsal, run, "")
+
+    @property
+    def room(self) -> int:
+        """The most that one question may hold, as ``estimate_tokens`` counts."""
+        return self.facts.room(self._window)
+
+    def _estimate(self, rehearsal: Rehearsal, run: str, file: str) -> Estimate:
+        return Estimate(
+            run=run,
+            file=file,
+            model=self.settings.title,
+            profile=self.settings.profile,
+            destination=self.facts.destination,
+            rounds=rehearsal.rounds,
+            cached=rehearsal.cached,
+            spending=total(rehearsal.requests),
+        )
+
+    def _result(self, run: Run, new_case: Callable[..., Case], pool: Executor) -> ModelResult:
         window = self._window
         try:
             while True:
                 try:
-                    return self._judge(run, expected, window, pool)
+                    return self._judge(run, new_case, window, pool)
                 except ContextOverflowError as overflow:
                     window = self._narrower(window, overflow)
         except AwaitingRepliesError:
@@ -143,11 +178,13 @@ class ModelJob:
             # A fault of ours on one run must not cost a paid job the others.
             return ModelResult(run, error=ModelError(f"could not be judged: {type(error).__name__}: {error}"))
 
-    def _judge(self, run: Run, expected: str, window: int, pool: Executor) -> ModelResult:
+    def _judge(self, run: Run, new_case: Callable[..., Case], window: int, pool: Executor) -> ModelResult:
         settings, interview = self.settings, self._interview(run.id, window, pool)
-        case = Case(run, interview, room=self.facts.room(window), expected=expected, config=self._config)
+        case = new_case(interview, room=self.facts.room(window))
         diagnosis = judge(case, settings.profile, settings.passes)
-        diagnosis.model, diagnosis.profile = settings.model, settings.profile
+        diagnosis.model, diagnosis.profile = settings.title, settings.profile
+        if diagnosis.rejected_quotes and diagnosis.critical and not diagnosis.critical.reference:
+            interview.forget_last_round()
         diagnosis.spending = interview.spending
         return ModelResult(run, diagnosis, survivors=case.survivors)
 
@@ -155,7 +192,7 @@ class ModelJob:
         """The window to plan for after the server has refused a request as too long."""
         if window <= SMALLEST_WINDOW or (overflow.limit or window) < SMALLEST_WINDOW:
             raise ModelError(
-                f"{self.settings.model}: its context window is too small; "
+                f"{self.settings.title}: its context window is too small; "
                 f"at least {SMALLEST_WINDOW} tokens are needed ({overflow})"
             )
         if overflow.limit and overflow.limit < window:
@@ -183,9 +220,11 @@ def diagnose_with_model(
     expected: str = "",
     store: Store | None = None,
     config: Config | None = None,
+    passing: Sequence[Run] = (),
 ) -> Diagnosis:
     """Diagnose one run with a model, or raise ModelError. ``store`` caches the replies."""
-    (result,) = ModelJob(settings, store=store, config=config).diagnose([run], expected=expected)
+    job = ModelJob(settings, store=store, config=config)
+    (result,) = job.diagnose([run], expected=expected, passing=lambda _: passing)
     if result.diagnosis is None:
         raise result.error or AwaitingRepliesError(f"{settings.batch}: waiting for batch replies")
     return result.diagnosis

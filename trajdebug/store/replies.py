@@ -15,6 +15,11 @@ def cached_reply(store: Store, run: str, key: str) -> tuple[str, Spending] | Non
     return (row[0], Spending.model_validate_json(row[1])) if row else None
 
 
+def forget_reply(store: Store, run: str, key: str) -> None:
+    with store.transaction(write=True) as db:
+        db.execute("DELETE FROM replies WHERE run = ? AND key = ?", [run, key])
+
+
 def cache_reply(store: Store, run: str, key: str, content: str, spending: Spending) -> None:
     with store.transaction(write=True) as db:
         db.execute(

@@ -16,7 +16,8 @@ def compare_engines(run: Run) -> None:
     if len(diagnoses) < 2:
         return
     steps = {diagnosis.critical.step if diagnosis.critical else None for diagnosis in diagnoses}
-    show_text("The model and the rules agree." if len(steps) == 1 else "The model and the rules disagree.")
+    disagree = "The model and the rules disagree. The first answer has the stronger grounds, so it stands."
+    show_text("The model and the rules agree." if len(steps) == 1 else disagree)
     for column, diagnosis in zip(st.columns(len(diagnoses), border=True), diagnoses, strict=True):
         with column:
             _show_answer(diagnosis)

@@ -49,7 +49,7 @@ def offer_model_advice(selection: ui.Selection, step: int) -> None:
     elif model_advice(run, step):
         ui.show_text("The line “This time” was written by a model. The quotes are the log's own.", "muted")
     elif st.button(
-        ui.literal(f"Ask {settings.model} for sharper advice"),
+        ui.literal(f"Ask {settings.title} for sharper advice"),
         help="Sends the task and the steps around this one, with secrets masked.",
     ):
         with ui.guarded(), st.spinner("Asking the model"):
