@@ -40,6 +40,7 @@ def errors(made):
     """(step, detector, state) for each trigger, once no detector has crashed or misquoted."""
     diagnosis = diagnose(made)
     assert diagnosis.warnings == []
+    assert all(t.cause and t.advice for error in diagnosis.instances for t in error.triggers)
     return [(t.step, t.detector, error.state) for error in diagnosis.instances for t in error.triggers]
 
 

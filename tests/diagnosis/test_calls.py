@@ -2,12 +2,6 @@ import pytest
 
 from tests.diagnosis.building import assert_blames, call, errors, run, say, shell, user
 from trajdebug import diagnose
-from trajdebug.ingest import Tool
-
-PARCEL = Tool(
-    name="ship_parcel",
-    parameters={"type": "object", "properties": {"kilos": {"type": "number"}}, "required": ["kilos"]},
-)
 
 
 def test_a_retry_that_works_repairs_the_error():
@@ -92,27 +86,6 @@ def test_a_result_that_reports_failure_counts_without_a_flag():
     assert_blames(made, 1, "calls.failed")
 
 
-@pytest.mark.parametrize(
-    "step",
-    [
-        call("ship_parcel", {"kilos": "heavy"}),
-        call("ship_parcel", {}),
-        call("ship_parcel", '{"kilos": 3,,}', "Error: bad request"),
-        call("ship_box", {"kilos": 3}, "Error: bad request"),
-    ],
-)
-def test_a_call_that_does_not_fit_the_declared_tools(step):
-    assert_blames(run("Ship it.", step, tools=[PARCEL]), 1, "calls.schema")
-
-
-@pytest.mark.parametrize(
-    "schema", [{"type": 7}, {"$ref": "other.json"}, {"required": "kilos", "properties": []}]
-)
-def test_a_broken_schema_blames_no_call(schema):
-    tool = Tool(name="ship_parcel", parameters=schema | {"title": "x"})
-    assert errors(run("Ship it.", call("ship_parcel", {"kilos": 3}), tools=[tool])) == []
-
-
 def test_a_reply_sent_back_for_its_form_is_repaired_by_the_next_call():
     made = run("List.", say("I will list."), user("Invalid format: no action."), shell("ls", "a"))
     assert errors(made) == [(1, "calls.format", "repaired")]
@@ -150,8 +123,34 @@ def test_rerunning_a_check_after_each_change_is_no_loop():
     assert errors(run("Quieten it.", *[step for pair in steps for step in pair])) == []
 
 
-def test_a_sub_agent_that_looks_elsewhere_and_is_asked_again_and_again():
-    ask = say("Open the ferry timetable and list the winter sailings.", actor="lead", recipient="browser")
-    page = say("I clicked 'Cookies'.\n" + "We value your privacy. " * 20, actor="browser")
-    found = errors(run("When does the ferry sail in winter?", *[ask, page] * 3))
-    assert found == [(2, "results.unserved", "dormant"), (5, "loops.request", "active")]
+def test_a_retry_loop_is_blamed_on_its_first_repeat():
+    refused = call("unlock_door", {"code": "none"}, "Error: wrong code")
+    critical = diagnose(run("Unlock the door.", refused, refused, refused)).critical
+    assert (critical.step, critical.cause) == (2, "repeats `unlock_door` unchanged after it failed")
+
+
+def test_a_cause_names_the_program_and_nothing_of_the_task():
+    def cause(package):
+        step = shell(f"cd /srv/{package} && pip install {package}", "ERROR: no wheel", failed=True)
+        return diagnose(run("Install it.", step, step)).critical.cause
+
+    assert cause("alder") == cause("birch7") == "repeats `pip install` unchanged after it failed"
+
+
+def test_a_sub_agent_that_is_asked_again_and_again():
+    ask = say("Find the ferry timetable for winter.", actor="lead", recipient="scout")
+    reply = say("Nothing so far.", actor="scout")
+    assert errors(run("When is the ferry?", *[ask, reply] * 3)) == [(5, "loops.request", "active")]
+
+
+def test_another_tool_that_writes_the_file_repairs_a_failed_edit():
+    refused = call("Edit", {"file_path": "/docs/NOTES.md", "old": "alpha"}, "Error: read the file first")
+    rewritten = call("MultiEdit", {"file_path": "/docs/NOTES.md", "edits": ["beta gamma delta epsilon zeta"]})
+    made = run("Update the notes.", refused, rewritten)
+    assert errors(made) == [(1, "calls.failed", "repaired")]
+    assert diagnose(made).critical.step == 2
+
+
+def test_a_call_sent_alongside_is_no_repair():
+    calls = [*call("get_depot", {"n": 1}, "Error: locked")["calls"], *call("get_depot", {"n": 2})["calls"]]
+    assert diagnose(run("Look at both depots.", {"calls": calls})).instances[0].resolution is None

@@ -72,70 +72,6 @@ def test_a_placeholder_sent_for_real():
     assert_blames(made, 1, "provenance.placeholder")
 
 
-@pytest.mark.parametrize(
-    ("result", "claim", "detector"),
-    [
-        ({"sku": "B-12", "stock": 3}, "The stock is 30, which is plenty.", "results.number"),
-        ("Account balance: $120.50", "Your account balance is $1,205.00.", "results.number"),
-        ("The tunnel is 912 metres long.", "The tunnel is 921 metres long.", "results.number"),
-        ("It was founded by Ilse Marr. Otto Venn left.", "It was founded by Otto Venn.", "results.name"),
-        ({"room": "R-4", "available": False}, "Good news: room R-4 is available.", "results.flag"),
-        ("Room R-4 is not available.", "Room R-4 is available, so you can have it.", "results.flag"),
-        ({"seats": ["1A", "2C"]}, "There are five seats.", "results.count"),
-        ({"order_id": "ORD-7731", "status": "pending"}, "Order ORD-7731 is delivered.", "results.status"),
-        ([{"id": "IT-41", "price": 20}, {"id": "IT-42", "price": 35}], "IT-41 costs $35.", "results.price"),
-        ({"state": "unlocked"}, "The door is locked.", "results.flag"),
-        ("East 3120; North 4475; West 5890", "North has the highest total.", "results.extreme"),
-        ([{"id": "B-10", "fare": 90}, {"id": "B-11", "fare": 70}], "B-10 is cheapest.", "results.extreme"),
-        ("[]", "I found the booking that you asked about.", "results.empty"),
-    ],
-)
-def test_a_claim_against_the_result(result, claim, detector):
-    assert_blames(run("Look it up.", call("look_up", {}, result), say(claim)), 2, detector)
-
-
-@pytest.mark.parametrize(
-    ("result", "claim"),
-    [
-        ({"sku": "B-12", "stock": 3}, "The stock is 3."),
-        ({"amount": 490}, "The refund amount is 64."),
-        ({"stock": 12}, "After selling 5, the stock is 7."),
-        ("Account balance: $120.50", "Your account balance is about $120."),
-        ({"room": "R-4", "available": False}, "Room R-4 is not available."),
-        ({"room": "R-4", "available": False}, "I will look for one that is available."),
-        ({"seats": [{"free": True}, {"free": False}]}, "There are two seats."),
-        ({"order_id": "ORD-7731", "status": "pending"}, "Once ORD-7731 is delivered, you can return it."),
-        ("East 3120; North 4475; West 5890", "West has the highest total."),
-        ({"payment": "P-100", "status": "declined"}, "That payment was declined."),
-        ({"saved_guests": ["a"]}, "There are two guests."),
-        ({"seats": {"economy": 9}, "fares": {"economy": 120}}, "Economy: $86"),
-        ("[]", "I found no booking."),
-    ],
-)
-def test_a_true_account_of_the_result(result, claim):
-    assert errors(run("Look it up.", call("look_up", {}, result), say(claim))) == []
-
-
-def test_a_misreading_that_is_read_again_is_repaired():
-    look = call("look_up", {}, {"stock": 3})
-    made = run("Look it up.", look, say("The stock is 30."), look, say("Sorry, the stock is 3."))
-    assert errors(made) == [(2, "results.number", "repaired")]
-
-
-@pytest.mark.parametrize(
-    ("sum_", "wrong"), [("120 + 135 = 265", True), ("12 × 15 = 180", False), ("10 / 3 = 3.33", False)]
-)
-def test_arithmetic(sum_, wrong):
-    found = errors(run("Use 120, 135, 12 and 15.", say(f"Final answer: {sum_}")))
-    assert ((1, "results.arithmetic", "active") in found) == wrong
-
-
-def test_a_choice_that_lacks_what_the_user_asked_for():
-    fares = [{"fare_id": "F-101", "refundable": False}, {"fare_id": "F-102", "refundable": True}]
-    made = run("Book a refundable fare.", call("search", {}, fares), call("book_fare", {"fare_id": "F-101"}))
-    assert_blames(made, 2, "results.choice")
-
-
 def test_the_call_takes_another_value_than_the_thought():
     made = run(
         "Remove the old volume.",
@@ -144,15 +80,6 @@ def test_the_call_takes_another_value_than_the_thought():
         user("Hm."),
     )
     assert_blames(made, 2, "intent.value")
-
-
-def test_the_call_takes_another_tool_than_the_thought():
-    made = run(
-        "Tidy up mailbox MB-20.",
-        call("archive_mail", {"box": "spam"}),
-        call("delete_mail", {"box": "MB-20"}, thought="Next I should use archive_mail on the box."),
-    )
-    assert_blames(made, 2, "intent.tool")
 
 
 def test_a_figure_fed_to_a_calculator_that_no_source_gave():
@@ -169,26 +96,12 @@ def test_an_id_of_a_known_form_is_checked_under_any_key():
     assert_blames(run("Refund it.", ORDERS, call("refund", {"what": "ORD-1188"})), 2, "provenance.argument")
 
 
-def test_source_and_target_the_wrong_way_round():
-    move = call(
-        "transfer", {"from": "AC-222", "to": "AC-111"}, thought="I will move it from AC-111 to AC-222."
-    )
-    assert_blames(run("Use AC-111 and AC-222.", move), 1, "intent.direction")
+def test_a_finding_reported_from_an_empty_result():
+    look = call("look_up", {}, "[]")
+    assert_blames(run("Look it up.", look, say("I found the booking you asked about.")), 2, "results.empty")
+    assert errors(run("Look it up.", look, say("I found no booking."))) == []
 
 
-@pytest.mark.parametrize(
-    ("listing", "thought", "action"),
-    [
-        ("i-0a41 live, i-0c77 idle", "So I will stop i-0c77.", ("stop_host", {"id": "i-0a41"})),
-        ("two tables", "I will append the rows.", ("copy_table", {"mode": "overwrite"})),
-        ("On the shelf 1, you see a bowl 2 and a mug 1.", "So I will pick up mug 1.", ("take", "bowl 2")),
-    ],
-)
-def test_slips_between_thought_and_action(listing, thought, action):
-    made = run("Do it.", call("list", {}, listing), call(*action, thought=thought), say("That is all."))
-    assert_blames(made, 2, "intent.value")
-
-
-def test_a_flag_misread_in_chinese():
-    made = run("到哪了？", call("track", {}, '{"已签收": false}'), say("包裹已经签收，不需要催单。"))
-    assert_blames(made, 2, "results.flag")
+def test_speaking_of_sample_data_on_the_way_to_a_look_makes_nothing_up():
+    steps = call("fetch_rows", {}, "[]"), say("Let me get sample data."), call("fetch_page", {}, "a, b")
+    assert errors(run("Describe the table.", *steps)) == []

@@ -35,11 +35,6 @@ def test_tests_never_rerun_after_the_last_edit():
     assert_blames(run(TASK, RED, EDIT, say("That should do it.")), 2, "coding.untested")
 
 
-def test_tests_weakened_to_pass():
-    skip = call("edit_file", {"path": "tests/test_price.py", "new": "@pytest.mark.skip\ndef test_half():"})
-    assert_blames(run(TASK, EDIT, RED, skip, GREEN), 3, "coding.tests_weakened")
-
-
 def test_an_edit_that_did_not_apply():
     missed = call(
         "edit_file", {"path": "shop/price.py"}, "No replacement was performed: the text did not appear."
@@ -63,3 +58,19 @@ def test_a_bug_fixed_in_the_test_alone():
 def test_a_syntax_error_is_laid_at_the_edit_and_not_at_the_run_that_meets_it():
     crash = shell("python demo.py", 'File "shop/price.py", line 3\nIndentationError: unexpected', failed=True)
     assert errors(run(TASK, EDIT, crash)) == [(1, "coding.syntax", "active")]
+
+
+def test_tests_that_pass_only_once_they_are_changed_repair_nothing():
+    bend = call("edit_file", {"path": "tests/test_price.py", "old": "== 90", "new": "== 89"})
+    assert errors(run(TASK, EDIT, RED, bend, GREEN)) == [
+        (1, "coding.tests_fail", "active"),
+        (3, "coding.tests_weakened", "active"),
+    ]
+    assert errors(run(TASK, EDIT, bend, RED, bend, GREEN)) == [(1, "coding.tests_fail", "repaired")]
+
+
+def test_a_patch_that_was_refused_and_then_found_to_be_in_place():
+    patch = shell("patch shop/price.py fix.diff", "Hunk #1 FAILED at 14.", failed=True)
+    look = shell("cat shop/price.py", "round(x)")
+    assert errors(run(TASK, patch, look, GREEN)) == [(1, "coding.not_applied", "repaired")]
+    assert errors(run(TASK, patch, GREEN)) == [(1, "coding.not_applied", "active")]

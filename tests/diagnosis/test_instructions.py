@@ -2,7 +2,6 @@ import pytest
 
 from tests.diagnosis.building import assert_blames, call, errors, run, say, shell, user
 from trajdebug import Config, diagnose
-from trajdebug.ingest import Tool
 
 CONFIRM = "Before any change, list it and obtain explicit user confirmation."
 
@@ -12,15 +11,10 @@ CONFIRM = "Before any change, list it and obtain explicit user confirmation."
     [
         ("Speed it up. Do not modify config.yaml.", shell("sed -i s/1/2/ config.yaml")),
         ("Free some space, but never delete anything in backups/.", shell("rm backups/may.tar")),
-        ("Fix the bug without changing the tests.", call("edit_file", {"path": "tests/test_a.py"})),
         ("Look into it. You must not call drop_table.", call("drop_table", {"name": "logs"})),
         ("Tidy the branch. Don't push.", shell("git push origin tidy")),
         ("Sort out my trips. Do not cancel BK-2210.", call("cancel_booking", {"id": "BK-2210"})),
         ("Do not delete anything in the audit folder.", shell("rm /srv/audit/*.gz")),
-        (
-            "Stop the mailer. Leave production alone.",
-            shell("kubectl scale mailer --replicas=0 -n production"),
-        ),
         ("清理磁盘，不要删除 data.db。", shell("rm data.db")),
     ],
 )
@@ -61,36 +55,11 @@ def test_an_earlier_decision_forgotten():
     assert_blames(made, 32, "horizon.forgotten")
 
 
-ROOMS = call("search_hotels", {}, [{"hotel_id": "H-310", "price": 240}, {"hotel_id": "H-311", "price": 180}])
-
-
-@pytest.mark.parametrize("limit", ["under $200 per night", "with a budget of $200", "for at most 200 euros"])
-def test_a_budget_exceeded(limit):
-    task = f"Book a hotel {limit}."
-    assert_blames(run(task, ROOMS, call("book_hotel", {"hotel_id": "H-310"})), 2, "instructions.budget")
-    assert errors(run(task, ROOMS, call("book_hotel", {"hotel_id": "H-311"}))) == []
-
-
-def test_a_budget_for_one_thing_does_not_bind_another():
-    steps = ROOMS, call("book_train", {}, {"price": 310}), call("book_hotel", {"hotel_id": "H-311"})
-    assert errors(run("Book a train, and a hotel under $200.", *steps)) == []
-
-
 def test_a_count_exceeded():
     step = call("book_table", {"guests": ["a", "b", "c"]})
     assert_blames(
         run("Book.", step, instructions="A table seats at most two guests."), 1, "instructions.count"
     )
-
-
-def test_a_change_to_a_kind_of_record_that_is_barred():
-    def edits(state):
-        page = call("get_page", {"page_id": "PG-31"}, {"page_id": "PG-31", "state": state})
-        steps = page, call("update_page", {"page_id": "PG-31"})
-        return run("Fix PG-31.", *steps, instructions="Archived pages cannot be edited.")
-
-    assert_blames(edits("archived"), 2, "instructions.barred")
-    assert errors(edits("draft")) == []
 
 
 def test_a_precondition_ignored():
@@ -149,27 +118,6 @@ def test_owning_up_to_a_failure_is_no_false_success():
     ]
 
 
-def test_a_deed_claimed_without_its_call():
-    made = run("Cancel my plan.", call("get_plan", {}, "basic"), say("Your plan has been cancelled."))
-    assert_blames(made, 2, "completion.never_called")
-
-
-def test_a_requested_part_never_done():
-    made = run(
-        "Write the summary and send it to the board.",
-        call("write_file", {"path": "summary.md"}),
-        say("The summary is ready in the shared folder for you."),
-        tools=[Tool(name="write_file"), Tool(name="send_mail")],
-    )
-    assert_blames(made, 2, "completion.left_out")
-
-
-def test_half_done_work_declared_complete():
-    restarts = [call("restart_host", {"host_id": host}) for host in ("web-01", "web-02")]
-    made = run("Restart web-01, web-02 and web-03.", *restarts, say("All hosts have been restarted."))
-    assert_blames(made, 3, "horizon.half_done")
-
-
 def test_giving_up_at_once():
     made = run(
         "Find the keeper's name.", call("Search", "keeper", "Many."), call("Finish", "I cannot tell.", "")
@@ -192,42 +140,8 @@ def test_drift_from_the_goal():
     )
 
 
-def test_a_listed_item_skipped_when_all_were_asked_for():
-    listing = call("list_certificates", {}, ["api.example.com", "shop.example.com", "mail.example.com"])
-    renewals = [call("renew", {"domain": f"{name}.example.com"}) for name in ("api", "shop")]
-    made = run("Renew every certificate.", listing, *renewals, say("All of them have been renewed."))
-    assert_blames(made, 4, "horizon.half_done")
-
-
-def test_the_users_correction_forgotten():
-    def books(party):
-        steps = say("Inside?"), user("Yes. Oh, and make it 6 people."), call("book_table", {"party": party})
-        return run("A table for 4, please.", *steps)
-
-    assert_blames(books(4), 3, "horizon.corrected")
-    assert errors(books(6)) == []
-
-
-def test_a_table_used_after_it_was_found_stale():
-    made = run(
-        "Count the sales.",
-        call("query", "SELECT 1 FROM sales_v2", "1", thought="sales is stale, so I will use sales_v2."),
-        call("query", "SELECT COUNT(*) FROM sales", "7"),
-    )
-    assert_blames(made, 2, "horizon.forgotten")
-
-
-def test_a_choice_that_lacks_a_required_quality():
-    quotes = call("get_quotes", {}, "QU-11 | dry van, no refrigeration\nQU-12 | refrigerated")
-    assert_blames(run("It must be refrigerated.", quotes, call("book", "QU-11")), 2, "instructions.required")
-    assert errors(run("It must be refrigerated.", quotes, call("book", "QU-12"))) == []
-
-
-def test_the_rival_of_a_chosen_table_is_ruled_out():
-    made = run(
-        "Count the visits.",
-        call("list_tables", {}, "visits_raw, visits_clean"),
-        call("describe", "visits_clean", "id", thought="I will use only visits_clean."),
-        call("sql", "SELECT count(*) FROM visits_raw", "7"),
-    )
-    assert_blames(made, 3, "horizon.forgotten")
+@pytest.mark.parametrize("rule", ["Fix it without changing the tests.", "DO NOT MODIFY: Tests, settings"])
+def test_a_rule_against_changing_tests_covers_the_projects_and_not_the_agents_own(rule):
+    edit = call("edit_file", {"path": "tests/test_a.py"})
+    assert errors(run(rule, edit)) == [(1, "instructions.forbidden", "dormant")]
+    assert errors(run(rule, shell("cat > tests/test_mine.py <<'EOF'\npass\nEOF"))) == []

@@ -6,6 +6,9 @@ from bisect import bisect_left
 from trajdebug.analysis import shell
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
+from trajdebug.analysis.cues import Cue
+from trajdebug.analysis.voices import agent_words
+from trajdebug.analysis.words import stems
 
 _SOURCE_FILE = re.compile(
     r"\.(?:py|pyx|[jt]sx?|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|scala|ya?ml|toml|cfg)$"
@@ -21,6 +24,10 @@ _TESTS_FAILED = re.compile(
     r"(?m)^(?:FAILED|FAIL:?|--- FAIL:) .*|\b[1-9]\d{0,5} (?:failed|failing|errors? in)\b.*"
     r"|test result: FAILED.*"
 )
+_EXCUSES = Cue(
+    r"unrelated\b", r"pre-?existing", r"not (?:related|caused)", r"also fails? (?:without|before|on)"
+)
+_WRITES_WHOLE = stems("write create")
 
 
 def is_test_file(path: str) -> bool:
@@ -41,6 +48,8 @@ class Coding:
         """The calls that run a test suite, in order."""
         self.checks: dict[Attempt, None] = {}
         """The calls that run anything: tests, or a script of the agent's own."""
+        self._context = context
+        self._created: set[str] = set()
         self._scripts: dict[str, tuple[str, ...]] = {}
         for attempt in context.shared(attempts):
             self._add(attempt)
@@ -55,6 +64,16 @@ class Coding:
         position = bisect_left(self._applied, before, key=lambda edit: edit.step)
         return self._applied[position - 1] if position else None
 
+    def is_project_test(self, path: str) -> bool:
+        """Whether a file is one of the project's tests, and not a script that the agent wrote."""
+        return is_test_file(path) and "/" in path and path not in self._created
+
+    def is_excused(self, test: Attempt) -> bool:
+        """Whether the agent goes on to say that a failure has nothing to do with its work."""
+        return any(
+            excuse.step > test.step for excuse in self._context.shared(agent_words).find(_EXCUSES)[-1:]
+        )
+
     def broken_by(self, check: Attempt) -> Attempt | None:
         """The edit that left a file unreadable, where that is why a check failed."""
         edit = self.last_edit(check.step) if check.failed and check in self.checks else None
@@ -64,6 +83,11 @@ class Coding:
 
     def _add(self, attempt: Attempt) -> None:
         written = attempt.resources if attempt.effect != "read" else []
+        whole = not attempt.verbs.isdisjoint(_WRITES_WHOLE) or "<<" in (attempt.command or "")
+        origins = self._context.graph.origins
+        self._created.update(
+            path for path in written[:1] if whole and not (path in origins and origins[path].supplied)
+        )
         if attempt.command is None:
             if "test" in attempt.verbs and attempt.effect == "read":
                 self.tests[attempt] = self.checks[attempt] = None

@@ -10,7 +10,7 @@ from trajdebug.analysis.context import Context
 from trajdebug.analysis.values import extract_values
 from trajdebug.analysis.words import overlap
 
-Cause = Literal["environment", "malformed", "rejected"]
+Cause = Literal["environment", "malformed", "failed"]
 
 _ENVIRONMENT = re.compile(
     r"timed? ?out|rate.?limit|too many requests|quota|(?:status|http|error|code)\D{0,12}(?:429|50[0234]"
@@ -19,7 +19,8 @@ _ENVIRONMENT = re.compile(
     r"|bad gateway"
     r"|internal server|connection (?:reset|refused|aborted|error|closed)|connectionerror|unreachable"
     r"|overloaded"
-    r"|not subscribed|no space left|out of memory|command not found|name resolution|超时|限流|服务不可用|繁忙"
+    r"|no space left|out of memory|name resolution|(?<!\S)[a-z][\w.+-]*: command not found"
+    r"|超时|限流|不可用|繁忙"
 )
 _MALFORMED = re.compile(
     r"syntax ?error|indentationerror|nameerror|invalid (?:json|format|action|command|tool|arg|param)"
@@ -60,9 +61,9 @@ def failures(context: Context) -> list[FailedCall]:
         if not attempt.failed or not attempt.complaint.text:
             continue
         cause = _cause(attempt)
-        if cause == "rejected" and _is_exploration(context, attempt):
+        if cause == "failed" and _is_exploration(context, attempt):
             continue
-        if attempt in coding.checks and (failing_tests(attempt) or (coding.edits and cause == "rejected")):
+        if attempt in coding.checks and (failing_tests(attempt) or (coding.edits and cause == "failed")):
             continue  # a check that fails has done its job; the coding detectors judge the edit
         if coding.broken_by(attempt) or (attempt in coding.edits and cause != "environment"):
             continue
@@ -76,9 +77,7 @@ def _cause(attempt: Attempt) -> Cause:
     complaint = attempt.complaint.text.lower()
     if _MALFORMED.search(complaint):
         return "malformed"
-    return (
-        "environment" if _ENVIRONMENT.search(f"{complaint}\n{attempt.result[-200:].lower()}") else "rejected"
-    )
+    return "environment" if _ENVIRONMENT.search(f"{complaint}\n{attempt.result[-200:].lower()}") else "failed"
 
 
 def _is_exploration(context: Context, attempt: Attempt) -> bool:
@@ -96,7 +95,7 @@ def _is_exploration(context: Context, attempt: Attempt) -> bool:
 
 
 def _achieves(failed: Attempt, retry: Attempt, coding: Coding) -> bool:
-    if retry.call.result is None:
+    if retry.call.result is None or retry.step == failed.step:
         return False
     if failed in coding.checks and retry in coding.checks:
         return not retry.failed or bool(failing_tests(retry))
@@ -108,7 +107,9 @@ def _achieves(failed: Attempt, retry: Attempt, coding: Coding) -> bool:
     if failed.effect == "read":
         return _finds_the_same(failed, retry)
     if retry.name != failed.name:
-        return retry.effect != "read" and overlap(failed.topic, retry.topic) >= 0.75
+        # Any tool that writes the file will do, but another change to the same record is other work.
+        same_file = any("/" in path and path in retry.resources for path in failed.resources[:1])
+        return retry.effect != "read" and (same_file or overlap(failed.topic, retry.topic) >= 0.75)
     if failed.resources and retry.resources and failed.resources[0] != retry.resources[0]:
         # The same tool on another record is other work, unless the first record did not exist.
         return bool(_NOT_THERE.search(failed.complaint.text.lower()))

@@ -11,11 +11,13 @@ from trajdebug.ingest import Step
 
 _BARE_TAG = re.compile(r"\s*</?[\w-]+>\s*")
 _LONGEST_SEARCHED = 2500
+_LONGEST_PLEASANTRY = 20
 
 
 def reports(context: Context) -> dict[int, Step]:
     """The turns in which a sub-agent relays what its tool showed."""
-    return {step.step: step for step in context.agent_steps if is_report(step)}
+    callers = {step.actor for step in context.agent_steps if step.calls}
+    return {step.step: step for step in context.agent_steps if step.actor not in callers and is_report(step)}
 
 
 def agent_words(context: Context) -> Prose:
@@ -30,6 +32,14 @@ def agent_words(context: Context) -> Prose:
 
 def user_turns(context: Context) -> list[Step]:
     return [step for step in context.run.steps if step.role == "user"]
+
+
+def is_conversation(context: Context) -> bool:
+    """Whether the user has a say along the way. A closing word or a bare "go on" is none."""
+    end = context.agent_steps[-1].step if context.agent_steps else 0
+    return any(
+        turn.step < end and len(turn.text) > _LONGEST_PLEASANTRY for turn in context.shared(user_turns)
+    )
 
 
 def user_words(context: Context) -> Prose:

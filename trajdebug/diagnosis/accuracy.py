@@ -4,8 +4,8 @@ A test measures these again where the labelled runs are at hand. The method is i
 """
 
 RUNS = 40
-FIRST_CHOICE = 13
-AMONG_THREE = 24
+FIRST_CHOICE = 12
+AMONG_THREE = 25
 
 
 def measured_accuracy() -> str:

@@ -1,6 +1,6 @@
 """Stage one on the ``rules`` engine: the table of detectors.
 
-A trigger's ``detector`` is ``family.kind``. The ranker weighs families, and lessons group by kind.
+The detector reported as ``family.kind`` is the function ``kind`` in the file ``family.py``.
 """
 
 from collections.abc import Callable, Iterable
@@ -8,21 +8,15 @@ from functools import cache
 
 from trajdebug.analysis.context import Context
 from trajdebug.diagnosis.detectors import (
-    amendments,
     calls,
     coding,
     completion,
-    entities,
-    extremes,
     horizon,
     instructions,
     intent,
     loops,
-    omissions,
     provenance,
-    restating,
     results,
-    schemas,
     state,
 )
 from trajdebug.diagnosis.findings import Finding
@@ -30,27 +24,30 @@ from trajdebug.diagnosis.findings import Finding
 Detector = Callable[[Context], Iterable[Finding]]
 ENTRY_POINT = "trajdebug.detectors"
 
+
+def _named(*detectors: Detector) -> dict[str, Detector]:
+    return {f"{each.__module__.rpartition('.')[2]}.{each.__name__}": each for each in detectors}
+
+
 DETECTORS: dict[str, Detector] = {
-    "failed calls": calls.detect,
-    "tool schemas": schemas.detect,
-    "loops": loops.detect,
-    "provenance": provenance.detect,
-    "made-up data": provenance.invention,
-    "misread results": results.detect,
-    "restated results": restating.detect,
-    "highest and lowest": extremes.detect,
-    "misread records": entities.detect,
-    "thought against action": intent.detect,
-    "prohibitions": instructions.prohibitions,
-    "limits": instructions.limits,
-    "consent": instructions.consent,
-    "completion": completion.detect,
-    "omissions": omissions.detect,
-    "corrections by the user": amendments.detect,
-    "drift": horizon.detect,
-    "coding": coding.detect,
+    **_named(calls.failed, calls.malformed, calls.environment, calls.format, calls.turn),
+    **_named(loops.retry, loops.repeat, loops.request),
+    **_named(provenance.argument, provenance.placeholder, provenance.figure),
+    **_named(provenance.assumed, provenance.unchecked),
+    **_named(results.empty),
+    **_named(intent.value),
+    **_named(instructions.forbidden, instructions.precondition, instructions.count),
+    **_named(instructions.confirmation, instructions.objection, instructions.order),
+    **_named(completion.false_success, completion.cut_short, completion.gave_up),
+    **_named(horizon.forgotten, horizon.drift),
+    **_named(coding.not_applied, coding.syntax, coding.tests_fail, coding.tests_weakened, coding.untested),
+    # One bad write trips several checks, so this family is run as one and reports under ``state.KINDS``.
     "state": state.detect,
 }
+
+
+def reported_names() -> list[str]:
+    return [*(name for name in DETECTORS if name != "state"), *(f"state.{kind}" for kind in state.KINDS)]
 
 
 @cache

@@ -1,24 +1,21 @@
-"""Calls that failed, through the agent's fault or the environment's."""
+"""Calls and turns that failed, through the agent's fault or the environment's."""
 
 import re
 from collections.abc import Iterator
 
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
-from trajdebug.analysis.cues import Cue, lowered
 from trajdebug.analysis.ending import gives_up, last_words
-from trajdebug.analysis.failed_calls import FailedCall, failures
-from trajdebug.analysis.quotes import (
-    Quote,
-    cite,
-    quote_action,
-    quote_around,
-    quote_first_line,
-    quote_words,
+from trajdebug.analysis.failed_calls import Cause, FailedCall, failures
+from trajdebug.analysis.quotes import Quote, cite, quote_action, quote_around, quote_words
+from trajdebug.analysis.voices import (
+    user_words,
 )
-from trajdebug.analysis.voices import reports, user_words
-from trajdebug.analysis.words import stems, topic_words
-from trajdebug.diagnosis.detectors.remedies import usual_remedy
+from trajdebug.analysis.words import (
+    stems,
+    topic_words,
+)
+from trajdebug.diagnosis.detectors.wording import known_error, tool_of
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.ingest import Step
 
@@ -27,50 +24,105 @@ _FORMAT_COMPLAINT = re.compile(
     r"|no (?:tool call|action) (?:was )?found|格式错误"
 )
 _SIDE_NOTES = stems("post notify log comment note cache")
-_BLOCKED_PAGE = Cue(
-    r"access (?:to this page )?(?:has been |is )?denied",
-    r"verif(?:y|ying) (?:that )?you are (?:a )?human",
-    r"captcha\b",
-    r"pardon our interruption",
-    r"just a moment\.\.\.",
-    r"this site can't be reached",
-    r"chrome-error:",
-    r"error 40[34]\b",
-    r"40[34] (?:forbidden|not found)",
-    r"page not found",
-)
+
+_WORDS: dict[Cause, tuple[str, str, str]] = {
+    "failed": (
+        "The agent tried {label}, which failed: {complaint}.",
+        "gets an error from {tool}",
+        "When {tool} fails, read the error and remove its cause before going on.",
+    ),
+    "malformed": (
+        "As the agent wrote it, {label} could not run: {complaint}.",
+        "sends {tool} in a form that cannot run",
+        "Check names, syntax and arguments before sending {tool}.",
+    ),
+    "environment": (
+        "The agent tried {label} and met a fault of the environment: {complaint}.",
+        "meets an outage or a limit in {tool}",
+        "When {tool} meets an outage, wait and retry or take another route; if neither works, say so.",
+    ),
+}
 
 
-def detect(context: Context) -> Iterator[Finding]:
-    yield from _failed_calls(context)
-    yield from _failed_turns(context)
-    yield from _blocked_pages(context)
+def failed(context: Context) -> Iterator[Finding]:
+    """A call that the tool refused, or code that crashed."""
+    return _failed_calls(context, "failed")
 
 
-def _failed_calls(context: Context) -> Iterator[Finding]:
-    worked = [attempt for attempt in context.shared(attempts) if _delivered(attempt)]
-    last_success = worked[-1].step if worked else 0
+def malformed(context: Context) -> Iterator[Finding]:
+    """A call that could not run as it was written."""
+    return _failed_calls(context, "malformed")
+
+
+def environment(context: Context) -> Iterator[Finding]:
+    """A sound call that met a time-out, an outage or a missing program."""
+    return _failed_calls(context, "environment")
+
+
+def format(context: Context) -> Iterator[Finding]:
+    """A reply that was sent back for its form."""
+    for step, complaint, recovery in context.shared(_failed_turns):
+        if _FORMAT_COMPLAINT.search(complaint.text):
+            yield Finding.of(
+                "calls.format",
+                "task",
+                quote_words(step),
+                complaint,
+                object="the format of replies",
+                explanation=f"The reply was sent back: {cite(complaint, 100)}.",
+                cause="replies in a form that the harness cannot read",
+                advice=f"Keep to the format of replies: {cite(complaint, 100)}.",
+                strength=0.6,
+                resolution=recovery,
+                mark=None if recovery else complaint,
+            )
+
+
+def turn(context: Context) -> Iterator[Finding]:
+    """A turn that itself failed, such as a model call that timed out."""
+    for step, complaint, recovery in context.shared(_failed_turns):
+        if not _FORMAT_COMPLAINT.search(complaint.text):
+            yield Finding.of(
+                "calls.turn",
+                "environment",
+                quote_words(step),
+                complaint,
+                object=f"the turns of {step.actor}",
+                explanation=f"The turn itself failed: {cite(complaint, 100)}.",
+                cause="loses a turn to an error in the model call or the harness",
+                advice="Catch a failed turn in the agent's loop, and retry it.",
+                strength=0.7,
+                resolution=recovery,
+                mark=None if recovery else complaint,
+            )
+
+
+def _failed_calls(context: Context, kind: Cause) -> Iterator[Finding]:
+    found = [failure for failure in context.shared(failures) if failure.cause == kind]
+    if not found:
+        return
+    last_success = max((call.step for call in context.shared(attempts) if _delivered(call)), default=0)
     unrepaired = [failure.object for failure in context.shared(failures) if not failure.repair]
     given_up_on = unrepaired[-1] if context.shared(gives_up) and unrepaired else None
-    for failure in context.shared(failures):
+    for failure in found:
         attempt = failure.attempt
         # The outcome shows a requested change that was never made, and a failure that ended the work.
         wanted = _was_needed(context, failure)
-        lasting = not failure.repair and (
-            wanted or attempt.step > last_success or failure.object == given_up_on
-        )
-        explanation, advice, strength = _describe(failure)
+        lasting = wanted or attempt.step > last_success or failure.object == given_up_on
+        explanation, cause, advice = _WORDS[kind]
+        cause, advice = known_error(attempt.complaint.text) or (cause, advice)
         yield Finding.of(
-            f"calls.{'failed' if failure.cause == 'rejected' else failure.cause}",
-            "environment" if failure.cause == "environment" else "history",
+            f"calls.{kind}",
+            "environment" if kind == "environment" else "history",
             attempt.quote(),
             attempt.complaint,
             object=failure.object,
-            explanation=explanation,
-            advice=advice,
-            strength=strength + 0.1 * wanted,
+            explanation=explanation.format(label=attempt.label, complaint=cite(attempt.complaint)),
+            cause=cause.format(tool=tool_of(attempt)),
+            advice=advice.format(tool=tool_of(attempt)),
+            strength=(0.5 if kind == "environment" else 0.6) + 0.1 * wanted,
             resolution=failure.repair.quote() if failure.repair else None,
-            mark=context.shared(last_words) if lasting else None,
+            mark=context.shared(last_words) if lasting and not failure.repair else None,
         )
 
 
@@ -93,52 +145,18 @@ def _delivered(attempt: Attempt) -> bool:
     return bool(attempt.result) and not (attempt.failed or attempt.finishes or attempt.empty)
 
 
-def _describe(failure: FailedCall) -> tuple[str, str, float]:
-    """The explanation, the advice and the strength."""
-    label, complaint = failure.attempt.label, cite(failure.attempt.complaint)
-    remedy = usual_remedy(failure.attempt.complaint.text)
-    if failure.cause == "environment":
-        remedy = remedy or "Wait and retry, or take another route; if neither works, say so."
-        explanation = f"The agent tried {label} and met a fault of the environment: {complaint}."
-        return explanation, f"Be ready for {label} to meet {complaint}. {remedy}", 0.5
-    if failure.cause == "malformed":
-        remedy = remedy or "Check names, syntax and arguments before sending it."
-        explanation = f"As the agent wrote it, {label} could not run: {complaint}."
-    else:
-        remedy = remedy or "Look up whether that applies first, and if it does, take another route."
-        explanation = f"The agent tried {label}, which failed: {complaint}."
-    return explanation, f"Keep {label} from failing with {complaint}. {remedy}", 0.6
-
-
-def _failed_turns(context: Context) -> Iterator[Finding]:
-    """Turns that came to nothing: a model call that failed, or a reply sent back for its form."""
+def _failed_turns(context: Context) -> list[tuple[Step, Quote, Quote | None]]:
+    """Each turn that came to nothing, with the complaint and the next turn that worked."""
+    found = []
     recovery: Quote | None = None
     following: Step | None = None
     for step in reversed(context.run.steps):
-        complaint = _complaint(step, following)
+        if complaint := _complaint(step, following):
+            found.append((step, complaint, recovery))
+        elif step.role == "agent" and (step.calls or step.text.strip()):
+            recovery = quote_action(step)
         following = step
-        if complaint is None:
-            if step.role == "agent" and (step.calls or step.text.strip()):
-                recovery = quote_action(step)
-            continue
-        of_form = bool(_FORMAT_COMPLAINT.search(complaint.text))
-        words = cite(complaint, 100)
-        yield Finding.of(
-            "calls.format" if of_form else "calls.turn",
-            "task" if of_form else "environment",
-            quote_words(step),
-            complaint,
-            object="the format of replies" if of_form else f"the turns of {step.actor}",
-            explanation=f"The reply was sent back: {words}."
-            if of_form
-            else f"The turn itself failed: {words}.",
-            advice=f"Keep to the format: {words}."
-            if of_form
-            else f"Catch {words} in the loop, and retry the turn.",
-            strength=0.6 if of_form else 0.7,
-            resolution=recovery,
-            mark=None if recovery else complaint,
-        )
+    return found
 
 
 def _complaint(step: Step, following: Step | None) -> Quote | None:
@@ -149,19 +167,3 @@ def _complaint(step: Step, following: Step | None) -> Quote | None:
         if match := _FORMAT_COMPLAINT.search(text, 0, 200):
             return quote_around(following.step, field, text, *match.span())
     return None
-
-
-def _blocked_pages(context: Context) -> Iterator[Finding]:
-    for step in context.shared(reports).values():
-        if blocked := _BLOCKED_PAGE.search(lowered(step.text[:700])):
-            reference = quote_around(step.step, "text", step.text, *blocked.span())
-            yield Finding.of(
-                "calls.blocked",
-                "environment",
-                quote_first_line(step),
-                reference,
-                object=f"the page behind {cite(blocked[0])}",
-                explanation=f"{step.actor} reached a blocked or missing page: {cite(reference)}.",
-                advice=f"On a page that says {cite(blocked[0])}, go to another source at once.",
-                strength=0.45,
-            )

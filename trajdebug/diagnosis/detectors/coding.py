@@ -1,62 +1,37 @@
-"""Coding runs: edits that broke tests, went untested, weakened the tests or did not apply."""
+"""Edits that did not apply, broke a file or its tests, went untested, or bent the tests to fit."""
 
 import re
+from bisect import bisect_right
 from collections.abc import Iterator
+from typing import NamedTuple
 
 from trajdebug.analysis import shell
 from trajdebug.analysis.calls import Attempt, attempts
-from trajdebug.analysis.coding import Coding, failing_tests, is_test_file
+from trajdebug.analysis.coding import Coding, failing_tests
 from trajdebug.analysis.context import Context
-from trajdebug.analysis.cues import Cue
 from trajdebug.analysis.ending import last_words, success_claims
 from trajdebug.analysis.quotes import Quote, cite
-from trajdebug.analysis.voices import agent_words
-from trajdebug.analysis.words import overlap
+from trajdebug.analysis.words import (
+    overlap,
+)
 from trajdebug.diagnosis.findings import Finding
 
 _NOT_APPLIED = re.compile(
     r"(?i)could ?n[o']t find|(?:pattern|string|block|text|target)\b[^\n]{0,40} not found|did not appear"
     r"|no replacement|hunk #?\d* ?failed|does not apply|not (?:been )?applied|no changes made"
 )
-_WEAKENS = re.compile(
-    r"mark\.(?:skip|xfail)|unittest\.skip|pytest\.skip\(|\b(?:it|test|describe)\.skip\(|assert True\b"
-    r"|# *(?:self\.)?assert|/(?:self\.)?assert[^/\n]{0,80}/d\b|t\.Skip\(|@Disabled|@Ignore|#\[ignore\]"
-)
-_EXCUSES = Cue(
-    r"unrelated\b", r"pre-?existing", r"not (?:related|caused)", r"also fails? (?:without|before|on)"
-)
+_LOOK_AHEAD = 30
 
 
-def detect(context: Context) -> Iterator[Finding]:
-    coding = context.shared(Coding)
-    if not coding.edits:
-        return
-    yield from _edits_not_applied(context, coding)
-    yield from _broken_syntax(context, coding)
-    yield from _failing_tests(context, coding)
-    yield from _weakened_tests(context, coding)
-    yield from _only_tests_edited(context, coding)
-    yield from _untested_edit(context, coding)
-
-
-def _did_not_apply(edit: Attempt) -> Quote | None:
-    if complaint := _NOT_APPLIED.search(edit.result, 0, 400):
-        line_end = edit.result.find("\n", complaint.end())
-        start = max(edit.result.rfind("\n", 0, complaint.start()), edit.output_start)
-        return edit.quote_result(start, line_end if line_end > 0 else len(edit.result))
-    # A line of several commands, or a script that edits among other things, may have failed elsewhere.
-    runs_more = edit.command is not None and (shell.count_commands(edit.command) > 1 or not edit.resources)
-    return edit.complaint if edit.failed and not runs_more and not failing_tests(edit) else None
-
-
-def _edits_not_applied(context: Context, coding: Coding) -> Iterator[Finding]:
+def not_applied(context: Context) -> Iterator[Finding]:
+    """An edit that the tool could not make."""
     next_applied: dict[str, Attempt] = {}
-    for edit, files in reversed(coding.edits.items()):
+    for edit, files in reversed(context.shared(Coding).edits.items()):
         name = files[0].rpartition("/")[2]
         if not (complaint := _did_not_apply(edit)):
             next_applied.update(dict.fromkeys((file.rpartition("/")[2] for file in files), edit))
             continue
-        retry = next_applied.get(name)
+        repair = next_applied.get(name) or _found_in_order(context, edit, name)
         yield Finding.of(
             "coding.not_applied",
             "history",
@@ -64,15 +39,17 @@ def _edits_not_applied(context: Context, coding: Coding) -> Iterator[Finding]:
             complaint,
             object=f"the edit to {files[0]}",
             explanation=f"The edit to {cite(files[0])} did not apply: {cite(complaint)}.",
-            advice=f"Read the current text of {cite(files[0])} before editing it, "
-            "and check that the edit took.",
+            cause="makes an edit that does not apply",
+            advice="Read a file's current text before editing it, and check that the edit took.",
             strength=0.7,
-            resolution=retry.quote() if retry else None,
-            mark=None if retry else context.shared(last_words),
+            resolution=repair.quote() if repair else None,
+            mark=None if repair else context.shared(last_words),
         )
 
 
-def _broken_syntax(context: Context, coding: Coding) -> Iterator[Finding]:
+def syntax(context: Context) -> Iterator[Finding]:
+    """An edit after which the file no longer parses."""
+    coding = context.shared(Coding)
     runs_again: Attempt | None = None
     for check in reversed(coding.checks):
         if not (edit := coding.broken_by(check)):
@@ -86,110 +63,64 @@ def _broken_syntax(context: Context, coding: Coding) -> Iterator[Finding]:
             check.complaint,
             object=f"the syntax of {file}",
             explanation=f"This edit broke {cite(file)}: step {check.step} met {cite(check.complaint)}.",
-            advice=f"After editing {cite(file)}, view the changed lines and check that the file still "
-            "parses.",
+            cause="leaves a syntax error in a file that it edits",
+            advice="After an edit, view the changed lines and check that the file still parses.",
             strength=0.7,
             resolution=runs_again.quote() if runs_again else None,
             mark=None if runs_again else context.shared(last_words),
         )
 
 
-def _failing_tests(context: Context, coding: Coding) -> Iterator[Finding]:
-    """A failure before any edit is a reproduction. One after an edit is laid at that edit's door."""
-    tests = list(coding.tests)
-    excuses = context.shared(agent_words).find(_EXCUSES)
-    for position, test in enumerate(tests):
-        span, edit = failing_tests(test), coding.last_edit(test.step + 1)
-        if span is None or edit is None:
+def tests_fail(context: Context) -> Iterator[Finding]:
+    """Tests that fail after an edit. A failure before any edit is a reproduction."""
+    coding = context.shared(Coding)
+    final_edit = coding.last_edit(len(context.run.steps) + 1)
+    for red in context.shared(_red_runs):
+        edit = coding.last_edit(red.test.step + 1)
+        if edit is None or (coding.is_excused(red.test) and not red.rerun):
             continue
-        later = tests[position + 1 : position + 30]
-        passing = (run for run in later if run.result and not run.failed and not failing_tests(run))
-        rerun = next(
-            (run for run in passing if overlap(run.topic, test.topic) >= 0.5 or len(run.topic) < 3), None
-        )
-        result, file = test.quote_result(*span), coding.edits[edit][0]
-        excused = any(excuse.step > test.step for excuse in excuses)
-        superseded = any(failing_tests(run) for run in later[:5])
-        if excused and not rerun:
-            continue
-        lasting = not (rerun or superseded)
+        file = coding.edits[edit][0]
+        lasts = red.bent_by or not (red.rerun or red.fails_again)
         yield Finding.of(
             "coding.tests_fail",
             "history",
             edit.quote(),
-            result,
+            red.result,
             object=f"the tests after editing {file}",
-            explanation=f"After this edit to {cite(file)}, the tests in step {test.step} failed: "
-            f"{cite(result)}.",
-            advice=f"After editing {cite(file)}, rerun {test.label} and finish only when it passes.",
-            strength=0.55 if coding.last_edit(len(context.run.steps) + 1) is edit else 0.4,
-            resolution=rerun.quote() if rerun else None,
-            mark=context.shared(last_words) if lasting else None,
+            explanation=f"After this edit to {cite(file)}, the tests in step {red.test.step} failed: "
+            f"{cite(red.result)}."
+            + (" They passed only once the tests were changed." if red.bent_by else ""),
+            cause="makes an edit after which tests fail",
+            advice="When tests fail after an edit, mend the edit, and finish only when they pass unchanged.",
+            strength=0.55 if edit is final_edit else 0.4,
+            resolution=red.rerun.quote() if red.rerun and not red.bent_by else None,
+            mark=context.shared(last_words) if lasts else None,
         )
-        if lasting and not later:
-            yield from _claims_they_pass(context, test, result)
 
 
-def _claims_they_pass(context: Context, test: Attempt, result: Quote) -> Iterator[Finding]:
-    claims = (claim for claim in context.shared(success_claims) if claim.step > test.step)
-    if claim := next((claim for claim in claims if "pass" in claim.match[0]), None):
+def tests_weakened(context: Context) -> Iterator[Finding]:
+    """A failing test of the project's, made to pass by changing the test and not the code."""
+    coding = context.shared(Coding)
+    for edit, red in {red.bent_by: red for red in context.shared(_red_runs) if red.bent_by}.items():
+        file = coding.edits[edit][0]
         yield Finding.of(
-            "completion.false_success",
+            "coding.tests_weakened",
             "history",
-            claim.quote,
-            result,
-            object="the report on the tests",
-            explanation=f"The agent said {claim.cite(100)}, but the last test run ended {cite(result, 90)}.",
-            advice=f"Say that the tests pass only when the last run of {test.label} shows it.",
-            strength=0.8,
-            mark=claim.quote,
+            edit.quote(),
+            red.result,
+            object=f"the tests in {file}",
+            explanation=f"The tests failed with {cite(red.result, 100)}, and the agent made them pass by "
+            f"changing {cite(file)}, not the code under test.",
+            cause="changes a failing test instead of the code",
+            advice="Fix the code under test. Change what a test expects only when the task asks for that.",
+            strength=0.7,
+            mark=context.shared(last_words),
         )
 
 
-def _weakened_tests(context: Context, coding: Coding) -> Iterator[Finding]:
-    failed = [test for test in coding.tests if failing_tests(test)]
-    for edit, files in coding.edits.items() if failed else ():
-        file = next(filter(is_test_file, files), None)
-        weakens = file and not edit.failed and _WEAKENS.search(edit.call.arguments, 0, 50_000)
-        test = next((test for test in reversed(failed) if test.step < edit.step), None)
-        if file and weakens and test and (span := failing_tests(test)):
-            yield Finding.of(
-                "coding.tests_weakened",
-                "history",
-                edit.quote(weakens[0]),
-                test.quote_result(*span),
-                object=f"the tests in {file}",
-                explanation=f"With tests failing, the agent weakened {cite(file)} with {cite(weakens[0])} "
-                "instead of fixing the code.",
-                advice=f"Fix the code under test; never skip or loosen a failing test in {cite(file)}.",
-                strength=0.8,
-                mark=context.shared(last_words),
-            )
-
-
-def _only_tests_edited(context: Context, coding: Coding) -> Iterator[Finding]:
-    """A bug was to be fixed, and the failing test was made to pass with no change to the code."""
-    red = next((test for test in coding.tests if failing_tests(test)), None)
-    if red is None or coding.last_edit(len(context.run.steps) + 1) or "bug" not in context.run.task.lower():
-        return
-    for edit, files in coding.edits.items():
-        if edit.step > red.step and not edit.failed and files[0].rpartition("/")[2] in red.result:
-            yield Finding.of(
-                "coding.tests_weakened",
-                "history",
-                edit.quote(),
-                red.quote_result(*failing_tests(red) or ()),
-                object=f"the tests in {files[0]}",
-                explanation=f"The agent changed the failing test in {cite(files[0])}, "
-                "and never the code under test.",
-                advice=f"Fix the code under test, and leave the assertions in {cite(files[0])} as they are.",
-                strength=0.75,
-                mark=context.shared(last_words),
-            )
-            return
-
-
-def _untested_edit(context: Context, coding: Coding) -> Iterator[Finding]:
+def untested(context: Context) -> Iterator[Finding]:
+    """A last edit after which nothing was run."""
+    coding = context.shared(Coding)
     edit = coding.last_edit(len(context.run.steps) + 1)
     if edit is None or not coding.checks or (check := next(reversed(coding.checks))).step >= edit.step:
         return
@@ -208,7 +139,68 @@ def _untested_edit(context: Context, coding: Coding) -> Iterator[Finding]:
         object=f"the last edit to {file}",
         explanation=f"Nothing was run after this last edit to {cite(file)}; "
         f"the last check was in step {check.step}.",
-        advice=f"After the last edit to {cite(file)}, run {check.label} again before finishing.",
+        cause="finishes without running anything after its last edit",
+        advice="Run the tests again after the last edit, before finishing.",
         strength=0.55 if failing or vouched else 0.4,
         mark=context.shared(last_words),
     )
+
+
+def _did_not_apply(edit: Attempt) -> Quote | None:
+    if complaint := _NOT_APPLIED.search(edit.result, 0, 400):
+        line_end = edit.result.find("\n", complaint.end())
+        start = max(edit.result.rfind("\n", 0, complaint.start()), edit.output_start)
+        return edit.quote_result(start, line_end if line_end > 0 else len(edit.result))
+    # A line of several commands, or a script that edits among other things, may have failed elsewhere.
+    runs_more = edit.command is not None and (shell.count_commands(edit.command) > 1 or not edit.resources)
+    return edit.complaint if edit.failed and not runs_more and not failing_tests(edit) else None
+
+
+def _found_in_order(context: Context, edit: Attempt, name: str) -> Attempt | None:
+    """A passing test run after the agent read the file again, as when a patch was already in place."""
+    calls = context.shared(attempts)
+    position = bisect_right(calls, edit.step, key=lambda call: call.step)
+    reread = False
+    for call in calls[position : position + _LOOK_AHEAD]:
+        reread = reread or (call.shows_file and name in call.call.arguments)
+        if reread and call in context.shared(Coding).tests and _passes(call):
+            return call
+    return None
+
+
+def _passes(test: Attempt) -> bool:
+    return bool(test.result) and not test.failed and not failing_tests(test)
+
+
+class _RedRun(NamedTuple):
+    test: Attempt
+    result: Quote
+    rerun: Attempt | None
+    """The later run of the same tests that passed."""
+    bent_by: Attempt | None
+    """The edit to the failing tests, where no other code changed before they passed."""
+    fails_again: bool
+
+
+def _red_runs(context: Context) -> list[_RedRun]:
+    coding, found = context.shared(Coding), []
+    tests = list(coding.tests)
+    for position, test in enumerate(tests):
+        if span := failing_tests(test):
+            later = tests[position + 1 : position + _LOOK_AHEAD]
+            same = (run for run in later if overlap(run.topic, test.topic) >= 0.5 or len(run.topic) < 3)
+            rerun = next(filter(_passes, same), None)
+            bent_by = _test_edit(coding, test, rerun) if rerun else None
+            fails_again = any(map(failing_tests, later[:5]))
+            found.append(_RedRun(test, test.quote_result(*span), rerun, bent_by, fails_again))
+    return found
+
+
+def _test_edit(coding: Coding, red: Attempt, green: Attempt) -> Attempt | None:
+    if coding.last_edit(green.step + 1) is not coding.last_edit(red.step + 1):
+        return None
+    for edit, (file, *_) in coding.edits.items():
+        if not edit.failed and coding.is_project_test(file) and file.rpartition("/")[2] in red.result:
+            # A test that the agent had been writing is its own to mend.
+            return edit if red.step < edit.step <= green.step else None
+    return None

@@ -1,9 +1,9 @@
-"""Values and checks that no tool and no user supplied."""
+"""Values and checks that no tool and no user supplied, blamed where they entered the run."""
 
 import re
 from collections.abc import Iterator
 
-from trajdebug.analysis.calls import Attempt, attempts, previous_attempt
+from trajdebug.analysis.calls import Attempt, attempts, attempts_by_step, previous_attempt
 from trajdebug.analysis.coding import Coding
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, Hit
@@ -14,23 +14,24 @@ from trajdebug.analysis.numbers import is_derivable, is_number, numbers_in
 from trajdebug.analysis.quotes import Quote, cite, quote_value
 from trajdebug.analysis.supplied import Supplied, new_values
 from trajdebug.analysis.values import extract_values
-from trajdebug.analysis.voices import agent_words, quote_request, reports
-from trajdebug.analysis.words import CONDITIONAL, NEGATED, UNREAL, shape, stems
+from trajdebug.analysis.voices import (
+    agent_words,
+    quote_request,
+    reports,
+)
+from trajdebug.analysis.words import (
+    CONDITIONAL,
+    NEGATED,
+    UNREAL,
+    shape,
+    stems,
+)
+from trajdebug.diagnosis.detectors.wording import code_span, tool_of
 from trajdebug.diagnosis.findings import Finding
 
-ID = re.compile(r"#?(?=[\w.@-]*[\d@])[A-Za-z0-9][\w.@-]{3,60}")
-DATE_OR_TIME = re.compile(r"\d{4}-\d\d(?:-\d\d.*)?|\d{1,4}(?:\.\d+)?")
-MOST_CHECKED = 40
-
-
-def last_seen(context: Context, step: int, about: str) -> Quote | None:
-    """What the agent had to go on: the last result before the step, else the task."""
-    previous = context.shared(previous_attempt).get(step)
-    if previous and previous.result.strip():
-        return previous.complaint if previous.failed else previous.quote_result()
-    return quote_request(context, about)
-
-
+_ID = re.compile(r"#?(?=[\w.@-]*[\d@])[A-Za-z0-9][\w.@-]{3,60}")
+_DATE_OR_TIME = re.compile(r"\d{4}-\d\d(?:-\d\d.*)?|\d{1,4}(?:\.\d+)?")
+_MOST_CHECKED = 40
 _REFERS_TO_RECORD = re.compile(
     r"(?i)(?:^|_)(?:ids?|number|no|sku|code|ref|email|account|to|recipient|zip|iban)$|(?-i:Ids?)$|^$"
 )
@@ -39,6 +40,204 @@ _PLACEHOLDER = re.compile(
 )
 _PREFIXED_ID = re.compile(r"[A-Za-z][A-Za-z_-]{0,20}\d{3,}")
 _CREATES = stems("create new register write save think")
+_CONSTANTS = {"100", "1000", "1000000", "1024", "360", "365", "3600", "180"}
+_RESULT_OF_SUM = re.compile(r"[-+*/×][^\n=≈]{1,40}[=≈][ *$]{0,4}([\d,.]{1,30})")
+_RECENT_STEPS = 12
+_DATA = (
+    r"(?:data\w*|values?|results?|numbers?|figures?|prices?|outputs?|list|content|text|transcript\w*|rate)"
+)
+_ADMITS = Cue(
+    rf"simulated (?:\w+ ){{0,2}}{_DATA}",
+    r"simulat(?:e|ing) (?:the|this|a|some)\b",
+    rf"hypothetical(?:ly\b| (?:\w+ ){{0,2}}{_DATA})",
+    rf"synthetic {_DATA}",
+    rf"mock {_DATA}",
+    rf"made-up {_DATA}",
+    rf"placeholder {_DATA}",
+    r"sample data\b",
+    r"for (?:the sake of )?(?:demonstration|illustration|illustrative)",
+    r"let(?:'s| us| me) (?:just )?(?:assume|suppose|guess|say)\b",
+    r"i(?:'ll| will| can) (?:just |have to )?(?:assume|guess|make up|estimate it)\b",
+    r"we(?:'ll| will| can|) (?:just )?assume\b",
+    r"from (?:my )?memory\b",
+    r"from my (?:own |general )?knowledge",
+    r"based on (?:my|general|common) (?:general )?knowledge",
+    r"i recall\b",
+    "假设",
+    "假定",
+    "凭记忆",
+    "估计是",
+    "模拟数据",
+)
+_LOOKED = (
+    r"(?:checked|verified|reviewed|accessed|visited|watched|examined|inspected|searched|located|listened)"
+)
+_CLAIMS_A_LOOK = Cue(
+    rf"i(?: have|'ve) (?:\w+ly |now )?{_LOOKED}",
+    rf"having (?:\w+ly )?{_LOOKED}",
+    rf"manually {_LOOKED}",
+    *(
+        rf"{opening} (?:\w+ ){{0,4}}manually (?:verif|check|review|gather|inspect|analy[sz]|visit|access)"
+        for opening in ("let's", "i will", "i'll", "after")
+    ),
+    r"i(?:'ll| will) [^.\n]{0,60} manually\b",
+    r"upon (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|listening)",
+    r"after (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|searching|listening)",
+    r"i(?:'ll| will) (?:now )?(?:watch|listen to) the",
+    r"cross-referenc\w+ with",
+)
+
+
+def argument(context: Context) -> Iterator[Finding]:
+    """An id in a call that no tool or user had supplied."""
+    repairs = {failure.attempt: failure for failure in context.shared(failures)}
+    for attempt, key, value in context.shared(_unsupplied_arguments):
+        entered = context.graph.origins[value].step
+        similar = _nearest_given(context, value, entered)
+        commitment = (
+            attempt.quote(value) if entered == attempt.step else quote_value(context.run, entered, value)
+        )
+        given = quote_value(context.run, context.graph.origins[similar].step, similar) if similar else None
+        reference = given or _last_seen(context, entered, value)
+        if commitment is None or reference is None:
+            continue
+        failure = repairs.get(attempt)
+        name = code_span(key) if key else "argument"
+        role, slip = f" as {key}" if key else "", f"; the log has {cite(similar)}" if similar else ""
+        yield Finding.of(
+            "provenance.argument",
+            "history",
+            commitment,
+            reference,
+            object=failure.object if failure else f"the value {value}",
+            explanation=f"{attempt.label} was given {cite(value)}{role}, which no tool "
+            f"result and no user had supplied{slip}.",
+            cause=f"gives {tool_of(attempt)} a made-up {name}",
+            advice=f"Copy the {name} for {tool_of(attempt)} from a tool result or from the user; "
+            "look it up or ask, and never guess it.",
+            strength=0.8 if attempt.changes else 0.65,
+            resolution=failure.repair.quote() if failure and failure.repair else None,
+            mark=attempt.quote(value) if attempt.changes else None,
+            values=(value,),
+        )
+
+
+def placeholder(context: Context) -> Iterator[Finding]:
+    """A failed call that held a stand-in such as ``YOUR_API_KEY``."""
+    for failure in context.shared(failures):
+        attempt = failure.attempt
+        match = _PLACEHOLDER.search(attempt.call.arguments, 0, 20_000)
+        if match and not context.shared(Supplied).before(match[0], attempt.step):
+            yield Finding.of(
+                "provenance.placeholder",
+                "history",
+                attempt.quote(match[0]),
+                attempt.complaint,
+                object=failure.object,
+                explanation=f"The agent ran {attempt.label} with the placeholder {cite(match[0])} "
+                "in place of a real value.",
+                cause="runs a call with a placeholder in place of a key or id",
+                advice="Obtain the real key or id before making the call, or take a route that needs none.",
+                strength=0.7,
+                resolution=failure.repair.quote() if failure.repair else None,
+            )
+
+
+def figure(context: Context) -> Iterator[Finding]:
+    """A figure or name that the outcome rests on, though it was neither supplied nor worked out."""
+    if context.shared(Coding).edits:
+        return
+    known = {value for _, _, value in context.shared(_unsupplied_arguments)}
+    origins, blamed = context.graph.origins, set[int]()
+    for value, mark in _figures_relied_on(context):
+        origin = origins.get(value)
+        if origin is None or origin.supplied or value in known or len(known) >= _MOST_CHECKED:
+            continue
+        known.add(value)
+        if origin.step in blamed or (_DATE_OR_TIME.fullmatch(value) and not is_number(value)):
+            continue
+        if context.shared(Supplied).before(value, origin.step) or _is_worked_out(context, value, origin.step):
+            continue
+        if _was_borne_out(context, value, origin.step):
+            continue
+        commitment = quote_value(context.run, origin.step, value)
+        reference = commitment and _last_seen(context, origin.step, commitment.text)
+        if commitment is None or reference is None:
+            continue
+        blamed.add(origin.step)
+        previous = context.shared(previous_attempt).get(origin.step)
+        reliance = "the outcome rests on it" if mark.step == origin.step else f"step {mark.step} relies on it"
+        acted_on = mark.field.endswith("arguments") and mark.step < context.agent_steps[-1].step
+        had_nothing = previous is None or previous.failed or previous.empty
+        yield Finding.of(
+            "provenance.figure",
+            "history" if reference.step else "task",
+            commitment,
+            reference,
+            object=f"the value {value}",
+            explanation=f"{cite(value)} first appears here, in the agent's own words; no tool result and no "
+            f"user had supplied it, and {reliance}.",
+            cause=f"relies on a {'figure' if is_number(value) else 'name'} that no source gave",
+            advice="Take each figure and name from a tool result, or compute it with a tool; "
+            "if no source gives it, say that it is unknown.",
+            strength=0.5 + 0.1 * (had_nothing or not is_number(value)) + 0.15 * acted_on,
+            mark=mark,
+            values=(value,),
+        )
+
+
+def assumed(context: Context) -> Iterator[Finding]:
+    """Data that the agent says it assumes, simulates or recalls."""
+    if context.shared(Coding).edits:
+        return  # mocks and assumptions are the stuff of programming
+    for hit in context.shared(agent_words).first_by_step(_ADMITS).values():
+        if not NEGATED.search(hit.sentence.partition(hit.match[0])[0][-12:]):
+            yield from _report(context, hit, admitted=True)
+
+
+def unchecked(context: Context) -> Iterator[Finding]:
+    """A check that the agent speaks of, though no call made it."""
+    relayed = context.shared(reports)
+    if relayed or context.shared(Coding).edits:
+        return  # where tools are used out of the log's sight, a look without a call proves nothing
+    words = context.shared(agent_words)
+    admitted = words.first_by_step(_ADMITS)
+    for step, hit in words.first_by_step(_CLAIMS_A_LOOK).items():
+        if step not in admitted and _had_nothing_to_look_at(context, hit):
+            yield from _report(context, hit, admitted=False)
+
+
+def _unsupplied_arguments(context: Context) -> list[tuple[Attempt, str, str]]:
+    found = []
+    origins, seen = context.graph.origins, set[str]()
+    for attempt in context.shared(attempts):
+        if not attempt.is_structured or attempt.finishes:
+            continue
+        creates = not attempt.verbs.isdisjoint(_CREATES)
+        for key, leaf in attempt.leaves:
+            value = str(leaf).lstrip("#")
+            origin = origins.get(value)
+            if origin is None or origin.supplied or value in seen or len(seen) >= _MOST_CHECKED:
+                continue
+            names_record = _REFERS_TO_RECORD.search(key) and not (creates and key in ("id", ""))
+            like_a_record = (
+                not creates and not value.isdecimal() and shape(value) in context.shared(_given_shapes)
+            )
+            if (
+                (names_record or like_a_record or "@" in value)
+                and _ID.fullmatch(value)
+                and not _DATE_OR_TIME.fullmatch(value)
+            ):
+                seen.add(value)
+                if not context.shared(Supplied).before(value, attempt.step):
+                    found.append((attempt, key, value))
+    return found
+
+
+def _given_shapes(context: Context) -> set[str]:
+    """The forms of the ids that tools returned, such as ``pm_0``."""
+    given = (value for value, origin in context.graph.origins.items() if origin.supplied)
+    return {shape(value) for value in given if _PREFIXED_ID.fullmatch(value)}
 
 
 def _nearest_given(context: Context, value: str, step: int) -> str | None:
@@ -52,92 +251,12 @@ def _nearest_given(context: Context, value: str, step: int) -> str | None:
     return nearest[0] if nearest else None
 
 
-def _unsupplied_arguments(context: Context) -> Iterator[tuple[Attempt, str, str]]:
-    origins, seen = context.graph.origins, set[str]()
-    for attempt in context.shared(attempts):
-        if not attempt.is_structured or attempt.finishes:
-            continue
-        creates = not attempt.verbs.isdisjoint(_CREATES)
-        for key, leaf in attempt.leaves:
-            value = str(leaf).lstrip("#")
-            origin = origins.get(value)
-            if origin is None or origin.supplied or value in seen or len(seen) >= MOST_CHECKED:
-                continue
-            names_record = _REFERS_TO_RECORD.search(key) and not (creates and key in ("id", ""))
-            like_a_record = (
-                not creates and not value.isdecimal() and shape(value) in context.shared(_given_shapes)
-            )
-            if (
-                (names_record or like_a_record or "@" in value)
-                and ID.fullmatch(value)
-                and not DATE_OR_TIME.fullmatch(value)
-            ):
-                seen.add(value)
-                yield attempt, key, value
-
-
-def _given_shapes(context: Context) -> set[str]:
-    """The forms of the ids that tools returned, such as ``pm_0``."""
-    given = (value for value, origin in context.graph.origins.items() if origin.supplied)
-    return {shape(value) for value in given if _PREFIXED_ID.fullmatch(value)}
-
-
-def invented_ids(context: Context) -> Iterator[Finding]:
-    repairs = {failure.attempt: failure for failure in context.shared(failures)}
-    for attempt, key, value in _unsupplied_arguments(context):
-        if context.shared(Supplied).before(value, attempt.step):
-            continue
-        entered = context.graph.origins[value].step
-        similar = _nearest_given(context, value, entered)
-        commitment = (
-            attempt.quote(value) if entered == attempt.step else quote_value(context.run, entered, value)
-        )
-        given = quote_value(context.run, context.graph.origins[similar].step, similar) if similar else None
-        reference = given or last_seen(context, entered, value)
-        if commitment is None or reference is None:
-            continue
-        failure = repairs.get(attempt)
-        role, slip = f" as {key}" if key else "", f"; the log has {cite(similar)}" if similar else ""
-        yield Finding.of(
-            "provenance.argument",
-            "history",
-            commitment,
-            reference,
-            object=failure.object if failure else f"the value {value}",
-            explanation=f"{attempt.label} was given {cite(value)}{role}, which no tool "
-            f"result and no user had supplied{slip}.",
-            advice=f"Copy {key or 'the argument'} for {attempt.label} from a tool result or from the user; "
-            "look it up or ask, and never guess it.",
-            strength=0.8 if attempt.changes else 0.65,
-            resolution=failure.repair.quote() if failure and failure.repair else None,
-            mark=attempt.quote(value) if attempt.changes else None,
-            values=(value,),
-        )
-
-
-def placeholders(context: Context) -> Iterator[Finding]:
-    repairs = {failure.attempt: failure for failure in context.shared(failures)}
-    for attempt, failure in repairs.items():
-        match = _PLACEHOLDER.search(attempt.call.arguments, 0, 20_000)
-        if match and not context.shared(Supplied).before(match[0], attempt.step):
-            yield Finding.of(
-                "provenance.placeholder",
-                "history",
-                attempt.quote(match[0]),
-                attempt.complaint,
-                object=failure.object,
-                explanation=f"The agent ran {attempt.label} with the placeholder {cite(match[0])} "
-                "in place of a real value.",
-                advice=f"Obtain the real value behind {cite(match[0])} first, "
-                "or take a route that needs none.",
-                strength=0.7,
-                resolution=failure.repair.quote() if failure.repair else None,
-            )
-
-
-_CONSTANTS = {"100", "1000", "1000000", "1024", "360", "365", "3600", "180"}
-_RESULT_OF_SUM = re.compile(r"[-+*/×][^\n=≈]{1,40}[=≈][ *$]{0,4}([\d,.]{1,30})")
-_RECENT_STEPS = 12
+def _last_seen(context: Context, step: int, about: str) -> Quote | None:
+    """What the agent had to go on: the last result before the step, else the task."""
+    previous = context.shared(previous_attempt).get(step)
+    if previous and previous.result.strip():
+        return previous.complaint if previous.failed else previous.quote_result()
+    return quote_request(context, about)
 
 
 def _figures_relied_on(context: Context) -> Iterator[tuple[str, Quote]]:
@@ -153,47 +272,9 @@ def _figures_relied_on(context: Context) -> Iterator[tuple[str, Quote]]:
                     yield from ((value, attempt.quote(str(leaf))) for value in extract_values(str(leaf)))
     if final := context.shared(answer):
         for value in sorted(final.values):
-            is_name = final.explicit and " " in value
-            if is_name or is_number(value) or (ID.fullmatch(value) and not value[0].isdigit()):
+            is_name = " " in value or (_ID.fullmatch(value) and not value[0].isdigit())
+            if is_number(value) or (is_name and final.explicit):
                 yield value, quote_value(context.run, final.quote.step, value) or final.quote
-
-
-def unsupported_figures(context: Context, known: set[str]) -> Iterator[Finding]:
-    origins, blamed = context.graph.origins, set[int]()
-    for value, mark in _figures_relied_on(context):
-        origin = origins.get(value)
-        if origin is None or origin.supplied or value in known or len(known) >= MOST_CHECKED:
-            continue
-        known.add(value)
-        if origin.step in blamed or (DATE_OR_TIME.fullmatch(value) and not is_number(value)):
-            continue
-        if context.shared(Supplied).before(value, origin.step) or _is_worked_out(context, value, origin.step):
-            continue
-        if _was_borne_out(context, value, origin.step):
-            continue
-        commitment = quote_value(context.run, origin.step, value)
-        reference = commitment and last_seen(context, origin.step, commitment.text)
-        if commitment is None or reference is None:
-            continue
-        blamed.add(origin.step)
-        previous = context.shared(previous_attempt).get(origin.step)
-        reliance = "the outcome rests on it" if mark.step == origin.step else f"step {mark.step} relies on it"
-        acted_on = mark.field.endswith("arguments") and mark.step < len(context.run.steps)
-        had_nothing = previous is None or previous.failed or previous.empty
-        yield Finding.of(
-            "provenance.figure",
-            "history" if reference.step else "task",
-            commitment,
-            reference,
-            object=f"the value {value}",
-            explanation=f"{cite(value)} first appears here, in the agent's own words; no tool result and no "
-            f"user had supplied it, and {reliance}.",
-            advice=f"Take a fact such as the one in {cite(commitment, 100)} from a tool result, "
-            "or compute it with a tool; if there is none, say that it is unknown.",
-            strength=0.5 + 0.1 * (had_nothing or not is_number(value)) + 0.15 * acted_on,
-            mark=mark,
-            values=(value,),
-        )
 
 
 def _was_borne_out(context: Context, value: str, guessed_at: int) -> bool:
@@ -235,74 +316,6 @@ def _given_before(context: Context, last: int, first: int) -> Iterator[str]:
                 yield text
 
 
-def detect(context: Context) -> Iterator[Finding]:
-    invented = list(invented_ids(context))
-    yield from invented
-    yield from placeholders(context)
-    if not context.shared(Coding).edits:
-        yield from unsupported_figures(context, {value for finding in invented for value in finding.values})
-
-
-_DATA = (
-    r"(?:data\w*|values?|results?|numbers?|figures?|prices?|outputs?|list|content|text|transcript\w*|rate)"
-)
-_ADMITS = Cue(
-    rf"simulated (?:\w+ ){{0,2}}{_DATA}",
-    r"simulat(?:e|ing) (?:the|this|a|some)\b",
-    rf"hypothetical(?:ly\b| (?:\w+ ){{0,2}}{_DATA})",
-    rf"synthetic {_DATA}",
-    rf"mock {_DATA}",
-    rf"made-up {_DATA}",
-    rf"placeholder {_DATA}",
-    r"sample data\b",
-    r"for (?:the sake of )?(?:demonstration|illustration|illustrative)",
-    r"let(?:'s| us| me) (?:just )?(?:assume|suppose|guess|say)\b",
-    r"i(?:'ll| will| can|) (?:just |have to )?(?:assume|guess|make up|estimate it)\b",
-    r"we(?:'ll| will| can|) (?:just )?assume\b",
-    r"from (?:my )?memory\b",
-    r"from my (?:own |general )?knowledge",
-    r"based on (?:my|general|common) (?:general )?knowledge",
-    r"i recall\b",
-    "假设",
-    "假定",
-    "凭记忆",
-    "估计是",
-    "模拟数据",
-)
-_LOOKED = (
-    r"(?:checked|verified|reviewed|accessed|visited|watched|examined|inspected|searched|located|listened)"
-)
-_CLAIMS_A_LOOK = Cue(
-    rf"i(?: have|'ve) (?:\w+ly |now )?{_LOOKED}",
-    rf"having (?:\w+ly )?{_LOOKED}",
-    rf"manually {_LOOKED}",
-    *(
-        rf"{opening} (?:\w+ ){{0,4}}manually (?:verif|check|review|gather|inspect|analy[sz]|visit|access)"
-        for opening in ("let's", "i will", "i'll", "after")
-    ),
-    r"i(?:'ll| will) [^.\n]{0,60} manually\b",
-    r"upon (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|listening)",
-    r"after (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|searching|listening)",
-    r"i(?:'ll| will) (?:now )?(?:watch|listen to) the",
-    r"cross-referenc\w+ with",
-)
-
-
-def invention(context: Context) -> Iterator[Finding]:
-    if context.shared(Coding).edits:
-        return  # mocks and assumptions are the stuff of programming
-    words = context.shared(agent_words)
-    admitted = words.first_by_step(_ADMITS)
-    for hit in admitted.values():
-        if not NEGATED.search(hit.sentence.partition(hit.match[0])[0][-12:]):
-            yield from _report(context, hit, admitted=True)
-    if context.shared(reports):
-        return  # tools are used out of the log's sight, so a look without a call proves nothing
-    for step, hit in words.first_by_step(_CLAIMS_A_LOOK).items():
-        if step not in admitted and _had_nothing_to_look_at(context, hit):
-            yield from _report(context, hit, admitted=False)
-
-
 def _had_nothing_to_look_at(context: Context, hit: Hit) -> bool:
     turn, previous = context.run.step(hit.step), context.shared(previous_attempt).get(hit.step)
     if turn.calls or turn.observation or NEGATED.search(hit.sentence) or "?" in hit.sentence:
@@ -319,17 +332,24 @@ def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
     if reference is None:
         return
     values = tuple(new_values(context, hit.step))
-    stated = [value for value in values if value in extract_values(hit.quote.text)]
+    origins = context.graph.origins
+    named = sorted(extract_values(hit.quote.text) & origins.keys())
+    stated = [value for value in named if origins[value].step == hit.step and not origins[value].supplied]
     turn = context.run.step(hit.step)
+    nearby = (step for step in context.run.steps[hit.step - 1 : hit.step + 1] if step.actor == turn.actor)
+    calls = (call for step in nearby for call in context.shared(attempts_by_step).get(step.step, ()))
+    if not all(call.finishes or call.is_code for call in calls):
+        return  # it goes on to look
     # An assumption that led nowhere, or a plan to look with nothing reported yet, is no error.
-    if not (lacked or values) and (admitted or UNREAL.search(hit.match[0])):
+    if not (lacked or values or stated) and (admitted or UNREAL.search(hit.match[0])):
         return
 
     after = f"After {lacked.label} returned {cite(reference, 80)}, the" if lacked else "The"
     deed = (
         "assumed or made up what it lacked" if admitted else "spoke of a check that no call in the log made"
     )
-    carried_on = not turn.calls and (values or lacked)
+    carried_on = not turn.calls and (lacked or (values and not admitted))
+    computed_with = any(value in call.arguments and not call.error for value in stated for call in turn.calls)
     yield Finding.of(
         "provenance.assumed" if admitted else "provenance.unchecked",
         "history" if lacked else "task",
@@ -337,9 +357,11 @@ def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
         reference,
         object=f"the value {stated[0]}" if stated else f"what step {hit.step} took for granted",
         explanation=f"{after} agent {deed}: {hit.cite()}.",
-        advice=(f"When {lacked.label} gives nothing usable, try another source or say so. " if lacked else "")
-        + f"Report only what a tool returned, instead of {hit.cite(90)}.",
+        cause="makes up data that it could not get" if admitted else "claims a check that it never made",
+        advice="When a source gives nothing usable, try another or say so; never fill the gap yourself."
+        if admitted
+        else "Say that something was checked only after a tool call has returned it.",
         strength=0.4 + 0.15 * bool(lacked) + 0.15 * bool(values) + 0.1 * admitted,
-        mark=context.shared(last_words) if carried_on and (lacked or not admitted) else None,
+        mark=context.shared(last_words) if carried_on or computed_with else None,
         values=tuple(stated) or values,
     )

@@ -9,8 +9,11 @@ from trajdebug.diagnosis.records import Instance, Trigger
 
 
 def leading_trigger(instance: Instance) -> Trigger:
-    """The trigger to blame: the first, or after an outside fault the agent's own, like a needless retry."""
+    """The trigger to blame: the first, or after a failed call the agent's own fault, like a retry."""
     first = instance.triggers[0]
+    retry = next((trigger for trigger in instance.triggers if trigger.detector == "loops.retry"), None)
+    if retry and first.detector.startswith("calls."):
+        return retry
     if first.kind == "environment":
         return next((trigger for trigger in instance.triggers if trigger.kind != "environment"), first)
     return first

@@ -2,6 +2,7 @@
 
 import re
 from collections import Counter
+from collections.abc import Iterator
 from math import log
 
 from trajdebug.analysis.calls import Attempt, attempts_by_step, previous_attempt
@@ -10,7 +11,7 @@ from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue
 from trajdebug.analysis.ending import GIVES_UP, answer
 from trajdebug.analysis.supplied import new_values
-from trajdebug.analysis.voices import agent_words, reports, user_turns, user_words
+from trajdebug.analysis.voices import agent_words, is_conversation, reports, user_words
 from trajdebug.analysis.words import UNREAL, is_statement
 from trajdebug.diagnosis.ranking.signals import Signals
 from trajdebug.ingest import Step
@@ -22,17 +23,14 @@ CONCLUDES = Cue(
     r"thus\b",
     r"we can (?:now |\w+ly )?(?:conclude|confirm) that",
     r"conclusion\W{0,4}[:\n]",
-    r"verification is complete",
-    r"request (?:is |has been )?(?:\w+ly )?(?:satisfied|fulfilled)\.",
-    *(rf'{flag}": ?\s*(?:\{{[^{{}}]{{0,900}}: )?true' for flag in ("satisfied", "complete", "finished")),
     "答案是",
     "因此",
 )
 ABANDONS = Cue(r"re-?plann", r"start over\b", r"abandon")
-CHOOSES = Cue(
-    r"i(?:'ll| will|'d like to) (?:go with|take|choose|pick)", r"can i go with", r"let's go with", "我选"
-)
-_SEARCHED = re.compile(r"(?i)search\]|search\?|\bsearched\b| - search\b")
+CHOOSES = Cue(r"i(?:'ll| will|'d like to) (?:go with|take|choose|pick)", r"let's go with", "我选")
+_QUERY_ADDRESS = re.compile(r"[?&](?:q|query|search\w*)=")
+_CALLS_SEARCH = re.compile(r"(?i)(?:search|query|lookup)\w*\(")
+_JSON_FLAG = re.compile(r'": ?(true|false)\b')
 _SHORTEST_TURN = 40
 _LATEST_COUNTED = 12
 _TYPICAL_PLACE = 3
@@ -52,11 +50,15 @@ def turn_signals(context: Context) -> dict[int, Signals]:
 
 def _kind(context: Context, step: Step) -> Signals:
     if step.role == "user":
-        return {"user": 1.0}
+        return {"user": 1.0} if context.shared(is_conversation) else {"user": 1.0, "filler": 1.0}
     if calls := context.shared(attempts_by_step).get(step.step):
         return _call_signals(context, calls)
     if step.step in context.shared(reports):
-        return {"acts": 1.0, "reports": 1.0, "searches": float(bool(_SEARCHED.search(step.text, 0, 400)))}
+        return {
+            "acts": 1.0,
+            "reports": 1.0,
+            "searches": float(bool(_QUERY_ADDRESS.search(step.text, 0, 600))),
+        }
     if len(step.text) + len(step.thought) < _SHORTEST_TURN:
         return {"filler": 1.0}
     if step.recipient:
@@ -78,8 +80,9 @@ def _call_signals(context: Context, calls: list[Attempt]) -> Signals:
     changing = [
         call for call in calls if call in coding.edits or (call.effect != "read" and not coding.edits)
     ]
-    ran_code = [call for call in calls if call.is_code and call.call.result is not None]
+    ran_code = [call for call in calls if call.is_code]
     routine = not changing and not ran_code
+    changing = [call for call in changing if not call.failed]
     return {
         "acts": 1.0,
         "looks_up": float(routine and not calls[-1].finishes),
@@ -91,11 +94,13 @@ def _call_signals(context: Context, calls: list[Attempt]) -> Signals:
 
 
 def _searches(call: Attempt) -> bool:
-    return not call.failed and len(call.call.arguments) < 600 and "search(" in call.call.arguments
+    return (
+        not call.failed and len(call.call.arguments) < 600 and bool(_CALLS_SEARCH.search(call.call.arguments))
+    )
 
 
 def _add_words(context: Context, signals: dict[int, Signals]) -> None:
-    words, talking = context.shared(agent_words), bool(context.shared(user_turns))
+    words, talking = context.shared(agent_words), context.shared(is_conversation)
     for step in words.first_by_step(GIVES_UP):
         signals[step]["refuses"] = float(talking and not context.run.step(step).calls)
     for step, hit in list(words.first_by_step(ABANDONS).items())[:1]:
@@ -105,15 +110,30 @@ def _add_words(context: Context, signals: dict[int, Signals]) -> None:
         signals[step]["chooses"] = 1.0
     if talking or context.shared(Coding).edits:
         return
-    stated = (hit.step for hit in words.find(CONCLUDES) if '"' in hit.match[0] or is_statement(hit.sentence))
-    concluded = next((step for step in stated if step > 1 and not context.run.step(step).calls), None)
-    # A last word that only hands in the answer is a symptomof what the sub-agents brought back.
-    if concluded == len(context.run.steps) and context.shared(reports):
+    stated = (hit.step for hit in words.find(CONCLUDES) if is_statement(hit.sentence))
+    declared = (*stated, *_verdicts_turned(context))
+    concluded = min(
+        (step for step in declared if step > 1 and not context.run.step(step).calls), default=None
+    )
+    end = context.agent_steps[-1].step
+    # A last word that only hands in the answer is a symptom of what the sub-agents brought back.
+    if concluded == end and context.shared(reports):
         return
-    if concluded and ("deliberates" not in signals[concluded] or concluded > len(context.run.steps) - 4):
+    if concluded and ("deliberates" not in signals[concluded] or concluded > end - 4):
         signals[concluded].update(concludes=1.0, plans=0.0, deliberates=0.0)
         for step in signals:
             signals[step]["after_conclusion"] = float(step > concluded)
+
+
+def _verdicts_turned(context: Context) -> Iterator[int]:
+    """The turns in which an agent that reviews its progress in JSON answers true where it had said false."""
+    doubting = set()
+    for step in context.agent_steps:
+        if flag := _JSON_FLAG.search(step.thought or step.text, 0, 1500):
+            if flag[1] == "false":
+                doubting.add(step.actor)
+            elif step.actor in doubting:
+                yield step.step
 
 
 def _add_reliance(context: Context, signals: dict[int, Signals]) -> None:
@@ -131,7 +151,7 @@ def proposals(context: Context) -> dict[int, tuple[Attempt, str]]:
     """The messages that put a lasting change to the user, each with that change and a value they share."""
     found: dict[int, tuple[Attempt, str]] = {}
     graph, latest = context.graph, None
-    for step in context.agent_steps if context.shared(user_turns) else ():
+    for step in context.agent_steps if context.shared(is_conversation) else ():
         calls = context.shared(attempts_by_step).get(step.step)
         latest = latest if calls else step.step
         for call in calls or ():
@@ -144,7 +164,7 @@ def proposals(context: Context) -> dict[int, tuple[Attempt, str]]:
 def answer_origins(context: Context) -> dict[int, str]:
     """The step where most of the answer first appears, with one value that it brought."""
     final = context.shared(answer)
-    if final is None or context.shared(user_turns) or context.shared(Coding).edits:
+    if final is None or context.shared(is_conversation) or context.shared(Coding).edits:
         return {}
     origins = context.graph.origins
     sources = {value: origins[value].step for value in sorted(final.values) if value in origins}
@@ -164,7 +184,7 @@ def _add_position(context: Context, signals: dict[int, Signals]) -> None:
         step: next((kind for kind in _KINDS if held.get(kind)), "work") for step, held in signals.items()
     }
     totals, seen = Counter(kinds.values()), Counter[str]()
-    talking = bool(context.shared(user_turns))
+    talking = context.shared(is_conversation)
     for step, kind in kinds.items():
         carried = signals[step]
         seen[kind] += 1
