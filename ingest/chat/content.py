@@ -1,16 +1,18 @@
 """A message's content: a string, nothing, or blocks in any provider's spelling."""
 
 from ..outcomes import is_error_flag
-from ..values import Json, Object, as_list, as_object, as_text, as_word, first, joined
+from ..syntax.pyrepr import from_repr
+from ..values import Json, Object, as_list, as_object, as_text, as_word, first, joined, objects
 from .message import Message, Result
 from .tools import parse_call
 
 _TEXT = {"text", "input_text", "output_text", "summary_text", "reasoning_text", "refusal", "user-prompt"}
 _THOUGHT = {"thinking", "reasoning", "redacted_thinking", "reasoning_content", "reasoningContent"}
 _CALL = {"tool_use", "tool_call", "tool-call", "function_call", "server_tool_use", "mcp_tool_use", "toolCall"}
-_CALL |= {"server_tool_call", "invalid_tool_call", "toolUse", "functionCall"}
+_CALL |= {"server_tool_call", "invalid_tool_call", "toolUse", "functionCall", "builtin-tool-call"}
 _RESULT = {"tool_result", "tool-result", "tool_call_response", "tool-return", "function_result", "toolResult"}
 _RESULT |= {"functionResponse", "function_response", "retry-prompt", "server_tool_call_response"}
+_RESULT |= {"builtin-tool-return"}
 _MEDIA = {"image": "image", "image_url": "image", "input_image": "image", "computer_screenshot": "image"}
 _MEDIA |= {"audio": "audio", "input_audio": "audio", "video": "video", "document": "document"}
 _MEDIA |= dict.fromkeys(("file", "input_file", "blob", "inline_data", "inlineData", "fileData"), "file")
@@ -18,6 +20,8 @@ _MEDIA |= dict.fromkeys(("file", "input_file", "blob", "inline_data", "inlineDat
 _KEYED = ("functionCall", "function_call", "functionResponse", "function_response", "toolUse", "toolResult")
 _KEYED_CONTENT = ("reasoningContent", "inline_data", "inlineData", "fileData", "image", "image_url")
 _RESULT_IDS = ("tool_use_id", "tool_call_id", "toolCallId", "toolUseId", "call_id", "id")
+# OpenLLMetry prints the items of an OpenAI response into text parts.
+_ITEM_REPRS = ("ResponseFunctionToolCall(", "ResponseReasoningItem(")
 _ANTHROPIC = {"tool_use", "tool_result", "server_tool_use", "thinking", "redacted_thinking"}
 
 
@@ -54,6 +58,8 @@ def read_content(content: Json, message: Message) -> None:
                 message.results.append(_result(kind, {**block, "is_error": "errorText" in block}))
         elif kind in _THOUGHT or block.get("thought") is True:
             thoughts.append(_thought(block))
+        elif kind == "system-prompt":
+            message.instructions = joined(message.instructions, _block_text(item))
         elif kind != "step-start":
             texts.append(_block_text(item))
     message.text, message.thought = joined(*texts), joined(*thoughts)
@@ -62,6 +68,9 @@ def read_content(content: Json, message: Message) -> None:
 def _unwrap(item: Json) -> tuple[str, Object]:
     block = as_object(item)
     if kind := as_word(first(block, "type", "part_kind")):
+        text = as_word(block.get("content")) if kind == "text" else ""
+        if text.startswith(_ITEM_REPRS) and (items := objects(from_repr(f"[{text}]"))):
+            return as_word(items[0].get("type")), items[0]
         return kind, block
     for key in (*_KEYED, *_KEYED_CONTENT):
         if isinstance(block.get(key), dict):
@@ -82,6 +91,8 @@ def _block_text(item: Json) -> str:
     kind, block = _unwrap(item)
     if kind in _TEXT or kind == "system-prompt":
         text = first(block, "text", "content", "refusal")
+        if kind == "user-prompt" and isinstance(text, list):
+            return joined(*(part if isinstance(part, str) else "[file]" for part in text))
         return as_text(text.get("value", text) if isinstance(text, dict) else text)
     if kind in _MEDIA:
         return f"[{_MEDIA[kind]}]"

@@ -16,6 +16,7 @@ from ..values import (
     as_word,
     dig,
     first,
+    joined,
     objects,
 )
 from . import responses
@@ -161,6 +162,8 @@ def _read_details(raw: Object, message: Message) -> None:
     message.example = message.example or raw.get("is_demo") is True
     recipient = as_word(first(raw, "recipient", "to", "receiver"))
     message.recipient = message.recipient or (recipient if recipient not in ("", "all") else None)
+    if raw.get("kind") == "request":
+        message.instructions = joined(message.instructions, as_word(raw.get("instructions")))
     if message.role != "agent":
         return
     if is_error_flag(error := first(raw, "error", "errorMessage")):
@@ -205,24 +208,40 @@ def parse_usage(raw: Json) -> Usage | None:
     """Token counts in any provider's spelling."""
     usage = as_object(raw)
     prompt = as_count(
-        first(usage, "prompt_tokens", "input_tokens", "input", "inputTokens", "promptTokenCount")
+        first(
+            usage,
+            "prompt_tokens",
+            "input_tokens",
+            "input",
+            "inputTokens",
+            "promptTokenCount",
+            "prompt_token_count",
+        )
     )
     completion = first(usage, "completion_tokens", "output_tokens", "output", "outputTokens")
-    completion = as_count(usage.get("candidatesTokenCount") if completion is None else completion)
+    completion = as_count(
+        first(usage, "candidatesTokenCount", "candidates_token_count") if completion is None else completion
+    )
     if prompt is None and completion is None:
         return None
     details = as_object(first(usage, "prompt_tokens_details", "input_tokens_details", "input_token_details"))
-    cached = as_count(first(usage | details, "cached_tokens", "cache_read", "cached_input_tokens"))
-    if "input_cache_read" in usage and prompt is not None:
-        usage = {**usage, "input_cached_tokens": usage["input_cache_read"]}
+    cached = as_count(
+        first(
+            usage | details,
+            "cached_tokens",
+            "cache_read",
+            "cached_input_tokens",
+            "cache_read_tokens",
+            "cached_content_token_count",
+        )
+    )
     if "prompt_tokens" not in usage and prompt is not None:
-        # Anthropic, Inspect, Langfuse and pi count cached tokens apart from the rest of the prompt.
+        # Anthropic, Inspect and pi count cached tokens apart from the rest of the prompt.
         read = as_count(
             first(
                 usage,
                 "cache_read_input_tokens",
                 "input_tokens_cache_read",
-                "input_cached_tokens",
                 "cacheRead",
             )
         )

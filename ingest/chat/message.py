@@ -27,6 +27,8 @@ class Message:
     text: str = ""
     thought: str = ""
     observation: str = ""
+    instructions: str = ""
+    """A system prompt that came inside this message."""
     name: str = ""
     recipient: str | None = None
     calls: list[Call] = field(default_factory=list)

@@ -51,10 +51,6 @@ class Session(Transcript):
         self.run.session = self.run.session or as_word(session) or None
         self.run.project = self.run.project or as_word(project) or None
 
-    def instruct(self, text: str) -> None:
-        if text not in self.run.instructions:
-            self.run.instructions = joined(self.run.instructions, text)
-
     def take(self, message: Message, row: Row, time: Json = None) -> Step | None:
         """Add the message that was read from this row."""
         message.place, message.rows = row.place, [row.value]

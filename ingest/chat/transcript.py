@@ -56,6 +56,10 @@ class Transcript:
         branch._is_branch = True
         return branch
 
+    def instruct(self, text: str) -> None:
+        if text not in self.run.instructions:
+            self.run.instructions = joined(self.run.instructions, text)
+
     def skip(self, kind: str, why: str) -> None:
         self.skipped[why][kind] += 1
 
@@ -76,6 +80,7 @@ class Transcript:
         if message.example:
             self.skip("demonstration", "from the prompt")
             return None
+        self.instruct(message.instructions)
         step = self._add_agent(message) if message.role == "agent" else None
         for result in message.results:
             self.answer(result, message)
@@ -97,8 +102,7 @@ class Transcript:
         if self._is_branch:
             return self.last is None  # its brief is already in the call that started it
         if message.role == "system" or _INJECTED.match(message.text):
-            if message.text not in self.run.instructions:
-                self.run.instructions = joined(self.run.instructions, message.text)
+            self.instruct(message.text)
         elif not self.run.task or (self.last is None and self.run.task.strip() in message.text):
             self.run.task, self._acted = message.text, bool(self.run.task or self.last)
         else:

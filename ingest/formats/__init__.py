@@ -36,6 +36,7 @@ class Format(NamedTuple):
 
 
 _SPAN_KEYS = "resourceSpans resource_spans batches spanId span_id spanID traceId context context.span_id"
+_SPAN_KEYS += " resourceLogs resource_logs eventName event_name"
 TEXT_KEYS = "traj trajectory trace transcript scratchpad log history steps"
 # The most particular come first: many formats hold a list of chat messages.
 FORMATS = (
@@ -53,7 +54,7 @@ FORMATS = (
     Format("copilot-cli", ".copilot_cli", "parentId"),
     Format("opencode", ".opencode", "sessionID info", magic=(b"SQLite format 3",)),
     Format("cursor", ".cursor", "session_id message"),
-    Format("vscode-chat", ".vscode_chat", "responderUsername"),
+    Format("vscode-chat", ".vscode_chat", "responderUsername v"),
     Format("goose", ".goose", "working_dir created"),
     Format("cline", ".cline", "role"),
     Format("claude-code", ".claude_code", "sessionId parentUuid session_id"),

@@ -10,6 +10,7 @@ from ..files.source import Source
 from ..grouping import grouped, run_key
 from ..outcomes import is_error_flag, outcome_of
 from ..records import Run, Step
+from ..unplaced import checked
 from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, decoded, dig, first, joined
 
 _LISTS: tuple[str, ...] = (
@@ -46,7 +47,7 @@ def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
             for key, value in as_object(messages[-1].value).items()
             if key in ("outcome", "resolved")
         }
-        yield read_conversation(messages, source, Run(outcome=outcome_of(last)))
+        yield checked(read_conversation(messages, source, Run(outcome=outcome_of(last))), messages)
 
 
 def is_document(value: Object) -> bool:
@@ -75,7 +76,7 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
     _add_response_details(run, response.value, asked)
     if run.format == "openai-chat" and "system" in fields and "max_tokens" in fields:
         run.format = "anthropic-messages"
-    yield run
+    yield checked(run, rows)
 
 
 def _holds_messages(value: Json) -> bool:

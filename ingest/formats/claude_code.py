@@ -80,11 +80,12 @@ class _Session:
             return
         if message.role == "user":
             message.compaction = bool(fields.get("isCompactSummary")) or message.text.startswith(_SUMMARY)
-        if message.compaction or _is_injected(fields, message):
+        typed_in_shell = message.text.startswith("<bash-input>")
+        if message.compaction or _is_injected(fields, message) or (typed_in_shell and not self.main.run.task):
             message.role = transcript.context(message.text).role
         if step := transcript.add(message):
             self._note_delegations(step, message)
-            if step.role == "user" and (step.parent or message.text.startswith("<bash-input>")):
+            if step.role == "user" and (step.parent or typed_in_shell):
                 step.role = "environment"
 
     def _note_session(self, fields: Object, message: Message) -> None:

@@ -3,7 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator
 
-from ..chat import Message, Result, Session, content_text, parse_call, parse_message, sessions
+from ..chat import Message, Result, Session, parse_call, parse_message, sessions
 from ..files.source import Source
 from ..records import Run, Usage
 from ..values import Json, Object, Row, as_count, as_object, as_text, as_word, joined, objects
@@ -72,8 +72,7 @@ def _replayed(rows: list[Row], session: Session) -> Iterable[Row]:
 
 def _add(session: Session, row: Row) -> None:
     said, kind = row.value, row.value.get("type")
-    role = "model" if kind == "gemini" else "user"
-    message = parse_message({"role": role, "content": said.get("content")}) or Message("user")
+    message = _content("model" if kind == "gemini" else "user", said.get("content"))
     if kind == "gemini":
         _read_reply(said, message)
     elif kind == "user":
@@ -89,11 +88,15 @@ def _add(session: Session, row: Row) -> None:
     session.take(message, row, said.get("timestamp"))
 
 
+def _content(role: str, parts: Json) -> Message:
+    return parse_message({"role": role, "content": parts}) or Message("user")
+
+
 def _read_prompt(said: Object, message: Message, session: Session) -> None:
     # Results that the reply already holds are repeated once the history has been rewritten.
     calls = session.last.calls if session.last else []
     message.results = message.results if any(call.result is None for call in calls) else []
-    typed = content_text(said.get("displayContent"))
+    typed = _content("user", said.get("displayContent")).text
     message.compaction = "<state_snapshot>" in message.text
     if message.compaction or message.text.startswith(_PROMPTS_ITSELF):
         message.role = session.context(message.text).role
@@ -128,7 +131,7 @@ def _read_reply(said: Object, message: Message) -> None:
 
 def _result_text(parts: Json) -> str:
     """A result is a function response, which files that were read may follow as parts of their own."""
-    answer = parse_message({"role": "user", "content": parts}) or Message("tool")
+    answer = _content("user", parts)
     errors = [
         as_object(as_object(part.get("functionResponse")).get("response")).get("error")
         for part in objects(parts)

@@ -52,6 +52,7 @@ class _Events:
         self.run = self.main.run
         self.call_ids: dict[str, str] = {}
         """The id of the call that each action event made."""
+        self.acp_calls: dict[str | None, Call] = {}
         self.totals = (0, 0, 0)
         self.usage: Usage | None = None
 
@@ -82,6 +83,14 @@ class _Events:
         )
         if extras.get("agent_state") in _FAILED_STATES:
             self.main.fail(as_word(extras.get("reason")) or extras["agent_state"], f"event {event.get('id')}")
+        if event.get("observation") == "recall":
+            knowledge = [as_word(item.get("content")) for item in objects(extras.get("microagent_knowledge"))]
+            for text in (
+                extras.get("repo_instructions"),
+                extras.get("conversation_instructions"),
+                *knowledge,
+            ):
+                self.main.instruct(as_word(text))
         if (action or as_word(event.get("observation")) or "null") in _BOOKKEEPING.split():
             return None
         if not action:
@@ -131,7 +140,15 @@ class _Events:
         if kind == "SystemPromptEvent":
             tools = [{"name": tool.get("title"), **tool} for tool in objects(event.get("tools"))]
             self.run.tools = parse_tools(tools)
-            return Message("system", content_text(event.get("system_prompt")))
+            return Message(
+                "system",
+                joined(*(content_text(event.get(key)) for key in ("system_prompt", "dynamic_context"))),
+            )
+        self.main.instruct(content_text(event.get("extended_content") or None))
+        if kind == "ACPToolCallEvent":
+            return self._acp_call(event, call_id)
+        if kind == "Condensation" and event.get("summary"):
+            return Message("environment", as_text(event["summary"]), compaction=True)
         if kind == "MessageEvent":
             said = as_object(event.get("llm_message"))
             message = Message(
@@ -165,6 +182,21 @@ class _Events:
         message.text, message.thought = (thought, "") if thought.startswith("<think>") else ("", thought)
         message.usage = self._take_usage()
         return message
+
+    def _acp_call(self, event: Object, call_id: str | None) -> Message:
+        """A call of an agent behind ACP is written again as it goes on, with whatever is known by then."""
+        is_new = call_id not in self.acp_calls
+        call = self.acp_calls.setdefault(
+            call_id, Call(name=as_text(first(event, "tool_kind", "title")), id=call_id)
+        )
+        call.arguments = (
+            as_text(event.get("raw_input") or None) or call.arguments or as_word(event.get("title"))
+        )
+        if event.get("status") not in ("pending", "in_progress"):
+            blocks = [block.get("content", block) for block in objects(event.get("content"))]
+            call.result = content_text(event.get("raw_output") or blocks or None)
+            call.error = event.get("is_error") is True or event.get("status") == "failed"
+        return Message("agent", calls=[call]) if is_new else Message("tool")
 
     def _note_totals(self, metrics: Object) -> None:
         """V1 logs running totals just before each reply, so the reply's share is the rise."""

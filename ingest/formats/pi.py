@@ -28,7 +28,11 @@ def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
                 session.identify(entry["id"], entry.get("cwd"))
                 continue
             # Entries form a tree, and one that does not follow the last abandons a branch.
-            if (parent := as_word(entry.get("parentId"))) != leaf and parent in steps_at:
+            if (
+                (parent := as_word(entry.get("parentId"))) != leaf
+                and "parentId" in entry
+                and parent in steps_at
+            ):
                 session.revert(steps_at[parent])
             _add(session, row)
             leaf = as_word(entry.get("id"))

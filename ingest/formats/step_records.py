@@ -14,6 +14,7 @@ from ..headers import stated_rules, stated_task
 from ..outcomes import is_error_flag, outcome_of, result_failed
 from ..records import Call, Run
 from ..syntax.actions import is_answer, parse_action
+from ..unplaced import checked
 from ..values import (
     Json,
     Object,
@@ -70,7 +71,7 @@ def is_document(value: Object) -> bool:
 def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
     for group in grouped(map(_normalised, rows), run_key, source):
         for records in _runs_in(group):
-            yield _read(records, Transcript(source)).finish()
+            yield checked(_read(records, Transcript(source)).finish(), records)
 
 
 def read_document(document: Row, source: Source) -> Iterator[Run]:
@@ -91,7 +92,7 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
     transcript = _read([_normalised(row) for row in rows], Transcript(source, run))
     if answer := as_word(first(document.value, "final_answer", "output")):
         transcript.add(Message("agent", answer, place=document.place))
-    yield transcript.finish()
+    yield checked(transcript.finish(), document.child(key).items() if key else [])
 
 
 def _list_key(value: Object) -> str | None:

@@ -1,15 +1,41 @@
-"""Copilot Chat in VS Code: an exported chat, or a saved session."""
+"""Copilot Chat in VS Code: an exported chat, or a saved session, whole or as rows of changes."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 
-from ..chat import Message, Result, Session, parse_call, parse_calls
+from ..chat import Message, Result, Session, parse_call, parse_calls, sessions
 from ..files.source import Source
 from ..records import Run
 from ..values import Json, Object, Row, as_list, as_object, as_text, as_word, dig, first, joined, objects
 
 _FOLDER = re.compile(r"workspace with the following folders:\s+- ([^\n]+)")
 _CANCELLED = 2
+_WHOLE, _APPEND = 0, 2
+
+
+def is_row(value: Object) -> bool:
+    return value.get("kind") == _WHOLE and is_document(as_object(value.get("v")))
+
+
+def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
+    for changes in sessions(rows, is_row):
+        chat = as_object(changes[0].value.get("v"))
+        for row in changes[1:]:
+            try:
+                _apply(row.value, chat)
+            except (LookupError, TypeError, ValueError, AttributeError):
+                source.warnings.append(f"{row.place}: skipped a change that does not fit the chat")
+        yield from read_document(Row(chat), source)
+
+
+def _apply(change: Object, holder: Json) -> None:
+    *path, key = change["k"]
+    for part in path:
+        holder = holder[part]
+    if change["kind"] == _APPEND:
+        holder[key] = as_list(holder.get(key))[: change.get("i")] + as_list(change.get("v"))
+    else:
+        holder[key] = change.get("v")
 
 
 def is_document(value: Object) -> bool:

@@ -4,7 +4,7 @@ import ast
 import re
 import warnings
 
-from ..values import Json, as_text
+from ..values import Json, Object, as_text
 
 _MAX_CHARACTERS = 20_000_000
 _CONSTANTS = {"nan": float("nan"), "inf": float("inf"), "null": None, "true": True, "false": False}
@@ -46,6 +46,22 @@ def from_repr(value: Json) -> Json:
             return value
         return value if value[end:].strip() else parsed
     return value
+
+
+def from_fields(text: str) -> Object:
+    """The fields in what ``str`` gives for a pydantic model, ``a='x' b=[1]``; empty if it is not that."""
+    pieces, depth, position = [], 0, 0
+    for token in _TOKEN.finditer(text):
+        between = text[position : token.start()]
+        pieces += [between if depth else between.replace(" ", ","), token[0]]
+        depth += (token.lastgroup == "open") - (token.lastgroup == "close")
+        position = token.end()
+    found = from_repr(f"[fields({''.join(pieces)}{text[position:].replace(' ', ',')})]")
+    return (
+        {key: value for key, value in found[0].items() if key != "__class__"}
+        if isinstance(found, list) and isinstance(found[0], dict)
+        else {}
+    )
 
 
 def _parse(text: str) -> Json:

@@ -18,7 +18,7 @@ from ..chat import (
 from ..files.source import Source
 from ..outcomes import result_failed
 from ..records import Call, Run, Step
-from ..values import Json, as_object, decoded, joined
+from ..values import Json, as_object, decoded, dig, joined
 from .payloads import input_messages, output_message, task_of, tool_arguments, tool_result
 from .span import Span
 from .tree import Placed, in_order
@@ -71,6 +71,8 @@ class _Assembly:
                 self._add_model(span, self._speaker(span, agent), is_opening=span is opening)
         if not self.turns:
             self._fall_back_on_the_root()
+        elif not self.personas:
+            self._add_closing_reply()
         return self._finish()
 
     def _take_opening(self) -> Span | None:
@@ -88,7 +90,10 @@ class _Assembly:
         if prompts and (replied < len(messages) or not any(asked and asked in prompt for prompt in prompts)):
             asked = prompts[0]
         given = [message for span in outer for message in _parsed(input_messages(span.input)[:1])]
-        system = [message.text for message in (*given, *messages) if message.role == "system"]
+        system = [
+            message.text if message.role == "system" else message.instructions
+            for message in (*given, *messages)
+        ]
         self.run.task = asked
         self.run.instructions = joined(
             *dict.fromkeys([opening.instructions if opening else "", *system]),
@@ -179,13 +184,14 @@ class _Assembly:
         if previous and not previous.calls:
             resolve_text_calls([previous], "", assume=True)
             agent.runs_text = agent.runs_text or bool(previous.calls)
-        waiting = [call for call in previous.calls if call.result is None] if previous else []
+        # A tool's span may record an empty object where the model was given the real result.
+        waiting = [call for call in previous.calls if call.result in (None, "{}")] if previous else []
         call = self.calls.get(result.id or "")
         if call and call.result is not None and waiting and waiting[0].id == result.id:
             call = None  # the id is used again
         if call is None and len(waiting) > 1 and not result.id and looks_like_result(result.text):
             answer_together(waiting, result.text)
-        elif (call := call or next(iter(waiting), None)) and call.result is None:
+        elif (call := call or next(iter(waiting), None)) and call.result in (None, "{}"):
             _settle(call, result)
 
     def _add_tool(self, span: Span, agent: _Agent) -> Message:
@@ -220,6 +226,12 @@ class _Assembly:
             for message in messages:
                 self._add(self.agents[None], message, span)
 
+    def _add_closing_reply(self) -> None:
+        """With no model spans, as in traces of the Claude Agent SDK, only the agent's span has its answer."""
+        span = next((span for span, _ in self.spans if span.kind == "agent"), None)
+        if span and isinstance(answer := decoded(span.output), str) and answer:
+            self._add(self.agents[span], Message("agent", answer), span).time = span.end
+
     def _finish(self) -> Run:
         for agent in self.agents.values():
             if agent.runs_text and agent.last:
@@ -233,8 +245,10 @@ class _Assembly:
         root = self.spans[0].span if self.spans else None
         if root and root.error and root.kind != "tool":
             self.transcript.fail(root.error, root.place)
-        if self.run.steps and not any(
-            step.text or step.thought or step.calls or step.error for step in self.run.steps
+        if (
+            self.run.steps
+            and not self.run.warnings
+            and not any(step.text or step.thought or step.calls or step.error for step in self.run.steps)
         ):
             self.run.warnings.append(_NO_CONTENT)
         return self.transcript.finish()
@@ -265,7 +279,7 @@ def _persona(span: Span) -> str:
 
 
 def _declared(span: Span) -> list[Json]:
-    tools = decoded(span.tools)
+    tools = decoded(span.tools) or dig(decoded(span.input), "config", "tools")
     return tools if isinstance(tools, list) else []
 
 

@@ -1,11 +1,24 @@
 """Finds the messages, arguments and results in what frameworks record as a span's input and output."""
 
+import re
+
 from ..chat import Message, Result, content_text, is_message, parse_message, parse_usage
-from ..syntax.pyrepr import from_repr
+from ..syntax.pyrepr import from_fields, from_repr
 from ..values import Json, Object, as_list, as_object, as_text, as_word, decoded, dig, first, joined
 
-_MESSAGE_LISTS = ("messages", "input", "contents", "prompt", "prompts", "inputs", "kwargs", "args")
-_TASK_KEYS = ("task", "input", "question", "query", "goal", "user_input", "prompt")
+_MESSAGE_LISTS = (
+    "messages",
+    "input",
+    "contents",
+    "prompt",
+    "prompts",
+    "new_message",
+    "inputs",
+    "kwargs",
+    "args",
+)
+_TASK_KEYS = ("task", "input", "question", "query", "goal", "user_input", "prompt", "message", "user_prompt")
+_FIELDS = re.compile(r"role='\w+' content=")
 
 
 def input_messages(value: Json, depth: int = 0) -> list[Json]:
@@ -16,12 +29,18 @@ def input_messages(value: Json, depth: int = 0) -> list[Json]:
     ):
         data = data[0]  # a batch of one
     if isinstance(data, list):
-        return [{"role": "user", "content": item} if isinstance(item, str) else item for item in data]
+        return [_written_message(item) if isinstance(item, str) else item for item in data]
     if isinstance(data, dict) and not is_message(data):
         inner = first(data, *_MESSAGE_LISTS) if depth < 3 else None
-        system = content_text(first(data, "system", "instructions"))
+        system = first(data, "system", "instructions") or dig(data, "config", "system_instruction")
+        system = content_text(dig(system, "parts") or system)
         return [{"role": "system", "content": system}] * bool(system) + input_messages(inner, depth + 1)
     return [data] if isinstance(data, dict) else [{"role": "user", "content": as_text(data)}] * bool(data)
+
+
+def _written_message(text: str) -> Object:
+    """Agno records each message as ``role='user' content='…'``. Any other string is a prompt."""
+    return (from_fields(text) if _FIELDS.match(text) else {}) or {"role": "user", "content": text}
 
 
 def output_message(value: Json) -> Message:
@@ -29,6 +48,8 @@ def output_message(value: Json) -> Message:
     data = decoded(value)
     fields = as_object(data)
     raw = _generation(fields) or first(fields, "output", "messages") or data
+    if gemini := _candidate(fields):
+        raw = data = gemini
     items = [data] if is_message(data) else raw if isinstance(raw, list) else [raw]
     parts = [part for part in map(parse_message, items) if part] or [_bare_reply(value, raw, fields)]
     usage = first(fields, "usage", "usage_metadata") or dig(fields, "llm_output", "token_usage")
@@ -42,6 +63,18 @@ def output_message(value: Json) -> Message:
         usage=parts[0].usage or parse_usage(usage),
         model=parts[0].model or as_word(fields.get("model")),
     )
+
+
+def _candidate(fields: Object) -> Object:
+    """The reply in a Gemini response, or in Google ADK's record of one."""
+    holder = as_object(next(iter(as_list(fields.get("candidates"))), fields))
+    error = (
+        first(holder, "error_message", "error_code")
+        if "content" in holder or "error_code" in holder
+        else None
+    )
+    parts = dig(holder, "content", "parts")
+    return {"role": "model", "parts": parts or [], "error": error} if parts or error else {}
 
 
 def _bare_reply(value: Json, raw: Json, fields: Object) -> Message:
@@ -83,6 +116,13 @@ def tool_result(value: Json) -> Result:
     data = decoded(value)
     if isinstance(data, dict) and data.keys() == {"output"}:
         value = data = data["output"]
+    if (
+        isinstance(data, dict)
+        and "response" in data
+        and "name" in data
+        and data.keys() <= {"id", "name", "response"}
+    ):
+        data = {"role": "user", "parts": [{"function_response": data}]}
     message = parse_message(data) if isinstance(data, dict) else None
     if message and message.results:
         return message.results[0]

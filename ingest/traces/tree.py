@@ -38,7 +38,10 @@ def _walk(spans: list[Span]) -> Iterator[Placed]:
             span.kind = "other"  # a loop of model calls, recorded as if it were one
         twin = _twin(span, owner, model)
         if twin:
-            twin.usage = twin.usage or span.usage
+            # The inner span is nearer to the provider, whose own counts it has.
+            twin.usage = span.usage or twin.usage
+            twin.input = twin.input or span.input
+            twin.output = span.output if twin.output is None else twin.output
         else:
             yield Placed(span, owner)
         if span.kind in ("agent", "tool") and not twin:

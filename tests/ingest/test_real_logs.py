@@ -3,13 +3,24 @@
 import json
 from pathlib import Path
 
+import pytest
+
+from tests.conftest import SHARED
 from trajdebug import diagnose
 from trajdebug.ingest import format_names, read_runs
 
 SAMPLES = Path(__file__).parents[2] / "samples"
 
 
-def test_every_public_log_has_the_counts_of_its_manifest(logs):
+def shared(name):
+    if not (SHARED / name).exists():
+        pytest.skip(f"needs the public data in ../shared/{name}")
+    return SHARED / name
+
+
+@pytest.mark.parametrize("folder", ["logs", "more-logs"])
+def test_every_public_log_has_the_counts_of_its_manifest(folder):
+    logs = shared(folder)
     manifest = json.loads((logs / "manifest.json").read_text())
     for entry in manifest:
         runs = read_runs(logs / entry["file"])
@@ -17,7 +28,33 @@ def test_every_public_log_has_the_counts_of_its_manifest(logs):
         assert entry["runs"] in (None, len(runs)), entry["file"]
         assert entry["tool_calls"] in (None, calls), entry["file"]
         assert (entry["first_task_words"] or "") in runs[0].task, entry["file"]
+        assert not any("MISREAD" in warning for warning in runs[0].warnings), entry["file"]
         assert diagnose(runs[0]).run == runs[0].id
+
+
+def test_every_case_has_its_expected_values():
+    cases = shared("cases/formats")
+    for name, expected in json.loads((cases / "expected.json").read_text()).items():
+        (run,) = read_runs(cases / name)
+        calls = [call for step in run.steps for call in step.calls]
+        text = "\n".join(text for number in range(len(run.steps) + 1) for _, text in run.fields(number))
+        assert (len(calls), sum(call.error for call in calls)) == (
+            expected["tool_calls"],
+            expected["failed_calls"],
+        ), name
+        assert expected["task"] in run.task and expected.get("task_not", "\0") not in run.task, name
+        assert [words for words in expected["must_contain"] if words not in text] == [], name
+        assert [words for words in expected["must_not_contain"] if words in text] == [], name
+        assert run.outcome != expected.get("outcome_not"), name
+
+
+def test_a_real_session_has_its_prompts_and_its_interruptions():
+    (run,) = read_runs(shared("jobs/sessions/pi.jsonl"))
+    # Of 88 prompts, one is the task and one a command that was mistyped and cancelled.
+    assert sum(step.role == "user" for step in run.steps) == 86
+    # Twenty replies were aborted, and one command.
+    assert sum(step.stopped == "interrupted" for step in run.steps) == 21
+    assert run.session and run.project
 
 
 def test_every_labelled_run_has_a_task_and_its_steps_point_at_their_messages(corpus):

@@ -1,5 +1,8 @@
 """A span's attributes as one flat mapping, however they were encoded."""
 
+import json
+from contextlib import suppress
+
 from ...values import Json, Object, as_count, as_object, as_word, decoded, first, objects
 
 _INDEX_DIGITS = 9
@@ -12,6 +15,8 @@ def attributes_of(span: Object) -> Object:
         flat = _pairs(raw)
     else:
         _flatten(as_object(raw), "", flat)
+    if as_word(first(flat, "mlflow.traceRequestId", "mlflow.spanType")).startswith('"'):
+        flat = {key: _unquoted(value) for key, value in flat.items()}
     # Phoenix's data frames have a column an attribute.
     columns = {
         key.removeprefix("attributes."): value for key, value in span.items() if key.startswith("attributes.")
@@ -19,17 +24,24 @@ def attributes_of(span: Object) -> Object:
     return flat | {key: value for key, value in columns.items() if value not in (None, "") and value == value}
 
 
+def _unquoted(value: Json) -> Json:
+    """MLflow encodes every attribute as JSON, strings too."""
+    with suppress(ValueError):
+        return json.loads(value) if as_word(value).startswith('"') or value == "null" else value
+    return value
+
+
 def _pairs(items: Json) -> Object:
-    return {as_word(item.get("key")): _typed(item.get("value")) for item in objects(items)}
+    return {as_word(item.get("key")): typed(item.get("value")) for item in objects(items)}
 
 
-def _typed(value: Json) -> Json:
+def typed(value: Json) -> Json:
     """Unwrap OTLP's ``{"stringValue": ...}`` and its kin."""
     if not isinstance(value, dict) or len(value) != 1:
         return value or None if isinstance(value, dict) else value
     ((kind, inner),) = value.items()
     if kind in ("arrayValue", "array_value"):
-        return [_typed(item) for item in objects(as_object(inner).get("values"))]
+        return [typed(item) for item in objects(as_object(inner).get("values"))]
     if kind in ("kvlistValue", "kvlist_value"):
         return _pairs(as_object(inner).get("values"))
     return as_count(inner) if kind in ("intValue", "int_value") else inner

@@ -10,6 +10,7 @@ from ...files.source import Source
 from ...headers import stated_task
 from ...outcomes import outcome_of, result_failed, verdict
 from ...records import Call, Outcome, Role, Run, Step
+from ...state.tracking import StateTracker
 from ...syntax.actions import is_answer, parse_action
 from ...syntax.prefixes import strip_colours, strip_prefix
 from ...syntax.pyrepr import from_repr
@@ -127,6 +128,7 @@ class _Builder:
     def __init__(self, source: Source, banner: Outcome) -> None:
         self.source = source
         self.run = Run()
+        self.state = StateTracker(self.run)
         self.banner = banner
         """The verdict of the group of runs that this one is in."""
         self.open: Step | None = None
@@ -149,6 +151,7 @@ class _Builder:
 
     def finish(self) -> Run:
         run = self.run
+        self.state.finish()
         for step in run.steps:
             if not (step.calls or step.text or step.error) and step.role == "agent" and self.in_chain:
                 step.thought, step.text = "", step.thought
@@ -176,6 +179,8 @@ class _Builder:
                 self._act(block, text)
             case "input":
                 self._take_input(block, text)
+            case "patch":
+                self._patch(block, text)
             case "invocation":
                 self._invoke(block, text)
             case "observation":
@@ -246,6 +251,13 @@ class _Builder:
         call = parse_action(self.action if step.calls else "", text)
         self.source.keep(step, block.written.rstrip())
         step.calls, step.text = ([], text) if is_answer(call) else ([call], step.text)
+
+    def _patch(self, block: Block, text: str) -> None:
+        """A patch belongs to the turn under way, or to the one whose result it follows."""
+        last = self.run.steps[-1] if self.run.steps else None
+        step = last if last and last.role == "agent" and not last.state else self._new_step(block, "agent")
+        self.source.keep(step, block.written.rstrip())
+        self.state.patch(step, from_repr(decoded(text.strip("`").removeprefix("json").strip())), None)
 
     def _invoke(self, block: Block, text: str) -> None:
         """A tool-calling agent's line. Without colours, its result is the rest of the block."""

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
 
+from ...outcomes import verdict
 from .lines import Piece
 
 _WORDS = {
@@ -13,11 +14,12 @@ _WORDS = {
     "thought": "thought|think(?:ing)?|reasoning|思考|想法|思路|推理",
     "input": "(?:action|tool)[ _]input|(?:行动|动作|工具)(?:输入|参数)",
     "action": "action|act|using tool|行动|动作",
+    "patch": "state[ _](?:patch|update)",
     "observation": "observation|obs|tool output|观察(?:结果)?|观测",
     "answer": "final[ _]answer|最终(?:答案|回答)",
     "reply": "answer|assistant|ai|答案|回答|助手",
     "gold": "(?:correct|gold|expected|reference) answer|ground[ _]truth|gt_answer|(?:正确|标准|参考)答案",
-    "verdict": "outcome|verdict|reward|success|result|结果",
+    "verdict": "outcome|verdict|reward|success|result|(?:final |run )?status|结果",
 }
 _LABEL = re.compile(
     r"(?P<indent>[ \t]{0,12}+)(?:(?:[-*•]|\d{1,6}[.)]?|step \d{1,6}[ :.-]{0,2}"
@@ -38,6 +40,9 @@ _FRAME = re.compile(
 _GRADING = re.compile(r"(?P<gold>Expected(?: output)?|Gold):|(?P<verdict>Correct|Passed):")
 FAILURE = re.compile(r"(?:failed|failure|incorrect|失败) ?[-–—(（:：,，]", re.IGNORECASE)
 """A verdict that goes on to give its reason."""
+_GAP = re.compile(r"\n[ \t]*+(?:[-=#*_─━]{3}[^\n]*+)?\n\Z")
+_CLOSING = re.compile(r"finish|submit|final[ _]answer", re.IGNORECASE)
+_FIELD = re.compile(r"[\w ]{1,30}: ")
 STEP_KINDS = ("thought", "action", "observation")
 ENDINGS = ("gold", "verdict", "summary", "chain_end", "banner")
 _OPENINGS = ("thought", "action", "instructions", "chain")
@@ -153,6 +158,10 @@ class _Judge:
         ends = following is None or following.kind in (*ENDINGS, "task", "user", "chain", "instructions")
         if block.kind == "crash":
             return current.kind != "observation" and ends
+        if block.kind == "patch":
+            return block.text.startswith(("{", "```")) and current.kind not in ("task", "instructions")
+        if block.kind == "verdict" and "status" in block.label.lower():
+            return _is_run_status(block, current, ends)
         if block.kind == "verdict":
             is_brief = len(block.text) < 40 or (current.kind == "answer" and bool(FAILURE.match(block.text)))
             return ends and is_brief and (current.kind != "observation" or bool(current.text))
@@ -197,5 +206,23 @@ class _Judge:
             return not block.indent
         if following and following.number is not None and following.kind in STEP_KINDS:
             return following.number <= min(self.number, 1)
+        if block.kind == "task" and "task" in block.label.lower() and not self._has_ended(current):
+            return False
         same = block.kind in self.latest and self.latest[block.kind].label.strip("0123456789 ") in block.label
         return same and following is not None and following.kind in _OPENINGS
+
+    def _has_ended(self, current: Block) -> bool:
+        """A to-do list in a result has "Task:" lines too, but no gap or closing action comes before them."""
+        action = self.latest.get("action")
+        is_set_off = bool(current.text) and bool(_GAP.search("".join(current.parts[-3:])[-200:]))
+        return is_set_off or bool(action and _CLOSING.match(action.text))
+
+
+def _is_run_status(block: Block, current: Block, ends: bool) -> bool:
+    """A record that a tool returned may have a status too, among its other fields."""
+    if verdict(block.text) == "unknown" and not FAILURE.match(block.text):
+        return False
+    if current.kind == "observation":
+        line_before = "".join(current.parts[-1:]).removesuffix("\n").rpartition("\n")[2]
+        return ends and bool(current.text) and not _FIELD.match(line_before)
+    return ends or current.kind == "task"
