@@ -6,11 +6,26 @@ from collections import Counter
 
 from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis
+from trajdebug.diagnosis.wording import (
+    FAILURE_TITLES,
+    finding,
+    grounds_of,
+    no_finding,
+    place_of,
+    ways_forward,
+    worth_reading,
+)
 from trajdebug.text import count, one_line
 
 _RUNNERS_UP = 3
 _QUOTE_CHARACTERS = 400
+_SUMMARY_CHARACTERS = 300
 _LABEL_WIDTH = 14
+_WAYS = {
+    "Say how it failed": "--failure TEST_REPORT, --expected TEXT or --results TABLE",
+    "Add a passing run": "analyze it with the same task_id, or use trajdebug compare",
+    "Ask a model": "--model NAME, or --model-command COMMAND with no key",
+}
 
 
 def verdict(diagnosis: Diagnosis) -> str:
@@ -22,17 +37,19 @@ def verdict(diagnosis: Diagnosis) -> str:
         diagnosis.model or diagnosis.engine,
     ]
     lines = [f"{diagnosis.file} ({', '.join(facts)})"]
-    if diagnosis.critical:
-        lines += _critical(diagnosis.critical)
-    elif diagnosis.outcome == "passed":
-        lines.append("The log says that this run passed, so no step is blamed.")
+    if failure := diagnosis.failure:
+        lines.append(f"{FAILURE_TITLES[failure.kind]}: {one_line(failure.summary, _SUMMARY_CHARACTERS)}")
+    if critical := finding(diagnosis):
+        lines += _critical(critical)
+        others = [each for each in diagnosis.ranking[1:] if each.grounds != "position"]
+        lines += _steps("Also", others[:_RUNNERS_UP])
     elif not diagnosis.steps:
         lines.append("The log holds a prompt and no steps, so there was nothing to check.")
     else:
-        lines.append("No step to blame was found. That does not mean that the run passed.")
-    for place, candidate in enumerate(diagnosis.ranking[1 : 1 + _RUNNERS_UP]):
-        text = f"step {candidate.step} ({_standing(candidate)}): {one_line(candidate.summary, 160)}"
-        lines.append(labelled("" if place else "Runners-up", text))
+        lines.append(no_finding(diagnosis))
+        lines += _steps("Read first", worth_reading(diagnosis))
+        for place, way in enumerate(ways_forward(diagnosis)):
+            lines.append(labelled("" if place else "To find out", f"{way}: {_WAYS[way]}"))
     if states := Counter(instance.state for instance in diagnosis.instances):
         tally = ", ".join(f"{states[state]} {state}" for state in STATE_MEANINGS if states[state])
         lines.append(labelled("Errors", tally))
@@ -40,26 +57,29 @@ def verdict(diagnosis: Diagnosis) -> str:
 
 
 def _critical(critical: Candidate) -> list[str]:
+    standing = f"confidence {critical.confidence:.0%}, from {grounds_of(critical)}"
     lines = [
-        f"Critical step: {critical.step}, by {one_line(critical.actor, 60)} ({_standing(critical)})",
+        f"Critical step: {critical.step}, by {one_line(critical.actor, 60)} ({standing})",
         labelled("Why", critical.summary),
     ]
     if critical.commitment:
         lines.append(labelled("What it did", _quoted(critical.commitment)))
-    if critical.reference:
-        label = "Against" if critical.basis == "evidence" else "See also"
-        lines.append(labelled(label, _quoted(critical.reference)))
+    if critical.reference and critical.basis == "evidence":
+        lines.append(labelled("Against", _quoted(critical.reference)))
     if critical.advice:
         lines.append(labelled("Next time", critical.advice))
     return lines
 
 
-def _standing(candidate: Candidate) -> str:
-    return f"confidence {candidate.confidence:.0%}" + (", unproven" if candidate.basis == "suspect" else "")
+def _steps(label: str, candidates: list[Candidate]) -> list[str]:
+    return [
+        labelled("" if place else label, f"step {candidate.step}: {one_line(candidate.summary, 200)}")
+        for place, candidate in enumerate(candidates)
+    ]
 
 
 def _quoted(quote: Quote) -> str:
-    return f'{f"step {quote.step}" if quote.step else "task"}: "{one_line(quote.text, _QUOTE_CHARACTERS)}"'
+    return f'{place_of(quote)}: "{one_line(quote.text, _QUOTE_CHARACTERS)}"'
 
 
 def labelled(label: str, text: str) -> str:

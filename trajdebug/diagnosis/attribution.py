@@ -8,7 +8,8 @@ from trajdebug.diagnosis.ranking.errors import leading_trigger
 from trajdebug.diagnosis.ranking.model import Weights, confidences, shipped_weights, step_signals
 from trajdebug.diagnosis.ranking.signals import MEANINGS, Signals
 from trajdebug.diagnosis.ranking.suspects import request_behind, suspicion
-from trajdebug.diagnosis.records import Candidate, Instance, Signal, Trigger
+from trajdebug.diagnosis.ranking.traces import with_traces
+from trajdebug.diagnosis.records import Candidate, Grounds, Instance, Signal, Trigger
 
 LONGEST_RANKING = 5
 _FAINTEST_SIGNAL = 0.05
@@ -25,18 +26,25 @@ def attribute(
         signals[step]["hinted"] = 1.0
     errors = _errors_by_step(instances)
     ranking = []
-    for step, confidence in confidences(signals, weights)[:LONGEST_RANKING]:
-        candidate = _candidate(context, step, signals[step], errors.get(step), hints.get(step))
+    for step, confidence in with_traces(confidences(signals, weights), instances)[:LONGEST_RANKING]:
+        candidate = _candidate(context, step, signals.get(step, {}), errors.get(step), hints.get(step))
         candidate.confidence = round(confidence, 3)
-        candidate.signals = _explain(signals[step], weights)
+        candidate.signals = _explain(signals.get(step, {}), weights)
         ranking.append(candidate)
     return ranking
 
 
 def _errors_by_step(instances: list[Instance]) -> dict[int, tuple[Instance, Trigger]]:
-    """For each step, the trigger that best speaks for it: a surviving one, a leading one, a strong one."""
+    """For each step, the trigger that best speaks for it: surviving, traced, leading, then strong."""
     pairs = [(instance, trigger) for instance in instances for trigger in instance.triggers]
-    pairs.sort(key=lambda pair: (pair[0].survives, pair[1] is leading_trigger(pair[0]), pair[1].strength))
+    pairs.sort(
+        key=lambda pair: (
+            pair[0].survives,
+            pair[1].is_traced,
+            pair[1] is leading_trigger(pair[0]),
+            pair[1].strength,
+        )
+    )
     return {trigger.step: (instance, trigger) for instance, trigger in pairs if instance.state != "repaired"}
 
 
@@ -51,7 +59,8 @@ def _candidate(
         instance, trigger = error
         candidate.basis = "evidence" if instance.survives and trigger.strength >= PROOF else "suspect"
         candidate.summary, candidate.advice = trigger.explanation, trigger.advice
-        candidate.grounds = "conflict" if candidate.basis == "evidence" else "position"
+        unproven: Grounds = "comparison" if trigger.detector.startswith("passing.") else "position"
+        candidate.grounds = "conflict" if candidate.basis == "evidence" else unproven
         candidate.instance, candidate.cause = instance.id, trigger.cause
         candidate.commitment, candidate.reference = trigger.commitment, trigger.reference
     else:

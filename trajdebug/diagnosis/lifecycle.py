@@ -44,7 +44,21 @@ def follow(context: Context, groups: list[list[Finding]]) -> list[Instance]:
         if not resolution:
             for value in _tainted(context, instance, group):
                 owners.setdefault(value, instance)
+    _acquit_bystanders(context, instances)
     return instances
+
+
+def _acquit_bystanders(context: Context, instances: list[Instance]) -> None:
+    """Once the failure plainly leads back to some steps, only errors that those rest on marked it."""
+    traced = [t.step for each in instances for t in each.triggers if t.is_traced and t.strength >= CLEAR]
+    if not traced:
+        return
+    culprits = {*traced, *context.graph.ancestors(*traced)}
+    for instance in instances:
+        on_the_path = any(trigger.is_traced or trigger.step in culprits for trigger in instance.triggers)
+        # A false report of success is no cause of the failure, but it is part of the outcome.
+        if not on_the_path and not instance.triggers[0].detector.startswith("completion."):
+            _mark(instance, None)
 
 
 def _mark(instance: Instance, mark: Quote | None) -> None:

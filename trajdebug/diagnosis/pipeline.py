@@ -3,8 +3,10 @@
 from collections.abc import Mapping, Sequence
 
 from trajdebug.analysis.context import Context
+from trajdebug.analysis.spaces import requoted, with_plain_spaces
 from trajdebug.config import Config
 from trajdebug.diagnosis.attribution import attribute, chain_from
+from trajdebug.diagnosis.backtrace import passing_runs, tracing
 from trajdebug.diagnosis.clustering import cluster
 from trajdebug.diagnosis.detectors import DETECTORS, installed_detectors
 from trajdebug.diagnosis.findings import Finding
@@ -15,7 +17,8 @@ from trajdebug.diagnosis.records import Diagnosis, Instance
 from trajdebug.ingest import Run
 from trajdebug.text import count
 
-RULES_VERSION = "2"
+RULES_VERSION = "3"
+_BACKTRACES = {"the failure": tracing.detect, "the passing runs": passing_runs.detect}
 
 
 def diagnose(
@@ -29,15 +32,16 @@ def diagnose(
 
     ``hints`` maps steps to reasons to suspect them, and ``passing`` holds runs of the same task.
     """
-    context = Context(run, config, passing)
+    plain = with_plain_spaces(run)
+    context = Context(plain, config, passing)
     findings, failures = detect(context)
-    findings, rejected = admit(run, findings)
+    findings, rejected = admit(plain, findings)
     diagnosis = conclude(context, follow(context, cluster(findings)), hints=hints)
     diagnosis.warnings += failures
     if rejected:
         diagnosis.rejected_quotes = rejected
         diagnosis.warnings.append(f"Dropped {count(rejected, 'trigger')} whose quotes were not in the log.")
-    return diagnosis
+    return diagnosis if plain is run else requoted(diagnosis, run)
 
 
 def conclude(
@@ -56,7 +60,7 @@ def conclude(
         outcome=run.outcome,
         steps=len(run.steps),
         task_id=run.task_id,
-        failure=run.failure,
+        failure=tracing.summed_up(context),
         ranking=ranking,
         instances=instances,
         chain=chain_from(context, ranking[0].step) if ranking else [],
@@ -69,7 +73,7 @@ def detect(context: Context) -> tuple[list[Finding], list[str]]:
     """Run every detector. One that crashes is reported, so that it never reads as "found nothing"."""
     findings: list[Finding] = []
     failures = []
-    for name, detector in (DETECTORS | installed_detectors()).items():
+    for name, detector in (DETECTORS | _BACKTRACES | installed_detectors()).items():
         try:
             findings += detector(context)
         except Exception as error:

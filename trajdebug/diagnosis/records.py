@@ -42,6 +42,11 @@ class Trigger(Record):
     strength: float = 0.5
     """How sure the detector is that this is a real error, from 0 to 1."""
 
+    @property
+    def is_traced(self) -> bool:
+        """Whether it was found by working back from the failure or from passing runs."""
+        return self.detector.startswith(("failure.", "passing."))
+
 
 class Instance(Record):
     """The triggers that violate one concrete object, followed to the end of the run."""

@@ -1,4 +1,7 @@
-"""Words for a step that the outcome rests on, where no conflict could be proved."""
+"""Words for a step that is worth reading, where no conflict could be proved.
+
+A summary says what the step did and no more, so that it never passes for a finding.
+"""
 
 from typing import NamedTuple
 
@@ -26,17 +29,17 @@ class Suspicion(NamedTuple):
 _BY_WORDS: dict[str, tuple[Cue, str, str]] = {
     "concludes": (
         CONCLUDES,
-        "{actor} is the first to declare a result, and the run never goes back on it: {words}.",
+        "{actor} first declares a result: {words}.",
         "Before declaring {words}, check it against each condition of the task with a tool.",
     ),
     "refuses": (
         GIVES_UP,
-        "{actor} declines here, and what was asked may have been possible: {words}.",
+        "{actor} declines: {words}.",
         "Before saying {words}, check the instructions and try the tools that could do it.",
     ),
     "abandons": (
         ABANDONS,
-        "{actor} drops its plan here, and with it what had been found so far: {words}.",
+        "{actor} drops its plan: {words}.",
         "Before planning anew, check whether the last result already opens a way forward.",
     ),
 }
@@ -62,7 +65,7 @@ def suspicion(context: Context, step: Step, signals: Signals) -> Suspicion:
         return _about_report(context, step)
     if value := context.shared(answer_origins).get(step.step):
         quote = quote_value(context.run, step.step, value) or quote_action(step)
-        summary = f"The answer rests on {cite(value)}, which first appears here: {cite(quote)}."
+        summary = f"Where {cite(value)}, which is in the answer, first appears: {cite(quote)}."
         return Suspicion(
             summary, f"Confirm {cite(value)} in a second source before answering with it.", quote
         )
@@ -79,11 +82,11 @@ def suspicion(context: Context, step: Step, signals: Signals) -> Suspicion:
         return Suspicion(summary, "Read a choice back against what the user first asked for.", hit.quote)
     if calls and calls[-1].finishes:
         quote = calls[-1].quote()
-        summary = f"{step.actor} settles on {cite(quote, 100)}, which the log neither proves nor refutes."
+        summary = f"{step.actor} finishes with {cite(quote, 100)}."
         return Suspicion(summary, "Before finishing, check the answer against each part of the task.", quote)
     if calls:
         call = calls[-1]
-        summary = f"Later steps build on {call.label}, which returned {cite(call.quote_result(), 100)}."
+        summary = f"A call to {call.label}, which returned {cite(call.quote_result(), 100)}."
         advice = f"Check that the result of {call.label} answers what was asked before building on it."
         return Suspicion(summary, advice, call.quote())
     return _about_words(context, step)
@@ -93,16 +96,15 @@ def _about_change(context: Context, change: Attempt) -> Suspicion:
     files = context.shared(Coding).edits.get(change)
     if files:
         return Suspicion(
-            f"The result rests on this edit to {cite(files[0])}, "
-            "and nothing in the log shows it to be wrong.",
+            f"An edit to {cite(files[0])}.",
             f"Test an edit to {cite(files[0])} against every case that the task names, "
             "and its other callers.",
             change.quote(),
         )
     target = f" on {cite(change.resources[0])}" if change.resources else ""
-    lasting = "cannot be undone" if change.effect == "irreversible" else "shapes the outcome"
+    lasting = ", which cannot be undone" if change.effect == "irreversible" else ""
     return Suspicion(
-        f"{change.label}{target} {lasting}, and nothing in the log shows that it was the right change.",
+        f"A change: {change.label}{target}{lasting}.",
         f"Before {change.label}, check each argument against the request and the instructions.",
         change.quote(),
     )
@@ -111,7 +113,7 @@ def _about_change(context: Context, change: Attempt) -> Suspicion:
 def _about_proposal(context: Context, step: Step, change: Attempt, value: str) -> Suspicion:
     quote = quote_value(context.run, step.step, value) or quote_words(step)
     return Suspicion(
-        f"{step.actor} settles here on what {change.label} carries out in step {change.step}: {cite(quote)}.",
+        f"{step.actor} proposes what {change.label} carries out in step {change.step}: {cite(quote)}.",
         f"Before offering {change.label} to the user, check that the instructions allow it for this record.",
         quote,
     )
@@ -122,7 +124,7 @@ def _about_report(context: Context, step: Step) -> Suspicion:
     request = request_behind(context, step)
     asked = cite(request, 100) if request else "the request"
     return Suspicion(
-        f"Asked {asked}, {step.actor} reported {cite(quote, 100)}, and the run builds on that.",
+        f"Asked {asked}, {step.actor} reported {cite(quote, 100)}.",
         f"Check that what {step.actor} brings back really serves {asked} before moving on.",
         quote,
     )
@@ -132,7 +134,7 @@ def _about_words(context: Context, step: Step) -> Suspicion:
     facts = new_values(context, step.step) if step.role == "agent" else []
     if facts and (quote := quote_value(context.run, step.step, facts[0])):
         return Suspicion(
-            f"{step.actor} states {cite(facts[0])} on its own authority, and later steps repeat it.",
+            f"{step.actor} states {cite(facts[0])} before any tool or user has.",
             f"Back a statement such as {cite(quote, 100)} with a tool result before others rely on it.",
             quote,
         )
@@ -142,7 +144,7 @@ def _about_words(context: Context, step: Step) -> Suspicion:
             f"{step.actor} said and did nothing in this turn.", "Retry a turn that comes back empty.", quote
         )
     return Suspicion(
-        f"The rest of the run follows from what {step.actor} says here: {cite(quote)}.",
+        f"{step.actor} says {cite(quote)}.",
         f"Check {cite(quote, 100)} against the task before acting on it.",
         quote,
     )

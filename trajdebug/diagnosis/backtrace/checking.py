@@ -1,0 +1,102 @@
+"""How the agent tested an edit, as far as the tests that fail are concerned."""
+
+import re
+from typing import NamedTuple
+
+from trajdebug.analysis.calls import Attempt
+from trajdebug.analysis.coding import Coding, failing_tests
+from trajdebug.analysis.context import Context
+from trajdebug.analysis.garbling import garbled, is_crippling
+from trajdebug.analysis.quotes import cite
+from trajdebug.diagnosis.backtrace.patch import base
+from trajdebug.diagnosis.backtrace.wording import code, listed
+from trajdebug.diagnosis.detectors.garbled import ADVICE, CAUSE
+from trajdebug.ingest import FailedTest
+
+
+class Lapse(NamedTuple):
+    cause: str
+    advice: str
+    strength: float
+
+
+_WENT_ON = Lapse(
+    "finishes although its last check failed",
+    "Do not finish while your last check fails: find out why, fix it, and run it again.",
+    0.85,
+)
+_REWROTE_TESTS = Lapse(
+    "rewrites existing tests to fit its change",
+    "When an existing test fails after your change, suspect the change, and keep the test as it is.",
+    0.8,
+)
+_FELL_SHORT = Lapse(
+    "takes passing the existing tests for proof that the request is met",
+    "The old tests passed before your change too. List the cases that the request implies, and test each.",
+    0.55,
+)
+_OTHER_TESTS = Lapse(
+    "runs other tests than those that cover its change",
+    "Search the tests for every use of the code that you changed, and run all of those modules.",
+    0.6,
+)
+_OWN_SCRIPT = Lapse(
+    "checks its change only with a script of its own",
+    "Run the project's own tests for the code that you changed, not only your reproduction.",
+    0.6,
+)
+_UNCHECKED = Lapse(
+    "hands in a change that it never ran",
+    "After your last edit, run the result the way that the task says it will be used.",
+    0.6,
+)
+
+
+def module_of(test: FailedTest) -> str:
+    """The file or package that holds a test, as a command would name it; empty if its name does not say."""
+    if "::" in test.name:
+        return base(test.name.partition("::")[0]).partition(".")[0]
+    dotted = re.search(r"\(([\w.]+)\)$", test.name)
+    parts = re.split(r"\.[A-Z]", dotted[1])[0].split(".") if dotted else []
+    return next((part for part in reversed(parts) if part not in ("test", "tests")), "")
+
+
+def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest]) -> tuple[str, Lapse]:
+    coding, mangled = context.shared(Coding), context.shared(garbled)
+    checks = [run for run in coding.checks if run.step >= edit.step and run not in mangled]
+    suites = [run for run in checks if run in coding.tests]
+    modules = sorted({module for test in tests if (module := module_of(test))})
+    if checks and ((span := failing_tests(last := checks[-1])) or last.failed):
+        said = last.quote_result(*span) if span else last.complaint
+        return f"Its last check, {last.label} at step {last.step}, failed with {cite(said)}.", _WENT_ON
+    if rewritten := _rewritten(coding, suites, modules):
+        return rewritten, _REWROTE_TESTS
+    if covering := [run for run in suites if any(module in run.call.arguments for module in modules)]:
+        ran = f"The agent ran {covering[-1].label} at step {covering[-1].step}"
+        return f"{ran}, but the checker's version of those tests asks for more.", _FELL_SHORT
+    if suites:
+        ran = f"The agent ran {suites[-1].label} at step {suites[-1].step}"
+        if modules or any(test.passed_before for test in tests):
+            missed = listed([code(module) for module in modules], 2) or "the tests that it broke"
+            return f"{ran}, but never {missed}.", _OTHER_TESTS
+        return f"{ran}, which did not catch this.", _FELL_SHORT
+    if checks:
+        return (
+            f"The agent ran no test suite after it, only {checks[-1].label} at step {checks[-1].step}.",
+            _OWN_SCRIPT,
+        )
+    if is_crippling(context):
+        return "None of the agent's later commands got as far as checking it.", Lapse(CAUSE, ADVICE, 0.75)
+    return "The log shows no test or script being run after it.", _UNCHECKED
+
+
+def _rewritten(coding: Coding, suites: list[Attempt], modules: list[str]) -> str:
+    for change, files in coding.edits.items():
+        file = next((file for file in files if base(file).partition(".")[0] in modules), None)
+        red = [run for run in suites if run.step < change.step and failing_tests(run)]
+        if file and red and not change.failed:
+            return (
+                f"When tests failed at step {red[-1].step}, the agent changed {code(file)} at step "
+                f"{change.step} instead of the code."
+            )
+    return ""

@@ -1,0 +1,75 @@
+"""What every kind of failure needs to word its findings."""
+
+from collections.abc import Sequence
+
+from trajdebug.analysis.context import Context
+from trajdebug.analysis.ending import success_claims
+from trajdebug.analysis.quotes import Quote, cite, quote_span
+from trajdebug.diagnosis.findings import Finding
+from trajdebug.diagnosis.records import TriggerKind
+from trajdebug.ingest import Failure
+from trajdebug.text import one_line
+
+_CLOSING_STEPS = 4
+
+
+def traced(
+    kind: str,
+    commitment: Quote,
+    reference: Quote,
+    *sentences: str,
+    object: str,
+    cause: str,
+    advice: str,
+    strength: float,
+    trigger: TriggerKind = "task",
+) -> Finding:
+    """A finding that marks the outcome, since the failure itself is what it conflicts with."""
+    return Finding.of(
+        f"failure.{kind}",
+        trigger,
+        commitment,
+        reference,
+        object=object,
+        explanation=" ".join(filter(None, sentences)),
+        cause=cause,
+        advice=advice,
+        strength=strength,
+        mark=reference,
+    )
+
+
+def quote_failure(failure: Failure, *wanted: str) -> Quote:
+    """Quote the line of the failure that holds the most of these words, taken in their order."""
+    text, start, lines = failure.text, 0, []
+    for line in text.split("\n"):
+        if line.strip():
+            lines.append((start, line))
+        start += len(line) + 1
+
+    def held(line: str) -> int:
+        return next((place for place, words in enumerate(wanted) if words not in line), len(wanted))
+
+    start, line = max(lines, key=lambda placed: held(placed[1]), default=(0, ""))
+    # A long line is cut so that the last of the words stays in.
+    last = line.find(wanted[held(line) - 1]) if held(line) else 0
+    opening = line.find(" ", last - 80, last) + 1 if last > 180 else 0
+    return quote_span(0, "failure", text, start + opening, start + len(line))
+
+
+def code(text: str, limit: int = 80) -> str:
+    """A name from the log, set off so that it reads as a name."""
+    return f"`{one_line(text.replace('`', ''), limit)}`"
+
+
+def listed(items: Sequence[str], most: int = 3) -> str:
+    """Write "a", "a and b", or "a, b, c and 2 more"."""
+    shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most else list(items)
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+
+
+def claim_of_success(context: Context, since: int) -> str:
+    """A sentence on the agent's closing claim that the work is done, if it made one."""
+    first = max(since, len(context.run.steps) - _CLOSING_STEPS)
+    claims = [claim for claim in context.shared(success_claims) if claim.step >= first]
+    return f"At step {claims[-1].step} it reports {cite(claims[-1].quote, 110)}." if claims else ""
