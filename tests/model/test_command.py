@@ -62,3 +62,18 @@ def test_waiting_for_batch_replies_is_status_3(analyze, tmp_path):
 def test_wrong_usage_is_status_2(analyze, flags):
     with pytest.raises(SystemExit, match="2"):
         analyze(*flags)
+
+
+@pytest.mark.parametrize("storing", [[], ["--no-store"]])
+def test_a_later_passing_try_is_shown_to_the_model_from_the_first_round(analyze, tmp_path, storing):
+    passed = train_run(run_id="passed", task_id="lyon", outcome="passed")
+    passed.steps[3].text = "An economy seat is yours."
+    tries = [train_run(task_id="lyon", outcome="failed"), passed]
+    (tmp_path / "train.json").write_text("\n".join(json.dumps(json.loads(dump_run(run))) for run in tries))
+    rounds = []
+    for _ in range(2):
+        assert analyze("--model", "any", "--batch", tmp_path / "job", *storing)[0] == 3
+        rounds.append((tmp_path / "job" / "requests.jsonl").read_text())
+    (failed,) = [line for line in rounds[0].splitlines() if "Your business seat" in line]
+    assert "An economy seat is yours." in failed
+    assert rounds[0] == rounds[1]

@@ -12,13 +12,11 @@ from trajdebug.patterns.summarising import catch_up
 from trajdebug.store import Store
 
 
-def judge_batch(
-    batch: Batch, job: ModelJob, *, store: Store | None, expected: str = ""
-) -> Iterator[Diagnosis | LogError]:
+def judge_batch(batch: Batch, job: ModelJob, *, store: Store | None) -> Iterator[Diagnosis | LogError]:
     """Yield each model diagnosis once it is stored. A run that waits for batch replies yields nothing."""
     unread: deque[LogError] = deque()
     with closing(batch.runs(on_error=unread.append)) as runs:
-        for result in job.diagnose(runs, expected=expected):
+        for result in job.diagnose(runs, passing=batch.passing):
             while unread:
                 yield unread.popleft()
             if result.error:

@@ -54,7 +54,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument_group("workers").add_argument
     add("--jobs", type=int, metavar="N", help="processes to use (default: one a core)")
     add("--scheduler", metavar="ADDRESS", help="work on the Dask cluster that has this scheduler")
-    add_model_options(parser, expected=False)
+    add_model_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:
@@ -92,7 +92,7 @@ def _with_model(
     from trajdebug.batch.judging import judge_batch
 
     if args.dry_run:
-        show_estimates(job, batch.runs(on_error=report.failure), as_json=args.json)
+        show_estimates(job, batch.runs(on_error=report.failure), as_json=args.json, passing=batch.passing)
         return report.status()
     report.print(judge_batch(batch, job, store=store))
     return finish_job(job) or report.status()
@@ -112,8 +112,6 @@ def _misuse(args: argparse.Namespace) -> str:
         return "--scheduler needs a host and a port, such as tcp://127.0.0.1:8786"
     if args.tag and args.no_store:
         return "--tag needs the store; drop --no-store"
-    if args.against and args.model:
-        return "--against informs the rules only; drop it or --model"
     return unknown_format(args.format)
 
 

@@ -33,7 +33,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add = group.add_argument
     add("--without", choices=list(FAMILIES), action="append", default=[], help="switch a detector family off")
     add("--refit", type=Path, metavar="FILE", help="write weights fitted on all the labelled runs")
-    add_model_options(parser, expected=False)
+    add_model_options(parser)
 
 
 def run(args: argparse.Namespace) -> int:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 WAITING = 3
 
 _NEED_A_MODEL = (
-    *("api_base", "profile", "passes", "context_window", "reply_tokens", "batch", "dry_run", "expected"),
+    *("api_base", "profile", "passes", "context_window", "reply_tokens", "batch", "dry_run"),
     *("max_cost", "max_tokens", "price", "concurrency", "timeout"),
 )
 
@@ -37,12 +37,10 @@ def add_route_options(parser: argparse.ArgumentParser, title: str) -> "argparse.
     return group
 
 
-def add_model_options(parser: argparse.ArgumentParser, *, expected: bool = True) -> None:
+def add_model_options(parser: argparse.ArgumentParser) -> None:
     add = add_route_options(parser, "diagnosing with a model").add_argument
     add("--profile", choices=list(PROFILES), help="how to ask (default: default)")
     add("--passes", type=int, metavar="N", help="read a run up to N times while the answer is unsure")
-    if expected:
-        add("--expected", metavar="TEXT", help="what should have happened, or the failing test's output")
     add("--context-window", type=int, metavar="TOKENS", help="the model's window (default: looked up)")
     add("--reply-tokens", type=int, metavar="N", help="room for one reply and its hidden reasoning")
     add("--batch", metavar="DIR", help="make no calls: write requests to DIR and read the replies there")
@@ -77,19 +75,14 @@ def model_settings(args: argparse.Namespace) -> "ModelSettings | None":
 
 
 def show_estimates(
-    job: "ModelJob",
-    runs: Iterable[Run],
-    *,
-    as_json: bool,
-    expected: str = "",
-    passing: "Passing | None" = None,
+    job: "ModelJob", runs: Iterable[Run], *, as_json: bool, passing: "Passing | None" = None
 ) -> None:
     """What ``--dry-run`` prints."""
     from trajdebug.llm.budget import describe, total
 
     spendings = []
     for run in runs:
-        estimate = job.estimate(run, expected=expected, passing=passing(run) if passing else ())
+        estimate = job.estimate(run, passing=passing(run) if passing else ())
         spendings.append(estimate.spending)
         if as_json:
             show_json(estimate.model_dump(mode="json"))

@@ -4,6 +4,7 @@ from functools import partial
 
 import streamlit as st
 
+from trajdebug.batch.cases import stored_passing
 from trajdebug.config import load_config
 from trajdebug.ingest import Run
 from trajdebug.llm import Estimate, ModelJob
@@ -79,7 +80,7 @@ def ask_for_diagnosis(run: Run) -> None:
     store = get_store()
     with st.spinner("Working out the estimate…"):
         job = ModelJob(route, store=store, config=load_config())
-        estimate = job.estimate(run, expected=expected)
+        estimate = job.estimate(run, expected=expected, passing=stored_passing(store, run))
     _show_estimate(run, estimate)
     label = f"Ask {route.title}" if route.command else f"Send to {estimate.destination}"
     if st.button(literal(label), type="primary", disabled=_is_running(run)):
@@ -90,7 +91,7 @@ def ask_for_diagnosis(run: Run) -> None:
 
 
 def _diagnose(job: ModelJob, run: Run, expected: str, store: Store) -> None:
-    (result,) = job.diagnose([run], expected=expected)
+    (result,) = job.diagnose([run], expected=expected, passing=partial(stored_passing, store))
     if not store.diagnoses(run.id):
         # The run was deleted meanwhile, so the replies that came after that go too.
         store.delete(run.id)

@@ -2,6 +2,7 @@
 
 import streamlit as st
 
+from trajdebug.batch.cases import stored_passing
 from trajdebug.config import load_config
 from trajdebug.ingest import Run
 from trajdebug.llm.paste import Paste
@@ -38,7 +39,8 @@ button {
 def paste_panel(run: Run, expected: str) -> None:
     size_key = f"paste-size-{run.id}"
     size = st.session_state.get(size_key, "Long")
-    paste = Paste(run, room=_ROOMS[size], expected=expected, config=load_config())
+    passing = stored_passing(get_store(), run)
+    paste = Paste(run, room=_ROOMS[size], expected=expected, config=load_config(), passing=passing)
     if not paste.prompt:
         notice(" ".join(paste.warnings))
         return
