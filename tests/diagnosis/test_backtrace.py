@@ -3,11 +3,12 @@
 import json
 import random
 from datetime import UTC, datetime, timedelta
+from pathlib import Path
 
 import pytest
 
 from tests.diagnosis.building import call, run, say, shell, user
-from trajdebug import diagnose
+from trajdebug import diagnose, read_runs
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled
 from trajdebug.ingest import Call, Evidence, FailedTest, Failure
@@ -208,3 +209,28 @@ def test_a_broken_checker_blames_no_step():
 )
 def test_mangled_arguments_are_told_from_odd_but_proper_ones(step, is_garbled):
     assert bool(garbled(Context(run("Work.", step)))) == is_garbled
+
+
+def test_the_sample_job_is_blamed_on_its_planted_errors():
+    trials = read_runs(Path(__file__).parents[2] / "samples/job")
+    found = {Path(trial.file).parts[-3]: diagnose(trial).critical for trial in trials}
+    assert {name: critical and critical.step for name, critical in found.items()} == {
+        "fix-postage__try1": 3,
+        "fix-postage__try2": None,
+        "rotate-logs__try1": None,
+        "sales-report__try1": 3,
+    }
+    assert found["fix-postage__try1"].cause == "rewrites existing tests to fit its change"
+
+
+def test_on_the_real_jobs_the_summary_names_each_wrong_or_missing_call(corpus):
+    answers = map(json.loads, (corpus.parent / "jobs/answers.jsonl").read_text("utf-8").splitlines())
+    answers = [answer for answer in answers if answer["job"] == "tau-bench"]
+    named = []
+    for answer, trial in zip(answers, read_runs(corpus.parent / "jobs/tau-bench"), strict=True):
+        assert str(answer["task"]) == trial.task_id
+        if answer["outcome"] == "failed" and (calls := answer["missing_calls"] + answer["unexpected_calls"]):
+            summary = diagnose(trial).failure.summary
+            named.append(all(word in summary for word in [*calls, *(answer.get("wrong_arguments") or ())]))
+    assert len(named) > 50
+    assert sum(named) >= 0.95 * len(named)

@@ -12,7 +12,7 @@ from trajdebug.diagnosis.ranking.signals import FAMILIES
 from trajdebug.evaluation import rules
 from trajdebug.evaluation.labels import PARTS, Example, Label, read_example, read_labels
 from trajdebug.evaluation.scores import Rate, Score, Scored, judge, scores
-from trajdebug.ingest import LogError
+from trajdebug.ingest import LogError, Results
 from trajdebug.store import Store
 from trajdebug.text import count
 
@@ -26,6 +26,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
     add("--json", action="store_true", help="print one JSON object a source, and one for all")
     add("--part", choices=PARTS, help="score only the reserved third of the tasks, or only the others")
     add("--config", metavar="FILE", help="what your tools do (default: trajdebug.toml)")
+    add("--results", metavar="TABLE", help="tell the engine how each run failed (default: hide that)")
     group = parser.add_argument_group("the ranker of the rules")
     held_out = group.add_mutually_exclusive_group().add_argument
     held_out("--folds", type=int, metavar="N", help="fit anew for each of N folds, split by task")
@@ -42,7 +43,7 @@ def run(args: argparse.Namespace) -> int:
         args.usage_error("--folds, --leave-source-out, --without and --refit concern the rules, not --model")
     if args.folds is not None and args.folds < 2:
         args.usage_error("--folds needs 2 or more")
-    config, corpus = load_config(args.config), _Corpus(args.folder)
+    config, corpus = load_config(args.config), _Corpus(args.folder, Results(table=args.results))
     if settings is None:
         _print(args, [*_score_rules(args, corpus, config), *corpus.missed], "rules")
         return int(corpus.troubled)
@@ -63,8 +64,8 @@ def run(args: argparse.Namespace) -> int:
 class _Corpus:
     """Reads the folder. A run that cannot be read or answered is reported, and counts as a miss."""
 
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, folder: Path, results: Results) -> None:
+        self.folder, self.results = folder, results
         self.missed: list[Scored] = []
         self.troubled = False
 
@@ -80,7 +81,7 @@ class _Corpus:
                 self.trouble(label)
             elif part in (None, label.part) and (label.names_step or not only_labelled):
                 try:
-                    yield read_example(self.folder, label)
+                    yield read_example(self.folder, label, self.results)
                 except LogError as error:
                     self.trouble(error, label)
 

@@ -42,7 +42,7 @@ def _files(store: Store) -> Iterator[tuple[str, str]]:
     for run in store.iter_runs(RunFilter(ids=store.corrected_ids())):
         name = f"{_SOURCE}/{run.id}.json"
         labels.append({"file": name, **_label(run, store.diagnosis(run.id).correction or Correction())})
-        yield name, dump_run(run.model_copy(update={"outcome": "unknown"})) + "\n"
+        yield name, dump_run(run.model_copy(update={"outcome": "unknown", "failure": None})) + "\n"
     yield _LABELS, "".join(json.dumps(label) + "\n" for label in labels)
 
 

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from pydantic import ConfigDict, ValidationError
 
-from trajdebug.ingest import LogError, Outcome, Record, Run, Step, decode_text, read_runs
+from trajdebug.ingest import LogError, Outcome, Record, Results, Run, Step, decode_text, read_runs
 from trajdebug.text import count
 
 PARTS = ("development", "reserved")
@@ -44,7 +44,7 @@ class Label(Record):
 class Example(NamedTuple):
     label: Label
     run: Run
-    """With its outcome hidden."""
+    """With its outcome hidden, and its failure too unless a table of results was given."""
 
     def is_exact(self, step: Step) -> bool:
         label = self.label
@@ -79,9 +79,11 @@ def read_labels(folder: Path) -> Iterator[Label | LogError]:
             yield LogError(str(file), cause, f"line {number}")
 
 
-def read_example(folder: Path, label: Label) -> Example:
+def read_example(folder: Path, label: Label, results: Results | None = None) -> Example:
     path = folder / label.file.replace("\\", "/")
     runs = read_runs(path)
     if len(runs) != 1:
         raise LogError(str(path), f"holds {count(len(runs), 'run')}; a labelled file must hold one")
-    return Example(label, runs[0].model_copy(update={"outcome": "unknown"}))
+    ending = results.about(runs[0]) if results else None
+    shown = {"outcome": "unknown", "failure": ending.failure if ending else None}
+    return Example(label, runs[0].model_copy(update=shown))

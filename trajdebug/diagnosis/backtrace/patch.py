@@ -84,6 +84,10 @@ def handed_in(context: Context, about: str) -> Edit | None:
     return Edit(call, next(iter(coding.edits.get(call) or call.resources), "")) if call else None
 
 
+def hunk_of(context: Context, call: Attempt) -> Hunk | None:
+    return next((edit.hunk for edit in _authors(context, "") if edit.call is call), None)
+
+
 def base(path: str) -> str:
     return path.rpartition("/")[2]
 

@@ -3,12 +3,13 @@
 from collections.abc import Iterator
 
 from trajdebug.analysis.calls import Attempt, attempts
+from trajdebug.analysis.coding import is_test_file
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled, is_crippling
 from trajdebug.analysis.quotes import cite, quote_action, quote_words
 from trajdebug.diagnosis.backtrace import edits
 from trajdebug.diagnosis.backtrace.names import Complaint, Name, complaints, names
-from trajdebug.diagnosis.backtrace.patch import Edit, handed_in, took_effect
+from trajdebug.diagnosis.backtrace.patch import Edit, handed_in, hunk_of, took_effect
 from trajdebug.diagnosis.backtrace.wording import claim_of_success, code, traced
 from trajdebug.diagnosis.detectors.garbled import ADVICE, CAUSE, extent
 from trajdebug.diagnosis.findings import CLEAR, PROOF, Finding
@@ -27,14 +28,22 @@ def trace(context: Context, failure: Failure) -> Iterator[Finding]:
 def _follow(context: Context, name: Name) -> Finding | None:
     if name.complaint.is_of_absence:
         return _absent(context, name)
-    took = [call for call in context.shared(took_effect) if name.is_in(call.call.arguments)]
+    took = [
+        call
+        for call in context.shared(took_effect)
+        if name.is_in(call.call.arguments) and not (name.complaint.test and _changes_only_tests(call))
+    ]
     last = next((call for call in took if any(map(name.is_in, call.resources))), next(iter(took), None))
     if last is None:
         return None
     if last in context.shared(garbled):
         return _garbled(context, name.complaint, last)
     file = next(filter(name.is_in, last.resources), next(iter(last.resources), ""))
-    return edits.finding(context, [name.complaint], Edit(last, file), name.text)
+    return edits.finding(context, [name.complaint], Edit(last, file, hunk_of(context, last)), name.text)
+
+
+def _changes_only_tests(call: Attempt) -> bool:
+    return bool(call.resources) and all(map(is_test_file, call.resources))
 
 
 def _absent(context: Context, name: Name) -> Finding | None:
