@@ -1,5 +1,10 @@
 """Reads agent logs into ``Run`` records. Knows nothing of diagnosis."""
 
+if __name__ == "ingest":
+    from ._alias import share_modules
+
+    share_modules()
+
 from .chat.tools import UNNAMED, parse_call, parse_tools
 from .endings import Ending
 from .errors import LogError, TrajdebugError

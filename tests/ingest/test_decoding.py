@@ -1,0 +1,48 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+
+from trajdebug.ingest import decode_text
+from trajdebug.ingest.files.decoding import detect_encoding
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding"),
+    [
+        ("\x1b[31mFAILED\x1b[0m test_a\n" * 20, "ascii"),
+        ("BM25 ranks the lessons, +AGE- ~{ab~}", "ascii"),
+        ('{"a": 1}\n' * 1000 + "\0" * 4000, "ascii"),
+        ("<meta charset=gbk> é", "utf-8"),
+        ("Müller Straße costs 5 €", "cp1252"),
+        ("请帮我取消订单，谢谢", "gbk"),
+        ("注文をキャンセルしてください", "cp932"),
+        ("Отмените заказ", "cp1251"),
+        *(("a café", wide) for wide in ("utf-16", "utf-32", "utf-8-sig")),
+        ("One more café, if you please.", "utf-16-le"),
+    ],
+)
+def test_text_comes_back_as_it_was_written(text, encoding):
+    assert decode_text(text.encode(encoding), "file") == text
+
+
+def test_a_file_cut_within_a_character_is_still_utf_8():
+    assert decode_text("é, then 中文".encode()[:-1], "file") == "é, then 中\ufffd"
+
+
+def test_a_large_file_is_not_read_to_its_end():
+    chunks = iter([b"plain\n"] * 100)
+    assert detect_encoding(chunks, "file").name == "utf-8"
+    assert next(chunks)
+
+
+@pytest.mark.parametrize("order", ["ingest, trajdebug.ingest", "trajdebug.ingest, ingest"])
+def test_both_names_of_the_package_give_the_same_classes(order):
+    program = (
+        f"import {order}, ingest.records, pickle; from trajdebug.ingest.records import Run\n"
+        "assert Run is ingest.Run is ingest.records.Run is trajdebug.ingest.Run\n"
+        "assert Run.__module__ == 'trajdebug.ingest.records' and pickle.loads(pickle.dumps(Run)) is Run\n"
+        "from ingest.files.archives import __name__ as name; assert name.startswith('trajdebug.')"
+    )
+    subprocess.run([sys.executable, "-c", program], cwd=Path(__file__).parents[2], check=True)
