@@ -166,7 +166,7 @@ def test_a_model_job_waits_for_replies_and_then_stores_its_answers(analyze, fold
 
 
 def test_passing_runs_raise_the_step_where_a_run_parts_from_them(analyze):
-    pytest.importorskip("ot")
+    pytest.importorskip("scipy")
     failed, passed = (SAMPLES / name for name in ("boot-refund.json", "boot-refund-passed.json"))
 
     def signals(*options):

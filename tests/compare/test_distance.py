@@ -152,7 +152,7 @@ def test_refusals_are_clear(monkeypatch):
         compare_runs(GOOD, [GOOD])
 
 
-def test_without_pot_the_message_says_what_to_install(monkeypatch):
+def test_without_scipy_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setattr(comparison, "find_spec", lambda name: importlib.util.find_spec(f"no_{name}"))
     with pytest.raises(TrajdebugError, match=r"pip install 'trajdebug\[compare\]'"):
         compare_runs(GOOD, [GOOD])

@@ -3,9 +3,9 @@ import sys
 from pathlib import Path
 
 import pytest
+from trajdebug.ingest.files.decoding import detect_encoding
 
 from trajdebug.ingest import decode_text
-from trajdebug.ingest.files.decoding import detect_encoding
 
 
 @pytest.mark.parametrize(

@@ -23,8 +23,8 @@ def compare_runs(
     """
     if not references:
         raise TrajdebugError(f"{_name(run)}: no passing run to compare it with")
-    if not all(map(find_spec, ("ot", "threadpoolctl"))):
-        raise TrajdebugError("comparing runs needs POT; install it with: pip install 'trajdebug[compare]'")
+    if not all(map(find_spec, ("scipy", "threadpoolctl"))):
+        raise TrajdebugError("comparing runs needs SciPy; install it with: pip install 'trajdebug[compare]'")
     ours, *others = (_graph(each, config) for each in (run, *references))
     from trajdebug.compare.transport import transport
 

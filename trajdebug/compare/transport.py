@@ -4,13 +4,11 @@ Needs the ``compare`` extra, and is slow to import: load it only when a comparis
 """
 
 import re
-import warnings
 from collections.abc import Hashable, Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from ot.gromov import fused_unbalanced_gromov_wasserstein
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import csr_matrix
 from scipy.sparse.csgraph import shortest_path
@@ -18,14 +16,12 @@ from threadpoolctl import ThreadpoolController
 
 from trajdebug.compare.actions import Action, ActionGraph
 from trajdebug.compare.arguments import words
-
-Matrix = NDArray[np.float64]
+from trajdebug.compare.coupling import Matrix, Space, solve
 
 # Mass: what a run changes counts for far more than how it looked things up or what it said on the way.
 _DECISIVE_MASS, _CALL_MASS, _MESSAGE_MASS = 1.0, 0.03, 0.01
 # Cost of matching two actions: 1 for different tools; for one tool, from the floor up as arguments differ.
 _CHANGED_FLOOR, _CHANGED_CEILING, _WORDING_COST = 0.45, 0.85, 0.1
-_ATTRIBUTE_WEIGHT, _MARGINAL_WEIGHT = 2.0, 0.5
 _THREADS = ThreadpoolController()
 _INDEX = re.compile(r"\[\d+\]")
 
@@ -43,41 +39,19 @@ def transport(run: ActionGraph, reference: ActionGraph, *, structure: bool = Tru
     ours, theirs = ours / scale, theirs / scale
     shapes = [_closeness(graph) * structure for graph in (run, reference)]
     rows, columns = linear_sum_assignment(_seed_costs(costs, run, reference, structure))
-    neutral = np.sqrt(np.outer(ours, theirs))
-    pairing = np.zeros_like(costs)
-    pairing[rows, columns] = 1
     if _is_isomorphism(rows, columns, costs, shapes) and np.allclose(ours[rows], theirs[columns]):
         return Transport(0.0, dict(zip(rows.tolist(), columns.tolist(), strict=True)))
     # The problem is not convex, so start at the best one-to-one match, blurred enough for mass to move.
-    start = neutral * (pairing + 0.05 / len(ours) * (1 - costs) ** 2 + 1e-9)
-    coupling, cost = _solve(shapes, (ours, theirs), costs, start)
-    moving_nothing = _MARGINAL_WEIGHT * (ours.sum() ** 2 + theirs.sum() ** 2)
-    distance = float(np.clip(cost / moving_nothing, 0, 1))
-    return Transport(distance, _pairs(coupling / neutral, costs))
-
-
-def _solve(
-    shapes: list[Matrix], masses: tuple[Matrix, Matrix], costs: Matrix, start: Matrix
-) -> tuple[Matrix, float]:
-    """The coupling and its cost. Rounds after the first change little, so long runs get fewer."""
+    start = 0.05 / len(ours) * (1 - costs) ** 2 + 1e-9
+    start[rows, columns] += 1
+    start *= np.outer(np.sqrt(ours), np.sqrt(theirs))
+    # Rounds after the first change little, so long runs get fewer.
     rounds = int(np.clip(2_000_000 // costs.size, 1, 8))
     # On small matrices, threads that wait for each other on a busy machine cost many times the work itself.
-    with _THREADS.limit(limits=1 if rounds > 1 else None), warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # POT warns whenever it stops at the iteration limit
-        coupling, _, log = fused_unbalanced_gromov_wasserstein(
-            *shapes,
-            *masses,
-            M=costs,
-            alpha=_ATTRIBUTE_WEIGHT,
-            reg_marginals=_MARGINAL_WEIGHT,
-            init_pi=start,
-            max_iter=rounds,
-            max_iter_ot=25,
-            tol=1e-6,
-            tol_ot=1e-7,
-            log=True,
-        )
-    return coupling, float(log["fugw_cost"])
+    with _THREADS.limit(limits=1 if rounds > 1 else None):
+        coupling, distance = solve(Space(ours, shapes[0]), Space(theirs, shapes[1]), costs, start, rounds)
+    coupling /= np.outer(np.sqrt(ours), np.sqrt(theirs))
+    return Transport(distance, _pairs(coupling, costs))
 
 
 def _masses(actions: list[Action]) -> Matrix:
