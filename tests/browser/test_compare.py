@@ -18,3 +18,19 @@ def test_a_passing_run_of_the_task_is_offered_and_log_text_stays_text(app):
     expect(page.locator(".td-parts mark")).to_have_text([MARKUP, "card_12"])
     page.get_by_text("Only differences").click()
     expect(page.locator(".td-compare tbody tr")).to_have_count(1)
+
+
+def test_any_stored_run_can_be_found_and_runs_with_one_label_are_told_apart(app):
+    failed = app.add(make_run(call("refund_order", card="card_11"), outcome="failed"))
+    for card in ("card_12", "card_13"):
+        other = app.add(make_run(call("refund_order", card=card), task="Paint the fence.", outcome="failed"))
+    page = app.open("compare", run=failed)
+    page.get_by_label("Find any stored run").fill("fence")
+    page.keyboard.press("Enter")
+    page.get_by_role("combobox", name="Passing runs").click()
+    expect(page.get_by_role("option", name="Paint the fence")).to_have_count(2)
+    page.get_by_role("option", name=other).click()
+    expect(page.locator(".td-parts mark")).to_have_text(["card_11", "card_13"])
+    page.get_by_label("Find any stored run").fill("nothing has this")
+    page.keyboard.press("Enter")
+    expect(page.get_by_text("is marked as failed")).to_be_visible()

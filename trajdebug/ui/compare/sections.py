@@ -9,7 +9,7 @@ from trajdebug.compare import CAVEAT, Comparison, compare_runs
 from trajdebug.compare.references import passing_runs
 from trajdebug.config import load_config
 from trajdebug.ingest import Run
-from trajdebug.store import RunFilter
+from trajdebug.store import RunFilter, StoredRun
 
 _MOST_LISTED = 200
 _LAST = "last-comparison"
@@ -17,24 +17,33 @@ _LAST = "last-comparison"
 
 def choose_references(run: Run) -> list[str]:
     """The ids of the runs to compare with. Passing runs of the same task are chosen to begin with."""
-    store = ui.get_store()
+    store, key = ui.get_store(), f"references-{run.id}"
     offers = passing_runs(run, store)
-    labels = {
-        offer.run.id: f"{'Same task' if offer.same_task else 'Similar task'} · {ui.run_label(offer.run)}"
-        for offer in offers
-    }
-    for outcome, title in (("passed", "Passed"), ("unknown", "Outcome unknown")):
-        for row in store.runs(RunFilter(outcome=outcome), limit=_MOST_LISTED):
-            labels.setdefault(row.run, f"{title} · {ui.run_label(row)}")
-    labels.pop(run.id, None)
-    return st.multiselect(
+    same = [offer.run.id for offer in offers if offer.same_task]
+    chosen = st.session_state.get(key, same or [offer.run.id for offer in offers if offer.same_things])
+    chooser, finder = st.columns([3, 1])
+    search = finder.text_input("Find any stored run", placeholder="An id, a file name or words of the log")
+    # The menu holds the newest passing runs, or whatever the search finds.
+    where = RunFilter(search=search) if search.strip() else RunFilter(outcome="passed")
+    kinds = {offer.run.id: "Same task" if offer.same_task else "Similar task" for offer in offers}
+    rows = [*store.runs(RunFilter(ids=[*chosen, *kinds])), *store.runs(where, limit=_MOST_LISTED)]
+    if not search.strip():
+        rows += store.runs(RunFilter(outcome="unknown"), limit=_MOST_LISTED)
+    labels = {row.run: _label(row, kinds.get(row.run)) for row in rows if row.run != run.id}
+    st.session_state[key] = [run_id for run_id in chosen if run_id in labels]
+    return chooser.multiselect(
         "Passing runs",
         labels,
-        default=[offer.run.id for offer in offers if offer.same_task or not offers[0].same_task],
         format_func=labels.__getitem__,
         placeholder="Choose runs that you know to be good",
-        key=f"references-{run.id}",
+        key=key,
     )
+
+
+def _label(row: StoredRun, kind: str | None) -> str:
+    """The id comes early, since tries at one task often share their file and their words."""
+    kind = kind or ("Outcome unknown" if row.outcome == "unknown" else row.outcome.title())
+    return f"{kind} · {row.run} · {ui.run_label(row)}"
 
 
 def compare(run: Run, reference_ids: list[str]) -> Comparison:
@@ -61,6 +70,8 @@ def show_verdict(comparison: Comparison) -> None:
             ui.show_text("The runs make the same changes. If this one failed, look at what the agent said.")
     with distance:
         st.subheader(f"Distance {comparison.distance:.3f}")
-        ui.show_text(
-            f"From {PurePath(comparison.against[0].file).name}, on a scale from 0 to 1. {CAVEAT}", "muted"
-        )
+        nearest = comparison.against[0]
+        source = f"{PurePath(nearest.file).name} ({nearest.run})"
+        ui.show_text(f"From {source}, on a scale from 0 to 1. {CAVEAT}", "muted")
+    for warning in comparison.warnings:
+        ui.show_text(warning, "muted")

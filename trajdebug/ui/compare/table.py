@@ -36,7 +36,10 @@ def show_side_by_side(comparison: Comparison) -> None:
 def _choose_match(matches: list[Match]) -> Match:
     if len(matches) == 1:
         return matches[0]
-    labels = [terminal_safe(f"{match.distance:.3f} · {PurePath(match.file).name}") for match in matches]
+    labels = [
+        terminal_safe(f"{match.distance:.3f} · {match.run} · {PurePath(match.file).name}")
+        for match in matches
+    ]
     chosen = st.selectbox(
         "Beside", range(len(matches)), format_func=labels.__getitem__, label_visibility="collapsed", width=360
     )
