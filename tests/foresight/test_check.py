@@ -140,12 +140,11 @@ def test_a_record_seen_earlier_can_rule_a_call_out():
     ledger = [{"payment_id": "card_11", "balance": 900}]
     after = run_of(looked_up("L11", status="open", cards=cards), looked_up("L22", status="lost", past=ledger))
     plan = [
-        planned("close_open_loan", loan_id="L22"),
-        planned("close_open_loan", loan_id="L11"),
+        planned("top_up", payment_id="card_11", amount=6),
         planned("pay_fine", payment_id="card_11", amount=6),
         planned("pay_fine", payment_id="card_11", amount=5),
     ]
-    assert warnings(plan, after=after) == ["misnamed", None, "overdraws", None]
+    assert warnings(plan, after=after) == [None, "overdraws", None]
 
 
 def test_a_rule_is_distilled_from_failures_and_trusted_in_full_from_ten_observations():

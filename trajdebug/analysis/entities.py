@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.quotes import Quote
-from trajdebug.analysis.values import parse_json
+from trajdebug.analysis.values import objects_in, parse_json
 
 _NAMING_KEY = re.compile(r"(?i)(?:^|_)(?:id|number|no|sku|code|ref|key)$|(?-i:Id)$")
 _LONGEST_PARSED = 200_000
@@ -46,7 +46,7 @@ class Entities:
                 continue
             if (parsed := parse_json(attempt.output)) is not None:
                 self.results[attempt] = parsed
-                for name, fields in _named_objects(parsed):
+                for name, fields in named_objects(parsed):
                     self._history.setdefault(name, []).append(Entity(name, fields, attempt))
 
     def __bool__(self) -> bool:
@@ -64,16 +64,10 @@ class Entities:
         return [fact for name in names if (fact := self.before(name, attempt.step))]
 
 
-def _named_objects(parsed: Any) -> Iterator[tuple[str, dict[str, Any]]]:
+def named_objects(parsed: Any) -> Iterator[tuple[str, dict[str, Any]]]:
     """Each object with its name, which is its first id; later ids point to other records."""
-    pending = [parsed]
-    while pending:
-        value = pending.pop()
-        if type(value) is list:
-            pending += value
-        elif type(value) is dict:
-            pending += [inner for inner in value.values() if type(inner) in (dict, list)]
-            for key, name in value.items():
-                if type(name) in (str, int) and _NAMING_KEY.search(key):
-                    yield str(name).lstrip("#"), value
-                    break
+    for fields in objects_in(parsed):
+        for key, name in fields.items():
+            if type(name) in (str, int) and _NAMING_KEY.search(key):
+                yield str(name).lstrip("#"), fields
+                break

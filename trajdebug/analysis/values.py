@@ -88,3 +88,15 @@ def argument_leaves(value: Any, key: str = "") -> Iterator[tuple[str, Any]]:
             pending += ((key, item) for item in reversed(value))
         elif value is not None:
             yield key, value
+
+
+def objects_in(parsed: Any) -> Iterator[dict[str, Any]]:
+    """The objects in parsed JSON, each before those within it."""
+    pending = [parsed]
+    while pending:
+        value = pending.pop()
+        if type(value) is list:
+            pending += value
+        elif type(value) is dict:
+            pending += [inner for inner in value.values() if type(inner) in (dict, list)]
+            yield value

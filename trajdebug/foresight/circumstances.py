@@ -7,9 +7,9 @@ from collections.abc import Iterator
 from typing import Any
 
 from trajdebug.analysis.effects import name_words
-from trajdebug.analysis.values import argument_leaves
+from trajdebug.analysis.values import argument_leaves, objects_in
 from trajdebug.foresight.conditions import is_number
-from trajdebug.foresight.history import STATUS_FIELDS, History, arguments_of, is_id, objects_in, signature_of
+from trajdebug.foresight.history import History, arguments_of, is_id, signature_of
 from trajdebug.foresight.records import Circumstance
 from trajdebug.ingest import Call
 
@@ -23,10 +23,7 @@ _WORDINGS = {
     "exceeds": "{subject} is more than the {value} last shown for it",
     "overdraws": "{subject} is more than the {value} last shown for the source that it is drawn from",
     "changed": "{subject} was already used by {value}",
-    "unequal": "{subject} and {value} differ in length",
-    "overlap": "{subject} and {value} share an item",
     "unseen": "{subject} is a value that neither the task, the user nor any earlier result supplied",
-    "misnamed": "the tool is for what is “{value}”, but the last result for {subject} showed another status",
     "repeat": "the same call already failed, and nothing has changed since",
     "ignores": "the last error gave a figure, and the arguments still do not match it",
     "blamed": "{subject} is the value that the last error named",
@@ -34,11 +31,9 @@ _WORDINGS = {
     "streak": "the last two calls of this tool failed",
 }
 _CREATING = frozenset({"create", "add", "new", "register", "insert", "put", "set", "save", "write", "store"})
-_SPENDING = frozenset(
-    {"pay", "payment", "withdraw", "charge", "debit", "spend", "refund", "buy", "sell", "source"}
-)
+_SPENDING = frozenset({"pay", "withdraw", "charge", "debit", "spend", "refund", "buy", "sell"})
 _QUANTITIES = frozenset({"amount", "quantity", "qty"})
-_STOCKS = _QUANTITIES | {"balance", "stock", "available", "remaining"}
+_STOCKS = frozenset({"balance", "stock", "available", "remaining"})
 _TRANSIENT = re.compile(
     r"(?i)time[d ]*out|rate.?limit|try again|temporar|unavailable|\b(?:429|50[0234])\b|超时|稍后"
 )
@@ -72,19 +67,12 @@ def _of_arguments(arguments: dict[str, Any]) -> Iterator[Circumstance]:
             yield Circumstance("form", key, form)
         elif _is_category(leaf):
             yield Circumstance("value", key, _spelt(leaf))
-    lists = sorted((key, value) for key, value in arguments.items() if isinstance(value, list))
-    for (one, items), (other, others) in itertools.combinations(lists[:8], 2):
-        if set(name_words(one)).symmetric_difference(name_words(other)) <= {"old", "new"}:
-            if len(items) != len(others):
-                yield Circumstance("unequal", one, other)
-            if set(map(repr, items)) & set(map(repr, others)):
-                yield Circumstance("overlap", one, other)
 
 
 def _of_things_named(call: Call, arguments: dict[str, Any], history: History) -> Iterator[Circumstance]:
     creates = not _CREATING.isdisjoint(name_words(call.name))
     choices = {value for value in arguments.values() if isinstance(value, str)}
-    for group in objects_in(arguments)[:50]:
+    for group in itertools.islice(objects_in(arguments), 50):
         for key, given in group.items():
             for value in given[:50] if isinstance(given, list) else [given]:
                 if not is_id(key, value):
@@ -95,10 +83,9 @@ def _of_things_named(call: Call, arguments: dict[str, Any], history: History) ->
                 yield from (
                     Circumstance("changed", subject, tool) for tool in history.changed_by.get(str(value), ())
                 )
-                record = history.records.get(str(value), {})
+                record = history.records.get(str(value).lstrip("#"), {})
                 yield from _of_record(key, record, choices)
-                yield from _excesses(call.name, key, record, group)
-                yield from _misnamed(call.name, key, record, history)
+                yield from _excesses(call.name, record, group)
 
 
 def _of_record(key: str, record: dict[str, Any], choices: set[str]) -> Iterator[Circumstance]:
@@ -110,25 +97,15 @@ def _of_record(key: str, record: dict[str, Any], choices: set[str]) -> Iterator[
             yield Circumstance("field", key, f"{field}: {_spelt(value)}")
 
 
-def _excesses(tool: str, key: str, record: dict[str, Any], beside: dict[str, Any]) -> Iterator[Circumstance]:
+def _excesses(tool: str, record: dict[str, Any], beside: dict[str, Any]) -> Iterator[Circumstance]:
     """The numbers given beside an id that are greater than a number in its record."""
-    spends = not _SPENDING.isdisjoint((*name_words(tool)[:1], *name_words(key)))
+    spends = not _SPENDING.isdisjoint(name_words(tool)[:1])
     amounts = [(name, amount) for name, amount in beside.items() if is_number(amount)][:10]
     for field, limit in itertools.islice(record.items(), 40):
         for name, amount in amounts:
             if is_number(limit) and amount > limit:
                 overdraws = spends and name in _QUANTITIES and not _STOCKS.isdisjoint(name_words(field))
                 yield Circumstance("overdraws" if overdraws else "exceeds", name, field)
-
-
-def _misnamed(tool: str, key: str, record: dict[str, Any], history: History) -> Iterator[Circumstance]:
-    """A tool called close_open_ticket wants a ticket whose status is open."""
-    status = next((record[field] for field in STATUS_FIELDS if isinstance(record.get(field), str)), None)
-    for adjective, noun in itertools.pairwise(name_words(tool)[1:]):
-        if status and noun == name_words(key)[0] and status.casefold() != adjective:
-            quoted = re.search(rf"""['"`‘“]{adjective}['"`’”]""", history.instructions)
-            if quoted or adjective in history.statuses:
-                yield Circumstance("misnamed", key, adjective)
 
 
 def _of_earlier_failures(call: Call, arguments: dict[str, Any], history: History) -> Iterator[Circumstance]:

@@ -4,9 +4,9 @@ import hashlib
 import re
 from collections.abc import Iterator
 
-from trajdebug.analysis.values import argument_leaves, parse_json
+from trajdebug.analysis.values import argument_leaves, objects_in, parse_json
 from trajdebug.foresight.circumstances import circumstances_of
-from trajdebug.foresight.history import History, arguments_of, ids_of, objects_in
+from trajdebug.foresight.history import History, arguments_of, ids_of
 from trajdebug.foresight.records import Observation
 from trajdebug.ingest import Call, Run, Tool
 from trajdebug.store import RunFilter, Store

@@ -3,10 +3,10 @@
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 
+from trajdebug.analysis.terms import terms_of
 from trajdebug.foresight.circumstances import ALWAYS, describe
 from trajdebug.foresight.records import Circumstance, Observation, Reason
 from trajdebug.memory.generalising import shape_of
-from trajdebug.memory.terms import terms_of
 from trajdebug.text import count
 
 FULL_TRUST = 10
@@ -14,11 +14,9 @@ FULL_TRUST = 10
 
 _PRIORS = {
     "repeat": 0.9,
-    "misnamed": 0.8,
     "overdraws": 0.8,
     "unseen": 0.7,
     "ignores": 0.7,
-    "unequal": 0.7,
     "streak": 0.6,
     "blamed": 0.5,
     "just_failed": 0.35,

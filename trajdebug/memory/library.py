@@ -4,13 +4,13 @@ from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
 from sqlite3 import Connection
 
+from trajdebug.analysis.terms import terms_of
 from trajdebug.ingest import TrajdebugError
 from trajdebug.memory import recall
 from trajdebug.memory.merging import revise
 from trajdebug.memory.mistakes import mistake_key
 from trajdebug.memory.records import IN_USE, LABELS, Decision, Lesson, Revision, Status
 from trajdebug.memory.snippets import make_snippet
-from trajdebug.memory.terms import terms_of
 from trajdebug.memory.upkeep import catch_up, general_snippet, snippet_revision
 from trajdebug.store import Store
 from trajdebug.store import lessons as sql

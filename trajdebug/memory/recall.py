@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Mapping
 
+from trajdebug.analysis.terms import is_pair, terms_of
 from trajdebug.memory.export import to_prompt
 from trajdebug.memory.records import Lesson
-from trajdebug.memory.terms import is_pair, terms_of
 from trajdebug.text import estimate_tokens
 
 DEFAULT_LIMIT = 3

@@ -6,9 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from trajdebug.analysis.effects import name_words
+from trajdebug.analysis.terms import terms_of
 from trajdebug.analysis.values import parse_json
 from trajdebug.ingest import Call, Run
-from trajdebug.memory.terms import terms_of
 
 _TAG = re.compile(r"</?[A-Za-z_][\w-]{0,40}>")
 _ELEMENT = re.compile(r"(?s)\s*<(\w{0,20}(?:task|issue|description|request|question)\w{0,20})>(.*?)</\1>")

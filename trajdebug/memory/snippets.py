@@ -4,13 +4,13 @@ from collections.abc import Iterator
 
 from trajdebug.analysis.effects import effect_of
 from trajdebug.analysis.masking import Masker
+from trajdebug.analysis.terms import terms_of
 from trajdebug.diagnosis.records import Candidate, Diagnosis
 from trajdebug.ingest import Call, Run
 from trajdebug.memory.generalising import Generaliser
 from trajdebug.memory.mistakes import call_concerned, files_changed, mistake_key
 from trajdebug.memory.records import Evidence, Lesson
 from trajdebug.memory.situation import arguments_mended, opening_of, request_before, rule_for
-from trajdebug.memory.terms import terms_of
 from trajdebug.text import in_quotes, one_line
 
 _ECHO = 20

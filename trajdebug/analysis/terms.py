@@ -1,7 +1,8 @@
 """Splits English and Chinese text into the terms that recall matches on."""
 
 import re
-from functools import lru_cache
+
+from trajdebug.analysis.words import stem
 
 _FUNCTION_WORDS = """a about above after again all already also am an and another any anything are around as
 at be because been before being both but by can cannot could did didn do does doesn doing don done each
@@ -24,15 +25,6 @@ _CHINESE_BREAK = re.compile(
 _WORD = re.compile(r"[^\W\d_\u3040-\u30ff\u3400-\u9fff]{2,40}|[\u3040-\u30ff\u3400-\u9fff]+")
 _CAMEL = re.compile(r"(?<=[a-z])(?=[A-Z])")
 _SLOT = re.compile(r"</?[\w ]{1,40}>|\[masked [\w -]{1,20}\]")
-_SUFFIX = re.compile(r"(?:ications?|ations?|ing|ie[sd]|ed|es|(?<![su])s|e|y)$")
-
-
-@lru_cache(maxsize=65536)
-def _stem(word: str) -> str:
-    """Fold cancel, cancelled and cancellation into one term."""
-    stem = _SUFFIX.sub("", word)
-    stem = stem if len(stem) >= 3 else word
-    return stem[:-1] if len(stem) > 3 and stem[-1] == stem[-2] else stem
 
 
 def is_pair(term: str) -> bool:
@@ -48,5 +40,5 @@ def terms_of(text: str) -> set[str]:
             for piece in _CHINESE_BREAK.split(word):
                 found.update(piece[start : start + 2] for start in range(len(piece) - 1))
         elif word not in _STOP_WORDS:
-            found.add(_stem(word))
+            found.add(stem(word))
     return found
