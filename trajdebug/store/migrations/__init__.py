@@ -29,6 +29,7 @@ STEPS = [
     summaries.create_summaries,
     experience.create_experience,
     endings.create_endings,
+    lessons.index_lessons_again,
 ]
 
 

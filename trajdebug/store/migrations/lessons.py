@@ -75,3 +75,8 @@ def create_lessons(db: "Database") -> None:
     db.executescript(_TABLES)
     for name, (event, body) in _TRIGGERS.items():
         db.execute(f"CREATE TRIGGER {name} AFTER {event} BEGIN {body} END")
+
+
+def index_lessons_again(db: "Database") -> None:
+    """Words are stemmed another way since 0.2.0, so recall would miss some of the stored terms."""
+    db.execute("INSERT OR IGNORE INTO stale_lessons SELECT id FROM lessons")
