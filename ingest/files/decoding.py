@@ -37,9 +37,9 @@ def detect_encoding(chunks: Iterable[bytes], name: str) -> Encoding:
     allowed = [*_UNICODE.split(), *_CODE_PAGES]
     found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=allowed, compat_names=False)
     encoding = found["encoding"]
-    if encoding is None and b"\0" in data.rstrip(b"\0"):  # a crash can pad a log with zeros
+    if encoding is None and b"\0" in data and not data.isascii():
         raise LogError(name, f"this is a binary file ({found['mime_type']}), not a text log")
     if encoding in _CODE_PAGES:
         return Encoding(encoding, f"the file is not UTF-8; read as {_CODE_PAGES[encoding]}")
-    # ASCII may go on as UTF-8, and chardet gives no name to ASCII that is full of colour codes.
+    # ASCII may go on as UTF-8, and chardet gives no name to ASCII with colour codes or a crash's zeros.
     return Encoding("utf-8" if encoding in ("ascii", None) else encoding)

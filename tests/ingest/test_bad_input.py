@@ -21,7 +21,7 @@ GOOD = json.dumps({"messages": openai(STORY)})
         (b"", "log: the file is empty"),
         (b" \r\n", "log: the file is empty"),
         (bytes(range(256)), "log: this is a binary file"),
-        (b"%PDF-1.7 \0...", "log: this is a binary file (application/pdf)"),
+        (b"%PDF-1.7 \xe2\0...", "log: this is a binary file (application/pdf)"),
         (b"Dear diary,\nnothing happened.", "log: line 1: not a known log format"),
         (b'{"name": "left-pad"}', "not a known log format: a JSON object with the keys name"),
         (b'{"messages": []}', "its list of messages is empty"),

@@ -14,6 +14,7 @@ from trajdebug.ingest import decode_text
         ("\x1b[31mFAILED\x1b[0m test_a\n" * 20, "ascii"),
         ("BM25 ranks the lessons, +AGE- ~{ab~}", "ascii"),
         ('{"a": 1}\n' * 1000 + "\0" * 4000, "ascii"),
+        ('{"a": 1}\n' * 150 + "\0" * 300 + '{"a": 2}\n' * 150, "ascii"),
         ("<meta charset=gbk> é", "utf-8"),
         ("Müller Straße costs 5 €", "cp1252"),
         ("请帮我取消订单，谢谢", "gbk"),
