@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal
 
+from trajdebug.analysis.masking import Masker
 from trajdebug.diagnosis.judge.questions import render
 from trajdebug.foresight.records import Reason
 from trajdebug.ingest import Call, Record, Run, Tool, render_step
-from trajdebug.text import clip, fence, mask, one_line
+from trajdebug.text import clip, fence, one_line
 
 if TYPE_CHECKING:
     from trajdebug.llm import ModelJob
@@ -23,8 +24,10 @@ class Guess(Record):
 
 def ask_model(job: "ModelJob", call: Call, tool: Tool | None, run: Run, earlier: Sequence[Call]) -> Reason:
     """The same question is answered from the store's cache."""
-    context = [f"{name.title()}: {clip(mask(text), 4000)}" for name, text in run.opening()]
-    context += [clip(mask(render_step(step, "medium")), 1500) for step in run.steps[-_RECENT_STEPS:]]
+    masker = Masker(run, call, tool, list(earlier))
+    run, call, tool, earlier = masker.run, masker.mask(call), masker.mask(tool), masker.mask(list(earlier))
+    context = [f"{name.title()}: {clip(text, 4000)}" for name, text in run.opening()]
+    context += [clip(render_step(step, "medium"), 1500) for step in run.steps[-_RECENT_STEPS:]]
     context += [f"Planned before it: {_shown(past)}" for past in earlier[-_RECENT_STEPS:]]
     prompt = render(
         "forecast",
@@ -38,4 +41,4 @@ def ask_model(job: "ModelJob", call: Call, tool: Tool | None, run: Run, earlier:
 
 
 def _shown(call: Call) -> str:
-    return f"{call.name} {clip(mask(call.arguments), 2000)}"
+    return f"{call.name} {clip(call.arguments, 2000)}"

@@ -4,6 +4,7 @@ import hashlib
 import re
 from collections.abc import Iterator
 
+from trajdebug.analysis.masking import Masker
 from trajdebug.analysis.values import argument_leaves, objects_in, parse_json
 from trajdebug.foresight.circumstances import circumstances_of
 from trajdebug.foresight.history import History, arguments_of, ids_of
@@ -11,7 +12,7 @@ from trajdebug.foresight.records import Observation
 from trajdebug.ingest import Call, Run, Tool
 from trajdebug.store import RunFilter, Store
 from trajdebug.store import experience as sql
-from trajdebug.text import mask, one_line
+from trajdebug.text import one_line
 
 RECENT_RUNS = 2000
 RECENT_CALLS = 1000
@@ -28,7 +29,7 @@ def tokens_of(call: Call) -> frozenset[str]:
 
 def observe(run: Run) -> Iterator[tuple[str, Observation]]:
     """Yield (tool, observation) for each call of a run that got a result."""
-    history = History(run)
+    history, masker = History(run), Masker(run)
     for step in run.steps:
         history.begin(step)
         for call in step.calls:
@@ -38,8 +39,8 @@ def observe(run: Run) -> Iterator[tuple[str, Observation]]:
                     run=run.id,
                     step=step.step,
                     case=_case_of(call, run),
-                    arguments=_excerpt(call.arguments),
-                    result=_excerpt(call.result or "") or "(nothing)",
+                    arguments=_excerpt(call.arguments, masker),
+                    result=_excerpt(call.result or "", masker) or "(nothing)",
                     failed=call.error,
                     tokens=tokens_of(call),
                     facts=circumstances_of(call, history),
@@ -53,8 +54,8 @@ def _case_of(call: Call, run: Run) -> str:
     return hashlib.sha256(next(iter(ids_of(call)), run.task or run.id).encode()).hexdigest()[:12]
 
 
-def _excerpt(text: str) -> str:
-    return one_line(mask(text[:1000]), 200)
+def _excerpt(text: str, masker: Masker) -> str:
+    return one_line(masker.mask(text[:1000]), 200)
 
 
 class Experience:
