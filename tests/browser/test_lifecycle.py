@@ -1,9 +1,13 @@
+import pytest
+
 from tests.browser.looking import click_node, expect, expect_at, graph_nodes, press
-from tests.support.stories import CRITICAL, RULE, crowded_story, parcel_story
+from tests.support.stories import CRITICAL, RULE, crowded_story, failure_story, parcel_story
 
 
-def test_the_graph_opens_on_the_critical_chain_and_its_nodes_open_their_steps(app):
+def test_the_graph_shows_the_whole_run_or_the_chain_and_its_nodes_open_their_steps(app):
     page = app.open("lifecycle", run=app.add(*parcel_story()))
+    assert {"E1", "E2", "E3"} <= set(graph_nodes(page))
+    press(page, "Critical chain")
     nodes = graph_nodes(page)
     in_time = ["E4 trigger 0 reference", f"step {CRITICAL}", "step 60", "end"]
     assert set(nodes) == {*in_time, "E4", "E4 trigger 0"}
@@ -26,15 +30,30 @@ def test_the_graph_opens_on_the_critical_chain_and_its_nodes_open_their_steps(ap
     expect(page.locator(".trail .caption")).to_contain_text(["step 2", "step 1"])
 
 
-def test_a_hundred_instances_are_drawn_large_enough_to_read(open_report):
-    run, diagnosis = crowded_story(400, 100)
+def is_on_canvas(page, *names):
+    nodes, canvas = graph_nodes(page), page.locator(".graph canvas").bounding_box()
+    return all(0 < nodes[n]["x"] < canvas["width"] and 0 < nodes[n]["y"] < canvas["height"] for n in names)
+
+
+def scale(page):
+    return page.locator(".graph-canvas").evaluate("({ network }) => network.getScale()")
+
+
+@pytest.mark.parametrize("errors", [12, 100])
+def test_the_whole_run_opens_with_every_error_in_view_and_one_that_is_picked_is_legible(open_report, errors):
+    run, diagnosis = crowded_story(400, errors)
     page = open_report(run, diagnosis)
     press(page, "Lifecycle graph")
-    press(page, "Whole run: 100 errors")
-    nodes, canvas = graph_nodes(page), page.locator(".graph canvas").bounding_box()
-    assert {instance.id for instance in diagnosis.instances} <= set(nodes)
-    assert 0 < nodes[diagnosis.critical.instance]["x"] < canvas["width"]
-    assert page.locator(".graph-canvas").evaluate("({ network }) => network.getScale()") >= 0.7
+    press(page, f"Whole run: {errors} errors")
+    assert is_on_canvas(page, "end", *(instance.id for instance in diagnosis.instances))
     page.keyboard.press("t")
     page.keyboard.press("n")
-    assert 0 < graph_nodes(page)["E1 trigger 0"]["x"] < canvas["width"]
+    assert is_on_canvas(page, "E1", "E1 trigger 0") and scale(page) >= 0.6
+
+
+def test_the_graph_ends_in_the_failure_which_opens_its_text(open_report):
+    page = open_report(*failure_story())
+    press(page, "Lifecycle graph")
+    expect(page.locator(".graph-caption")).to_contain_text("The parcel never came.")
+    click_node(page, "end")
+    expect(page.locator("mark.target").first).to_contain_text("ship was wrong")

@@ -3,8 +3,17 @@
 import re
 
 from tests.browser.looking import card, expect, expect_at, go_to, press
-from tests.support.stories import CRITICAL, RULE, WRONG_ADDRESS, diagnosis_of, parcel_run, parcel_story
-from trajdebug import Correction
+from tests.support.stories import (
+    CRITICAL,
+    EXPECTED_ADDRESS,
+    RULE,
+    WRONG_ADDRESS,
+    clueless_story,
+    diagnosis_of,
+    failure_story,
+    parcel_run,
+    parcel_story,
+)
 from trajdebug.diagnosis.accuracy import measured_accuracy
 from trajdebug.hosting import APP_ROOT
 
@@ -30,7 +39,7 @@ def test_the_answer_needs_no_scrolling_however_long_its_words_in_either_theme(ap
     expect(page.locator(".strip .legend-item")).to_contain_text(
         ["●active", "▲costly", "✓repaired", "○dormant"]
     )
-    expect(page.locator(".runner-up")).to_contain_text("suspect, unproven")
+    expect(page.locator(".runner-up")).to_contain_text("only worth reading")
     expect(page.locator(".verdict")).to_contain_text(measured_accuracy())
     assert brightness(page.locator(".why")) < 80
     page.emulate_media(color_scheme="dark")
@@ -57,27 +66,35 @@ def test_the_three_views_the_raw_source_and_the_step_in_the_url(app):
     expect_at(page, 4)
 
 
-def test_a_correction_takes_one_click_and_rebuilds_the_lesson(app):
-    page = app.open("timeline", run=app.add(*parcel_story()))
-    verdict = page.locator(".verdict")
-    press(verdict, "Not an error")
-    expect(verdict.locator("h2")).to_contain_text("Step 15")
-    expect(page.locator(".lanes .lane")).to_have_count(3)
-    press(go_to(page, 2), "This is the real critical step")
-    expect(verdict).to_contain_text("chosen by hand")
-    verdict.get_by_text("Add a note").click()
-    page.get_by_label("Note").fill("It never read the address on file.")
-    press(verdict, "Save note")
-    expect(verdict.locator(".why")).to_have_text("It never read the address on file.")
-    expect_at(page, 2)
-    saved = Correction(critical=2, dismissed=[CRITICAL], note="It never read the address on file.")
-    assert app.store.diagnosis("parcel").correction == saved
-    page.get_by_role("link", name="Memory").click()
-    expect(page.locator(".viewer")).to_have_count(0)
-    expect(page.get_by_text("It never read the address on file.").first).to_be_visible()
-    page.get_by_role("link", name="Timeline").first.click()
-    verdict.locator(".said", has_text="not an error").get_by_role("button", name="Undo").click()
-    expect(page.locator(".lanes .lane")).to_have_count(4)
+def test_the_failure_comes_first_and_a_quote_of_it_opens_its_text(open_report):
+    page = open_report(*failure_story())
+    expect(page.locator(".answer")).to_contain_text(
+        re.compile(
+            f"The parcel never came.*checks.json.*Step {CRITICAL}.*conflict with how the run failed", re.S
+        )
+    )
+    reference = page.locator(".verdict .reference")
+    expect(reference).to_be_in_viewport(ratio=1)
+    expect(reference).to_contain_text("the failure")
+    reference.click()
+    expect(page.locator(".row", has_text="How it failed").locator("mark.target")).to_have_text(
+        EXPECTED_ADDRESS
+    )
+
+
+def test_a_broken_checker_blames_no_step(open_report):
+    page = open_report(*failure_story("infrastructure"))
+    expect(page.locator(".answer")).to_contain_text(re.compile("machine broke.*No step is blamed", re.S))
+    expect(page.locator(".badge, .critical-line, .ways, .lead")).to_have_count(0)
+
+
+def test_position_alone_gives_steps_to_read_and_no_finding(open_report):
+    page = open_report(*clueless_story())
+    expect(page.locator(".verdict h2")).to_have_text("The log does not show what went wrong.")
+    expect(page.locator(".ways b")).to_have_text(["Say how it failed.", "Add a passing run.", "Ask a model."])
+    assert not re.search("Critical|%|Be careful", page.locator(".viewer").inner_text())
+    press(page, "◇ Step 8 Step 8 acts.")
+    expect_at(page, 8)
 
 
 def test_a_passed_run_nothing_found_and_a_run_deleted_in_another_tab(app):
@@ -87,16 +104,14 @@ def test_a_passed_run_nothing_found_and_a_run_deleted_in_another_tab(app):
     )
     app.add(passed, diagnosis_of(passed))
     page = app.open("timeline", run=app.add(silent, diagnosis_of(silent, warnings=["Could not check loops"])))
-    expect(page.locator(".verdict")).to_contain_text("That does not mean the run passed")
+    expect(page.locator(".verdict")).to_contain_text("or whether anything did")
     expect(page.locator(".warnings")).to_contain_text("Could not check loops")
     page.get_by_role("combobox", name="Run").click()
     page.get_by_role("option", name="good.json").click()
-    expect(page.locator(".verdict h2")).to_have_text("This run passed")
+    expect(page.locator(".verdict h2")).to_have_text("This run passed.")
     expect(page).to_have_url(re.compile("run=a$"))
     app.store.delete("a")
     press(go_to(page, 2), "This is the real critical step")
-    expect(page.locator(".message")).to_contain_text("no such run is stored")
-    page.reload()
     expect(page.get_by_text("This run is not here")).to_be_visible()
 
 
@@ -106,13 +121,14 @@ def test_the_picker_tells_two_tries_at_one_task_apart(app):
     page = app.open("timeline")
     page.get_by_role("combobox", name="Run").click()
     page.get_by_role("option", name="first · parcel.json").click()
-    expect(page.locator(".verdict h2")).to_have_text("This run passed")
+    expect(page.locator(".verdict h2")).to_have_text("This run passed.")
 
 
 def test_the_models_answer_comes_first_and_the_rules_are_a_click_away(app):
     run, diagnosis = parcel_story()
     app.add(run, diagnosis)
-    judged = {"engine": "model", "model": "some/model", "ranking": diagnosis.ranking[::-1]}
+    ranking = [diagnosis.ranking[1].model_copy(update={"grounds": "model"})]
+    judged = {"engine": "model", "model": "some/model", "ranking": ranking}
     app.store.save_diagnosis(diagnosis.model_copy(update=judged))
     page = app.open("timeline", run=run.id)
     expect(page.locator(".verdict")).to_contain_text(re.compile("Step 15.*Judged by some/model"))

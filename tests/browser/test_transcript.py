@@ -5,7 +5,15 @@ import re
 import pytest
 
 from tests.browser.looking import card, expect, expect_at, go_to, listed_steps, press
-from tests.support.stories import CRITICAL, LAST, RULE, WRONG_ADDRESS, crowded_story, parcel_story
+from tests.support.stories import (
+    CRITICAL,
+    LAST,
+    RULE,
+    WRONG_ADDRESS,
+    clueless_story,
+    crowded_story,
+    parcel_story,
+)
 
 
 @pytest.fixture
@@ -98,6 +106,32 @@ def test_keys_go_from_error_to_error_and_step_to_step(page):
     ]:
         page.keyboard.press(key)
         expect_at(page, step)
+
+
+def test_next_error_stops_at_failed_calls_that_no_detector_took_up(open_report):
+    page = open_report(*clueless_story(), "#step=1")
+    for step in (5, 8, 12, 15, CRITICAL, 5):
+        press(page, "Next error")
+        expect_at(page, step)
+
+
+def test_escape_closes_what_is_open(page):
+    for opener, opened in [
+        (page.get_by_role("button", name="Keys"), ".panel"),
+        (page.get_by_role("button", name="Filter"), ".filters"),
+        (page.locator(".verdict").get_by_text("Why this rank"), ".verdict .signals ul"),
+        (page.locator(".runner-up > summary"), ".runner-up .commitment"),
+    ]:
+        opener.click()
+        expect(page.locator(opened)).to_be_visible()
+        page.keyboard.press("Escape")
+        expect(page.locator(opened)).to_be_hidden()
+
+
+def test_a_view_cuts_between_words(page):
+    press(page, "Medium")
+    words = go_to(page, 10).locator(".excerpt").inner_text().split()
+    assert set(words) == {*["I", "wait", "for", "the", "carrier.", "Nothing", "has", "changed."], "…"}
 
 
 def test_filters_by_actor_tool_and_state(page):

@@ -5,12 +5,13 @@ import json
 from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.gate import locate
 from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance, Signal, Trigger
-from trajdebug.ingest import Call, Run, Step
+from trajdebug.ingest import Call, Evidence, Failure, Run, Step
 
 LAST = 60
 CRITICAL = 30
 RULE = "Ship only to the address on file."
 WRONG_ADDRESS = "9 Quay Lane"
+EXPECTED_ADDRESS = "4 Mill Road"
 PATCH = "--- a/label.py\n+++ b/label.py\n@@ -1 +1 @@\n-width = 10\n+width = 12"
 STOCK = {"items": [{"sku": f"sku_{n}", "name": "保温杯" if n == 70 else "mug"} for n in range(90)]}
 
@@ -91,6 +92,27 @@ def parcel_story():
     signals = [Signal(name="lasting", description="It cannot be undone", weight=1.5)]
     ranking = [blame(run, instances[3], 0.6, signals=signals), blame(run, instances[2], 0.2, basis="suspect")]
     return run, diagnosis_of(run, instances=instances, ranking=ranking, chain=[CRITICAL, LAST])
+
+
+def failure_story(kind="actions"):
+    """The parcel story, with a checker that says what it expected."""
+    run, diagnosis = parcel_story()
+    evidence = [Evidence(source="checks.json", text=text) for text in ("ship was wrong", EXPECTED_ADDRESS)]
+    run.failure = diagnosis.failure = Failure(kind=kind, summary="The parcel never came.", evidence=evidence)
+    diagnosis.critical.reference = diagnosis.instances[3].triggers[0].reference = quoted(
+        run, 0, EXPECTED_ADDRESS
+    )
+    if kind == "infrastructure":
+        diagnosis.ranking = diagnosis.chain = []
+    return run, diagnosis
+
+
+def clueless_story():
+    """A failed run with no error, whose steps are ranked by their position alone."""
+    run = parcel_run()
+    words = {"actor": "clerk", "basis": "suspect", "confidence": 0.4, "advice": "Be careful."}
+    ranking = [Candidate(step=n, message=n, summary=f"Step {n} acts.", **words) for n in (CRITICAL, 8)]
+    return run, diagnosis_of(run, ranking=ranking, chain=[CRITICAL, LAST])
 
 
 def crowded_story(steps, errors):

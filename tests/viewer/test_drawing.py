@@ -6,7 +6,7 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.stories import crowded_story, error, parcel_story, quoted
+from tests.support.stories import clueless_story, crowded_story, error, failure_story, parcel_story, quoted
 from trajdebug.viewer import assets
 from trajdebug.viewer.drawing import MOST_INSTANCES, graph_data
 from trajdebug.viewer.layout import COLUMN
@@ -30,21 +30,28 @@ def test_time_runs_left_to_right_and_nodes_shown_together_never_overlap(seed):
     for drawing in graph_data(*tangled_story(seed)).values():
         for one, other in combinations(sorted(drawing["nodes"], key=lambda node: node["step"]), 2):
             owners = {one["owner"], other["owner"]}
-            if (
-                drawing["instances"] <= 12
-                or owners == {None}
-                or (len(owners) == 1 and one["y"] == other["y"])
-            ):
+            if owners == {None} or (len(owners) == 1 and one["y"] == other["y"]):
                 assert one["step"] == other["step"] or one["x"] < other["x"]
             if one["y"] == other["y"] and len(owners - {None}) < 2:
                 assert abs(one["x"] - other["x"]) >= COLUMN
 
 
-def test_a_suspect_is_named_as_one():
-    run, diagnosis = parcel_story()
-    diagnosis.ranking[0] = diagnosis.ranking[0].model_copy(update={"basis": "suspect", "instance": None})
-    labels = {node["label"] for node in graph_data(run, diagnosis)["chain"]["nodes"]}
-    assert {"Suspect step 30", "Related · the task"} <= labels
+def test_with_no_finding_the_steps_worth_reading_lead_to_the_end():
+    drawing = graph_data(*clueless_story())["all"]
+    labels = [node["label"] for node in sorted(drawing["nodes"], key=lambda node: node["x"])]
+    assert labels == [
+        "Worth reading · step 8",
+        "Worth reading · step 30",
+        "Step 60 · clerk",
+        "The run failed",
+    ]
+    assert [edge["kind"] for edge in drawing["edges"]] == ["later"] * 3
+
+
+def test_a_quote_of_the_failure_is_drawn_at_the_end():
+    nodes = {node["label"]: node for node in graph_data(*failure_story())["chain"]["nodes"]}
+    assert nodes["Reference · the failure"]["x"] > nodes["Critical step 30"]["x"]
+    assert nodes["Wrong or missing actions"]["words"] == "The parcel never came."
 
 
 def test_a_long_chain_is_shortened_and_says_by_how_much():

@@ -18,6 +18,7 @@ _GROUNDS: dict[Grounds, str] = {
     "replay": "proved by replay",
     "conflict": "a quoted conflict with the log",
     "model": "a model's judgement",
+    "comparison": "a difference from the passing runs of this task",
     "position": "its position alone",
 }
 _WORTH_READING = 3
@@ -39,6 +40,14 @@ def grounds_of(candidate: Candidate) -> str:
     if candidate.grounds == "conflict" and candidate.reference and candidate.reference.field == "failure":
         return "a quoted conflict with how the run failed"
     return _GROUNDS[candidate.grounds]
+
+
+def standing(candidate: Candidate) -> str:
+    """The grounds, with the confidence where it is an estimate of a finding."""
+    is_estimate = candidate.grounds not in ("correction", "replay", "position")
+    return grounds_of(candidate) + (
+        f" · {max(candidate.confidence, 0.01):.0%} confidence" if is_estimate else ""
+    )
 
 
 def no_finding(diagnosis: Diagnosis) -> str:

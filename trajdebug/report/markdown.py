@@ -3,18 +3,22 @@
 import re
 
 from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis import wording
 from trajdebug.diagnosis.accuracy import measured_accuracy
+from trajdebug.diagnosis.edits import notes_of
 from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis
-from trajdebug.ingest import Run, render_step
+from trajdebug.ingest import Failure, Run, render_step
 from trajdebug.text import clip, count, fence, one_line, terminal_safe
 
 _LONGEST_TEXT = 2000
 _RUNNERS_UP = 3
+_MOST_EVIDENCE = 3
 _MOST_ERRORS = 30
 
 
 def render_markdown(run: Run, diagnosis: Diagnosis, masked: int) -> str:
-    critical = diagnosis.critical
+    critical = wording.finding(diagnosis)
+    runners_up = diagnosis.ranking[1 : 1 + _RUNNERS_UP] if critical else []
     facts = [
         count(len(run.steps), "step"),
         f"outcome {run.outcome}",
@@ -26,9 +30,10 @@ def render_markdown(run: Run, diagnosis: Diagnosis, masked: int) -> str:
         " · ".join([_code(run.file), *facts]),
         "## Task",
         fence(clip(run.task, _LONGEST_TEXT)) if run.task else "The log states no task.",
-        *(_critical(run, diagnosis, critical) if critical else []),
+        *(_failure(diagnosis.failure) if diagnosis.failure else []),
+        *(_critical(run, diagnosis, critical) if critical else _no_finding(diagnosis)),
         *_correction(diagnosis),
-        *_section("Runners-up", [_runner_up(other) for other in diagnosis.ranking[1 : 1 + _RUNNERS_UP]]),
+        *_section("Runners-up", [_runner_up(other) for other in runners_up]),
         *_section("Errors", _errors(diagnosis)),
         *_section("Skipped, guessed or not checked", [_code(warning) for warning in diagnosis.warnings]),
         "---",
@@ -49,29 +54,42 @@ def _section(title: str, items: list[str]) -> list[str]:
 
 
 def _headline(diagnosis: Diagnosis) -> str:
-    if diagnosis.critical:
-        return f"Agent run: critical step {diagnosis.critical.step} of {diagnosis.steps}"
+    if critical := wording.finding(diagnosis):
+        return f"Agent run: critical step {critical.step} of {diagnosis.steps}"
     if diagnosis.outcome == "passed":
         return "Agent run: passed"
+    if diagnosis.failure:
+        return f"Agent run: {wording.FAILURE_TITLES[diagnosis.failure.kind].lower()}"
     return "Agent run: no step to blame was found, which does not mean that it passed"
 
 
-def _standing(candidate: Candidate) -> str:
-    basis = "quoted evidence" if candidate.basis == "evidence" else "suspect, unproven"
-    return f"{candidate.confidence:.0%} confidence, {basis}"
+def _failure(failure: Failure) -> list[str]:
+    blocks = ["## How it failed", f"{wording.FAILURE_TITLES[failure.kind]}: {_code(failure.summary)}"]
+    for evidence in failure.evidence[:_MOST_EVIDENCE]:
+        blocks += [f"From {_code(evidence.source)}:", fence(clip(evidence.text, _LONGEST_TEXT))]
+    if left_out := len(failure.evidence[_MOST_EVIDENCE:]):
+        blocks.append(f"… and {left_out:,} more")
+    return blocks
+
+
+def _no_finding(diagnosis: Diagnosis) -> list[str]:
+    leads = [f"Step {lead.step}: {_code(lead.summary)}" for lead in wording.worth_reading(diagnosis)]
+    ways = [f"**{what}.** {gain}" for what, gain in wording.ways_forward(diagnosis).items()]
+    return [
+        f"**{wording.no_finding(diagnosis)}**",
+        *_section("Steps worth reading", leads),
+        *_section("To get a real answer", ways),
+    ]
 
 
 def _quoted(label: str, quote: Quote | None) -> list[str]:
-    if quote is None:
-        return []
-    return [f"**{label}** ({f'step {quote.step}' if quote.step else 'the task'}):", fence(quote.text)]
+    return [f"**{label}** ({wording.place_of(quote)}):", fence(quote.text)] if quote else []
 
 
 def _critical(run: Run, diagnosis: Diagnosis, critical: Candidate) -> list[str]:
-    is_chosen = diagnosis.correction and diagnosis.correction.critical
     return [
         f"## Critical step: {critical.step}",
-        f"By {_code(critical.actor)}; {'chosen by hand' if is_chosen else _standing(critical)}.",
+        f"By {_code(critical.actor)}. Grounds: {wording.standing(critical)}.",
         f"**Why:** {_code(critical.summary)}",
         *_quoted("What it did", critical.commitment),
         *_quoted("What it conflicts with" if critical.basis == "evidence" else "Related", critical.reference),
@@ -87,13 +105,15 @@ def _correction(diagnosis: Diagnosis) -> list[str]:
     if correction is None:
         return []
     said = [f"Step {step} is not an error." for step in correction.dismissed]
-    if correction.note and not correction.critical:
-        said.append(f"Note: {_code(correction.note)}")
+    said += [f"Not an error at step {e.step}: {_code(e.object)}" for e in correction.dismissed_errors]
+    for step, note in notes_of(correction).items():
+        if step != correction.critical:
+            said.append(f"Note on {f'step {step}' if step else 'the run'}: {_code(note)}")
     return _section("Corrected by hand", said)
 
 
 def _runner_up(candidate: Candidate) -> str:
-    return f"Step {candidate.step} ({_standing(candidate)}): {_code(candidate.summary)}"
+    return f"Step {candidate.step} (grounds: {wording.standing(candidate)}): {_code(candidate.summary)}"
 
 
 def _errors(diagnosis: Diagnosis) -> list[str]:
@@ -110,7 +130,8 @@ def _errors(diagnosis: Diagnosis) -> list[str]:
 
 def _footer(diagnosis: Diagnosis, masked: int) -> str:
     if diagnosis.engine == "rules":
-        engine = f"Diagnosed by trajdebug's rules, with no model. {measured_accuracy()}"
+        engine = "Diagnosed by trajdebug's rules, with no model."
+        engine += f" {measured_accuracy()}" if wording.finding(diagnosis) else ""
     else:
         engine = f"Diagnosed by trajdebug with {_code(diagnosis.model or 'a model')}."
     return engine + (f" Masked: {count(masked, 'value')}." if masked else "")

@@ -1,9 +1,21 @@
 """Corrections are kept apart from diagnoses, so that they outlive a new analysis."""
 
 import sqlite3
+from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from trajdebug.diagnosis.records import Correction
 from trajdebug.ingest import TrajdebugError
+
+if TYPE_CHECKING:
+    from trajdebug.store.core import Store
+
+
+def amend(store: "Store", run_id: str, edit: Callable[[Correction], Correction]) -> None:
+    """Change the stored correction in one transaction, so that no other change falls between."""
+    with store.transaction(write=True) as db:
+        if not write(db, run_id, edit(read(db, run_id) or Correction())):
+            raise TrajdebugError(f"{run_id}: no such run is stored")
 
 
 def read(db: sqlite3.Connection, run_id: str) -> Correction | None:

@@ -1,15 +1,17 @@
 """Mounts the run viewer in a page, and answers what its scripts ask."""
 
 import logging
+from functools import partial
 from typing import Any, Literal
 
 import streamlit as st
 from pydantic_core import to_json
 
-from trajdebug.diagnosis.records import Correction, Diagnosis
+from trajdebug.diagnosis import edits
+from trajdebug.diagnosis.records import Correction, Diagnosis, DismissedError
 from trajdebug.ingest import LogFile, Run, TrajdebugError, raw_source
+from trajdebug.store import corrections
 from trajdebug.text import clip
-from trajdebug.ui.guard import guarded
 from trajdebug.ui.selection import Selection, get_store
 from trajdebug.viewer import assets
 from trajdebug.viewer.data import Data, dependency_data, diagnosis_data, run_data, view_data
@@ -20,13 +22,12 @@ _REPLY = "viewer-reply"
 _LONGEST_SOURCE = 1_000_000
 
 
-@st.fragment
-@guarded()
 def show_viewer(page: Page, selection: Selection) -> None:
+    """Not a fragment: a restarted server ignores what an open tab asks of the fragments of its last life."""
     run, diagnosis = selection.run, selection.diagnosis
     key = f"viewer-{page}-{run.id}"
     request = st.session_state.get(key, {}).get("request")
-    is_new_request = request and request["id"] != st.session_state.get(_REPLY, {}).get("id")
+    is_new_request = _is_new(request)
     if is_new_request:
         st.session_state[_REPLY] = _reply(request, run, diagnosis.engine)
         diagnosis = _stored_diagnosis(run, diagnosis.engine) or diagnosis
@@ -38,7 +39,14 @@ def show_viewer(page: Page, selection: Selection) -> None:
     component = st.components.v2.component(
         f"trajdebug_{page}", js=assets.script(f"{page}-page.js"), css=assets.styles()
     )
-    component(data=to_json(data), key=key, on_request_change=lambda: None)
+    shown = component(data=to_json(data), key=key, on_request_change=lambda: None)
+    # A new session learns of a request only once it has mounted the component.
+    if _is_new(shown.get("request")):
+        st.rerun()
+
+
+def _is_new(request: Data | None) -> bool:
+    return request is not None and request["id"] != st.session_state.get(_REPLY, {}).get("id")
 
 
 def _stored_diagnosis(run: Run, engine: str) -> Diagnosis | None:
@@ -53,7 +61,7 @@ def _reply(request: Data, run: Run, engine: str) -> Data:
         return {"id": request["id"], "error": str(error)}
     except Exception:
         logging.getLogger("trajdebug").exception("A request of the viewer failed")
-        return {"id": request["id"], "error": "That failed. The details are in the server's terminal."}
+        return {"id": request["id"], "error": "the details are in the server's terminal"}
 
 
 def _answer(name: str, argument: Any, run: Run, engine: str) -> object:
@@ -71,8 +79,18 @@ def _answer(name: str, argument: Any, run: Run, engine: str) -> object:
             diagnosis = _stored_diagnosis(run, engine)
             return diagnosis and _graph(run, diagnosis)
         case "correct":
-            get_store().correct(run.id, Correction.model_validate(argument))
+            corrections.amend(get_store(), run.id, partial(_edited, argument))
     return None
+
+
+def _edited(edit: Data, stored: Correction) -> Correction:
+    if "choose" in edit:
+        return edits.choose(stored, edit["choose"], edit["seen"])
+    if "note" in edit:
+        return edits.write_note(stored, edit["step"], edit["note"], edit["seen"])
+    what = edit.get("dismiss") or edit["restore"]
+    dismissed = what if isinstance(what, int) else DismissedError.model_validate(what)
+    return edits.dismiss(stored, dismissed, undo="restore" in edit)
 
 
 def _graph(run: Run, diagnosis: Diagnosis) -> Data:

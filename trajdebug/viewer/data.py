@@ -1,12 +1,17 @@
 """What the viewer's scripts are given of a run and its diagnosis."""
 
+from collections.abc import Iterator
+from itertools import groupby
 from typing import Any
 
 from trajdebug.analysis.graph import DependencyGraph
+from trajdebug.analysis.quotes import Quote, quote_span
 from trajdebug.config import load_config
+from trajdebug.diagnosis import wording
 from trajdebug.diagnosis.accuracy import measured_accuracy
-from trajdebug.diagnosis.records import STATE_MEANINGS, Diagnosis
-from trajdebug.ingest import Detail, Run, Step, step_view
+from trajdebug.diagnosis.edits import notes_of
+from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis
+from trajdebug.ingest import Detail, Failure, Run, Step, step_view
 
 Data = dict[str, Any]
 
@@ -20,11 +25,28 @@ def run_data(run: Run) -> Data:
 
 
 def diagnosis_data(diagnosis: Diagnosis) -> Data:
-    return {
-        "diagnosis": diagnosis.model_dump(exclude={"file"}),
-        "meanings": STATE_MEANINGS,
-        "accuracy": measured_accuracy(),
+    """The diagnosis with the words that go with it, so that the scripts decide nothing themselves."""
+    worded = {
+        **diagnosis.model_dump(exclude={"file", "failure", "ranking"}),
+        "failure": diagnosis.failure and _failure_data(diagnosis.failure),
+        "ranking": [_candidate_data(candidate) for candidate in diagnosis.ranking],
+        "has_finding": wording.finding(diagnosis) is not None,
+        "no_finding": wording.no_finding(diagnosis),
+        "worth_reading": [_candidate_data(candidate) for candidate in wording.worth_reading(diagnosis)],
+        "ways_forward": list(wording.ways_forward(diagnosis).items()),
+        "notes": notes_of(diagnosis.correction) if diagnosis.correction else {},
     }
+    return {"diagnosis": worded, "meanings": STATE_MEANINGS, "accuracy": measured_accuracy()}
+
+
+def failure_quotes(failure: Failure) -> Iterator[tuple[str, Quote]]:
+    """The opening of what each source says, as a quote of the failure."""
+    text, start = failure.text, 0
+    for source, pieces in groupby(failure.evidence, key=lambda evidence: evidence.source):
+        end = start + sum(len(evidence.text) + 1 for evidence in pieces) - 1
+        if text[start:end].strip():
+            yield source, quote_span(0, "failure", text, start, end)
+        start = end + 1
 
 
 def view_data(run: Run, detail: Detail) -> list[Data | None]:
@@ -46,6 +68,19 @@ def dependency_data(run: Run) -> dict[int, list[tuple[int, str, str]]]:
         for step, edges in links.items()
         if edges
     }
+
+
+def _failure_data(failure: Failure) -> Data:
+    return {
+        "title": wording.FAILURE_TITLES[failure.kind],
+        "summary": failure.summary,
+        "text": failure.text,
+        "evidence": [{"source": source, "quote": quote} for source, quote in failure_quotes(failure)],
+    }
+
+
+def _candidate_data(candidate: Candidate) -> Data:
+    return {**candidate.model_dump(), "standing": wording.standing(candidate)}
 
 
 def _step_data(step: Step) -> Data:

@@ -15,7 +15,6 @@ if TYPE_CHECKING:
     from trajdebug.viewer.lifecycle import Graph
 
 MOST_INSTANCES = 300
-_ROOMY_UP_TO = 12
 
 
 def graph_data(run: Run, diagnosis: Diagnosis) -> Data:
@@ -27,7 +26,7 @@ def graph_data(run: Run, diagnosis: Diagnosis) -> Data:
     drawings = {}
     for scope, instances in scopes.items():
         graph = lifecycle_graph(run, diagnosis, instances)
-        place_nodes(graph, roomy=len(instances) <= _ROOMY_UP_TO)
+        place_nodes(graph)
         drawings[scope] = {**_draw(graph), "instances": len(instances)}
     return drawings
 

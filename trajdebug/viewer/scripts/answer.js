@@ -1,12 +1,11 @@
-// The side panel: the task, the critical step with its evidence, the runners-up, and every error by state.
+// The side panel: how the run failed, the critical step or else the steps worth reading, and every error by state.
 
 import { chooseButton, dismissButton, renderCorrection, renderNoteEditor } from "./corrections.js";
-import { button, count, figure, fill, h, someOf, stepName } from "./dom.js";
+import { button, count, figure, fill, h, placeOf, someOf } from "./dom.js";
 import { unescapeJson } from "./json.js";
 import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, originOf, stateSign } from "./states.js";
 
 const OUTCOMES = { failed: "failed", passed: "passed", unknown: "outcome not in the log" };
-const percent = (confidence) => (confidence < 0.005 ? "<1%" : `${Math.round(100 * confidence)}%`);
 
 function renderTask(viewer) {
   const { task, format, outcome = "unknown", model } = viewer.run;
@@ -19,24 +18,36 @@ function renderTask(viewer) {
   );
 }
 
-function renderQuote(viewer, quote, label, role) {
-  if (!quote) return null;
+function renderQuote(viewer, quote, label, role, place = placeOf(quote)) {
   const call = quote.field.startsWith("calls.") && viewer.steps[quote.step].calls[quote.field.split(".")[1]];
-  const place = [stepName(quote.step), call && call.name].filter(Boolean).join(" · ");
+  const caption = [place, call && call.name].filter(Boolean).join(" · ");
   const isSpoken = ["task", "instructions", "thought", "text"].includes(quote.field);
   // Only what hides the words is read; the quote is otherwise letter for letter.
-  const words = quote.text.replace(/(?:\\u[\da-f]{4})+/gi, unescapeJson);
+  const words = quote.text.slice(0, 600).replace(/(?:\\u[\da-f]{4})+/gi, unescapeJson);
   const content = [
-    h("span.caption", h("b", label), ` · ${place}`),
+    h("span.caption", { title: caption }, h("b", label), ` · ${caption}`),
     h(`span.clamp.${isSpoken ? "spoken" : "words"}`, words),
   ];
   return button(content, () => viewer.goToQuote(quote), { kind: `quote.${role}`, title: "Show in the transcript" });
 }
 
+function renderFailure(viewer) {
+  const { title, summary, evidence } = viewer.diagnosis.failure;
+  const quote = ({ source, quote }) => renderQuote(viewer, quote, "From", "source", source);
+  return h(
+    "section.failure",
+    { "aria-label": "How it failed" },
+    h(".eyebrow", h("b", `How it failed: ${title.toLowerCase()}`)),
+    h("p.what", summary),
+    someOf(evidence, 1, quote),
+  );
+}
+
 function renderEvidence(viewer, { commitment, reference, basis }) {
+  const relation = basis === "evidence" ? "What it conflicts with" : "Related";
   return [
-    renderQuote(viewer, commitment, "What it did", "commitment"),
-    renderQuote(viewer, reference, basis === "evidence" ? "What it conflicts with" : "Related", "reference"),
+    commitment && renderQuote(viewer, commitment, "What it did", "commitment"),
+    reference && renderQuote(viewer, reference, relation, "reference"),
   ];
 }
 
@@ -46,15 +57,7 @@ function renderSignals({ signals }) {
   return signals.length > 0 && h("details.signals", h("summary", "Why this rank"), h("ul", signals.map(signal)));
 }
 
-function basisTag({ basis }) {
-  if (basis === "evidence")
-    return h("span.tag", { title: "Both quotes were checked against the log" }, "quoted evidence");
-  return h(
-    "span.tag.unproven",
-    { title: "No conflict could be quoted, but the outcome rests on it" },
-    "suspect, unproven",
-  );
-}
+const renderGrounds = ({ standing }) => h("p.grounds", h("b", "Grounds: "), standing);
 
 function renderEngine(viewer) {
   const { engine, model } = viewer.diagnosis;
@@ -64,74 +67,61 @@ function renderEngine(viewer) {
   );
 }
 
-function renderAlternatives(viewer) {
-  const link = ({ step, confidence, summary }) =>
-    button(`${RUNNER_UP_SIGN} step ${step} (${percent(confidence)})`, () => viewer.goTo(step), {
-      kind: "link",
-      title: summary,
-    });
-  return viewer.runnersUp.length > 0 && h("p.alternatives", "Also possible:", viewer.runnersUp.map(link));
-}
-
 function renderCritical(viewer) {
   const { critical } = viewer;
-  const isChosen = viewer.correction.critical === critical.step;
-  const title = [`${CRITICAL_SIGN} Step ${critical.step}`, h("span.actor", critical.actor)];
+  const { step, actor, summary, advice, instance } = critical;
+  const isChosen = critical.grounds === "correction";
+  const title = [`${CRITICAL_SIGN} Step ${step}`, h("span.actor", `the critical step, by ${actor}`)];
   return h(
     "section.verdict",
     { "aria-label": "Critical step" },
     h(
-      ".eyebrow",
-      h("b", "Critical step"),
-      isChosen
-        ? h("span.tag", "chosen by hand")
-        : [h("span", `${percent(critical.confidence)} confidence`), basisTag(critical)],
-    ),
-    h(
       "h2",
-      button(title, () => viewer.goTo(critical.step), { kind: "plain", title: "Show in the transcript (c)" }),
+      button(title, () => viewer.goTo(step), { kind: "plain", title: "Show in the transcript (c)" }),
     ),
-    h("p.why", { title: critical.summary }, critical.summary),
+    h("p.why", summary),
     renderEvidence(viewer, critical),
-    !isChosen && [renderAlternatives(viewer), renderEngine(viewer)],
-    h(".actions", chooseButton(viewer, critical.step, "Yes, this is it"), dismissButton(viewer, critical.step)),
+    renderGrounds(critical),
+    advice && h("p.advice", h("b", "Next time: "), advice),
+    !isChosen && h(".actions", chooseButton(viewer, step, "Yes, this is it"), dismissButton(viewer, step, instance)),
     renderCorrection(viewer),
-    critical.advice && h("p.advice", h("b", "Next time: "), critical.advice),
     h(".asides", renderSignals(critical), renderNoteEditor(viewer)),
+    !isChosen && renderEngine(viewer),
   );
 }
 
-function renderNoVerdict(viewer) {
-  const errors = viewer.diagnosis.instances.length;
-  const [title, explanation] =
-    viewer.diagnosis.outcome === "passed"
-      ? [
-          "This run passed",
-          `The log says so, and no step is blamed. ${errors ? `It met ${count(errors, "error")} on the way.` : ""}`,
-        ]
-      : ["No step to blame was found", "That does not mean the run passed. Read it, and mark the step if you see it."];
+function renderNoFinding(viewer) {
+  const { no_finding: line, ways_forward: ways } = viewer.diagnosis;
+  const lead = ({ step, summary, commitment }) =>
+    button([h("b", `${RUNNER_UP_SIGN} Step ${step} `), summary], () => viewer.goTo(step, commitment), {
+      kind: "plain.lead",
+    });
+  const way = ([what, gain]) => h("li", h("b", `${what}. `), gain);
   return h(
     "section.verdict.calm",
-    h("h2", title),
-    h("p.why", explanation),
+    h("h2", line),
+    viewer.leads.length > 0 && [h("h3", "Steps worth reading"), viewer.leads.map(lead)],
+    ways.length > 0 && [h("h3", "To get a real answer"), h("ul.ways", ways.map(way))],
     renderCorrection(viewer),
     h(".asides", renderNoteEditor(viewer)),
   );
 }
 
 function renderRunnerUp(viewer, candidate) {
-  const { step, actor, confidence, summary } = candidate;
+  const { step, actor, summary, instance } = candidate;
   const show = (event) => event.currentTarget.parentElement.open || viewer.goTo(step, candidate.commitment);
+  const unproven = candidate.grounds === "position" && h("span.tag.unproven", "only worth reading");
   return h(
     "details.runner-up",
     h(
       "summary",
       { onclick: show },
-      h(".eyebrow", h("b", `Step ${step}`), h("span", `${actor} · ${percent(confidence)}`), basisTag(candidate)),
+      h(".eyebrow", h("b", `Step ${step}`), h("span", actor), unproven),
       h("span.clamp", summary),
     ),
     renderEvidence(viewer, candidate),
-    h(".actions", chooseButton(viewer, step), dismissButton(viewer, step)),
+    renderGrounds(candidate),
+    h(".actions", chooseButton(viewer, step), dismissButton(viewer, step, instance)),
     renderSignals(candidate),
   );
 }
@@ -174,11 +164,12 @@ function renderWarnings({ warnings }) {
 export function renderAnswer(viewer) {
   const element = h("aside.answer", { "aria-label": "Diagnosis" });
   const draw = () => {
-    const others = viewer.diagnosis.ranking.slice(1);
+    const others = viewer.critical ? viewer.diagnosis.ranking.slice(1) : [];
     fill(
       element,
       renderTask(viewer),
-      viewer.critical ? renderCritical(viewer) : renderNoVerdict(viewer),
+      viewer.diagnosis.failure && renderFailure(viewer),
+      viewer.critical ? renderCritical(viewer) : renderNoFinding(viewer),
       renderWarnings(viewer.diagnosis),
       others.length > 0 &&
         h(
@@ -190,6 +181,7 @@ export function renderAnswer(viewer) {
     );
   };
   viewer.on("diagnosis", draw);
+  viewer.on("escape", () => element.querySelectorAll("details[open]").forEach((part) => (part.open = false)));
   draw();
   return element;
 }

@@ -1,7 +1,7 @@
 // One step of the transcript: who acted, what they thought and said, each call with its result, and its errors.
 
 import { chooseButton, dismissButton } from "./corrections.js";
-import { button, count, figure, h, stepName } from "./dom.js";
+import { button, count, figure, h, placeOf, stepName } from "./dom.js";
 import { isJson, renderJson } from "./json.js";
 import { marksFor } from "./marks.js";
 import { showSources } from "./origin.js";
@@ -43,6 +43,7 @@ function renderBody(viewer, step) {
   const rows = [
     part("Task", "task", step.task, "prose"),
     part("Instructions", "instructions", step.instructions, "prose"),
+    part("How it failed", "failure", step.failure, "output", "failed"),
     part("Sees", "observation", step.observation, "output"),
     part("Thinks", "thought", step.thought, "prose", "thought"),
     part("Says", "text", step.text, step.role === "environment" ? "output" : "prose"),
@@ -63,10 +64,10 @@ function renderFindings(viewer, number) {
       h("span.quiet", ` (${STATES[instance.state].gloss}) `),
       trigger.explanation || instance.object,
       trigger.reference.step !== number &&
-        link(`Conflicts with ${stepName(trigger.reference.step)}`, trigger.reference),
+        link(`Conflicts with ${placeOf(trigger.reference)}`, trigger.reference),
       instance.resolution && link(`Fixed at ${stepName(instance.resolution.step)}`, instance.resolution),
       originOf(instance) === number
-        ? dismissButton(viewer, number)
+        ? dismissButton(viewer, number, instance.id)
         : link(`Began at step ${originOf(instance)}`, instance.triggers[0].commitment),
     ),
   );
@@ -112,7 +113,7 @@ function renderHeader(viewer, step) {
   const number = step.step;
   const children = viewer.children.get(number);
   const errors = viewer.triggersAt.get(number)?.slice(0, ERRORS_IN_HEADING) ?? [];
-  const runnerUp = viewer.runnersUp.find((candidate) => candidate.step === number);
+  const lead = viewer.leads.find((candidate) => candidate.step === number);
   const tokens = step.usage?.prompt && `${figure(step.usage.prompt)} tokens in`;
   const foldLabel = `${viewer.collapsed.has(number) ? "▸ Show" : "▾ Hide"} ${count(children?.length ?? 0, "sub-agent step")}`;
   const sourceOf = (event) => toggleSource(viewer, event.target.closest("article"), number);
@@ -123,7 +124,7 @@ function renderHeader(viewer, step) {
     step.parent && button(`for step ${step.parent}`, () => viewer.goTo(step.parent), { kind: "link" }),
     viewer.critical?.step === number && h("span.badge", `${CRITICAL_SIGN} Critical step`),
     errors.map(({ instance: { id, state } }) => h(`span.tag.${state}`, stateSign(state), `${id} ${state}`)),
-    runnerUp && h("span.tag", { title: runnerUp.summary }, `${RUNNER_UP_SIGN} runner-up`),
+    lead && h("span.tag", { title: lead.summary }, `${RUNNER_UP_SIGN} ${viewer.leadName}`),
     viewer.correction.dismissed.includes(number) && h("span.tag", "marked as not an error"),
     children && flipButton(viewer, foldLabel, viewer.collapsed, number),
     h("span.facts", [step.time?.slice(11, 19), tokens].filter(Boolean).join(" · ")),

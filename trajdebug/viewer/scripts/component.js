@@ -3,6 +3,8 @@
 import { mountViewer } from "./viewer.js";
 
 const mounts = new WeakMap();
+const CONNECTION = "data-test-connection-state";
+const NO_CONNECTION = "the connection to trajdebug is gone. Start it again, and repeat this";
 
 function urlOf(step) {
   const url = new URL(location.href);
@@ -15,6 +17,7 @@ class AppHost {
   live = true;
   link = urlOf;
   #waiting = [];
+  #isUp = true;
 
   constructor(run, send) {
     this.placeKey = `trajdebug-step-${run.id}`;
@@ -31,7 +34,27 @@ class AppHost {
     history.replaceState(history.state, "", urlOf(step));
   }
 
+  /** Streamlit drops in silence what it cannot send, and tells of its connection only in an attribute. */
+  watchConnection(viewer) {
+    const app = document.querySelector(`[${CONNECTION}]`);
+    const check = () => {
+      const wasUp = this.#isUp;
+      this.#isUp = app.getAttribute(CONNECTION) === "CONNECTED";
+      if (wasUp === this.#isUp) return;
+      viewer.emit("connection", this.#isUp);
+      if (this.#isUp) return;
+      for (const { reject } of this.#waiting.splice(0)) reject(new Error(NO_CONNECTION));
+      // Else a server that starts afresh would be sent the last request, and carry it out again.
+      this.send(null);
+    };
+    check();
+    const observer = new MutationObserver(check);
+    observer.observe(app, { attributeFilter: [CONNECTION] });
+    viewer.on("unmount", () => observer.disconnect());
+  }
+
   ask(name, argument = null) {
+    if (!this.#isUp) return Promise.reject(new Error(NO_CONNECTION));
     return new Promise((resolve, reject) => {
       const request = { id: `${Date.now()}-${Math.random()}`, name, argument };
       if (this.#waiting.push({ request, resolve, reject }) === 1) this.send(request);
@@ -56,6 +79,7 @@ export function streamlitComponent(overview) {
     if (!mount) {
       const host = new AppHost(data.run, (request) => setStateValue("request", request));
       const [viewer, unmount] = mountViewer(parentElement, data, host, data.step ?? host.lastStep(), overview);
+      host.watchConnection(viewer);
       mounts.set(parentElement, (mount = { viewer, unmount }));
     } else if (JSON.stringify(data.diagnosis) !== JSON.stringify(mount.viewer.diagnosis)) {
       mount.viewer.setDiagnosis(data.diagnosis);

@@ -1,65 +1,71 @@
-// The user's last word: the real critical step, steps that are no error, and a note.
+// The user's last word: the real critical step, errors that are none, and notes.
+// Each click sends one edit, and the page changes only when the store has it.
 
 import { button, h } from "./dom.js";
+import { originOf } from "./states.js";
 
-function correct(viewer, changes) {
-  // Kept at once, so that a second click builds on the first before its answer is back.
-  viewer.correction = { ...viewer.correction, ...changes };
-  return viewer.ask("correct", viewer.correction);
+async function save(viewer, edit) {
+  viewer.emit("message", "Saving…", true);
+  try {
+    await viewer.host.ask("correct", edit);
+  } catch (error) {
+    viewer.emit("message", `Not saved: ${error.message}.`, true);
+    return false;
+  }
+  viewer.emit("message", "Saved.");
+  return true;
 }
 
-const without = (steps, step) => steps.filter((other) => other !== step);
+const choose = (viewer, step) => save(viewer, { choose: step, seen: viewer.correction.critical });
+const saveNote = (viewer, step, note) => save(viewer, { note, step, seen: viewer.diagnosis.notes[step] ?? "" });
+const noteTitle = (step) => (step ? `Note on step ${step}` : "Note on the run");
 
 export function chooseButton(viewer, step, label = "This is the real critical step") {
-  const choose = () => correct(viewer, { critical: step, dismissed: without(viewer.correction.dismissed, step) });
-  return viewer.host.live && viewer.correction.critical !== step && button(label, choose);
+  return viewer.host.live && viewer.correction.critical !== step && button(label, () => choose(viewer, step));
 }
 
-export function dismissButton(viewer, step) {
-  const dismiss = () => {
-    const { critical, dismissed } = viewer.correction;
-    correct(viewer, { critical: critical === step ? null : critical, dismissed: [...without(dismissed, step), step] });
-  };
-  return viewer.host.live && button("Not an error", dismiss, { title: `Step ${step} did nothing wrong` });
+/** Dismisses one error; or, where a step is ranked with no error, the step. */
+export function dismissButton(viewer, step, id) {
+  const error = viewer.diagnosis.instances.find((instance) => instance.id === id);
+  const dismiss = error ? { step: originOf(error), object: error.object } : step;
+  const title = error ? `${id} is no error` : `Step ${step} did nothing wrong`;
+  return viewer.host.live && button("Not an error", () => save(viewer, { dismiss }), { title });
 }
 
+/** What is typed stays in this browser until it is saved, so leaving the page loses nothing. */
 export function renderNoteEditor(viewer) {
   if (!viewer.host.live) return null;
+  const key = `trajdebug-note-${viewer.run.id}`;
+  const typed = JSON.parse(localStorage.getItem(key));
+  const draft = typed && typed.text.trim() !== (viewer.diagnosis.notes[typed.step] ?? "") ? typed : null;
+  const step = draft?.step ?? viewer.correction.critical ?? 0;
+  const stored = viewer.diagnosis.notes[step] ?? "";
   const input = h("textarea", { "aria-label": "Note", rows: 3, placeholder: "What really went wrong?" });
-  input.value = viewer.noteDraft ?? viewer.correction.note;
-  input.addEventListener("input", () => (viewer.noteDraft = input.value));
-  const save = () => {
-    viewer.noteDraft = undefined;
-    editor.open = false;
-    correct(viewer, { note: input.value.trim() });
+  input.value = draft?.text ?? stored;
+  const summary = h("summary", { onclick: () => setTimeout(() => input.focus()) });
+  const keep = () => {
+    const isUnsaved = input.value.trim() !== stored;
+    if (isUnsaved) localStorage.setItem(key, JSON.stringify({ step, text: input.value }));
+    else localStorage.removeItem(key);
+    summary.textContent = isUnsaved ? `${noteTitle(step)}, not saved yet` : stored ? "Edit the note" : "Add a note";
+    return isUnsaved;
   };
-  const editor = h(
-    "details.note-editor",
-    { open: viewer.noteDraft !== undefined },
-    h(
-      "summary",
-      { onclick: () => setTimeout(() => input.focus()) },
-      viewer.correction.note ? "Edit the note" : "Add a note",
-    ),
-    input,
-    button("Save note", save, { kind: "primary" }),
-  );
-  return editor;
+  input.addEventListener("input", keep);
+  const submit = button("Save note", () => saveNote(viewer, step, input.value.trim()), { kind: "primary" });
+  return h("details.note-editor", { open: keep() }, summary, input, submit);
 }
 
 /** What the user has said of this run, each part with a way to take it back. */
 export function renderCorrection(viewer) {
-  const { critical, dismissed, note } = viewer.correction;
-  const said = (text, changes) =>
-    h(".said", h("span", text), viewer.host.live && button("Undo", () => correct(viewer, changes()), { kind: "link" }));
+  const { critical, dismissed, dismissed_errors: errors } = viewer.correction;
+  const said = (text, undo) => h(".said", h("span", text), viewer.host.live && button("Undo", undo, { kind: "link" }));
+  const restoring = (restore) => () => save(viewer, { restore });
+  const notes = Object.entries(viewer.diagnosis.notes).map(([step, text]) => [Number(step), text]);
   return h(
     ".correction",
-    critical && said(`Step ${critical} is marked as the critical step.`, () => ({ critical: null })),
-    dismissed.map((step) =>
-      said(`Step ${step} is marked as not an error.`, () => ({
-        dismissed: without(viewer.correction.dismissed, step),
-      })),
-    ),
-    note && note !== viewer.critical?.summary && h("p.user-note", h("b", "Note: "), note),
+    critical && said(`Step ${critical} is marked as the critical step.`, () => choose(viewer, null)),
+    dismissed.map((step) => said(`Step ${step} is marked as not an error.`, restoring(step))),
+    errors.map((error) => said(`Marked as not an error at step ${error.step}: ${error.object}`, restoring(error))),
+    notes.map(([step, text]) => step !== critical && said(`${noteTitle(step)}: ${text}`, () => saveNote(viewer, step, ""))),
   );
 }

@@ -54,6 +54,7 @@ export function someOf(items, limit, render) {
 export const figure = (number) => number.toLocaleString("en");
 export const count = (number, noun) => `${figure(number)} ${noun}${number === 1 ? "" : "s"}`;
 export const stepName = (step) => (step ? `step ${step}` : "the task");
+export const placeOf = (quote) => (quote.field === "failure" ? "the failure" : stepName(quote.step));
 export const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
 
 export function debounce(action, milliseconds) {

@@ -1,7 +1,7 @@
 // How the lifecycle graph's nodes and edges look. They are drawn on a canvas, where text can only be text.
 
 import { h } from "./dom.js";
-import { CRITICAL_SIGN, STATES } from "./states.js";
+import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES } from "./states.js";
 
 export const NODE = { width: 190, height: 52 };
 const PADDING = 8;
@@ -11,6 +11,7 @@ const GROUPS = {
   trigger: { tone: "active", sign: "!", gloss: "what conflicts with it" },
   repair: { tone: "repaired", sign: "✓" },
   critical: { tone: "active", sign: CRITICAL_SIGN, solid: true },
+  lead: { tone: "ink", sign: RUNNER_UP_SIGN },
   chain: { tone: "ink", sign: "" },
   end: { tone: "ink", sign: "■" },
   ...Object.fromEntries(Object.entries(STATES).map(([state, { sign }]) => [state, { tone: state, sign, round: true }])),
@@ -20,6 +21,7 @@ const EDGES = {
   evidence: { tone: "quiet", width: 1 },
   repair: { tone: "repaired", width: 1.5 },
   downstream: { tone: "costly", width: 1.5, dashes: true },
+  later: { tone: "quiet", width: 1.5, dashes: true },
   harm: { tone: "quiet", width: 1, dashes: true },
 };
 

@@ -5,11 +5,14 @@ import { NODE, evidenceLegend, paletteOf, styledEdge, styledNode } from "./graph
 import { showOrigin } from "./origin.js";
 import { STATES, stateLegend } from "./states.js";
 
-const LEGIBLE_SCALE = 0.8;
+const LEGIBLE_SCALE = 0.6;
+const READING_SCALE = 0.8;
 const LARGEST_SCALE = 1.15;
 const MARGIN = 10;
 /** More instances than this take several rows, and the graph takes more of the window. */
-const CROWD = 5;
+const CROWD = 3;
+/** With no more errors than this, the graph opens on the whole run. */
+const HANDFUL = 12;
 const OPTIONS = {
   physics: false,
   layout: { improvedLayout: false },
@@ -23,6 +26,7 @@ export class LifecycleGraph {
     "aria-label": "Lifecycle graph. The n and p keys go through its errors.",
   });
   #scopes = h("");
+  #caption = h(".graph-caption");
   #scope = "chain";
   /** The instance whose evidence is shown. */
   #owner;
@@ -30,10 +34,11 @@ export class LifecycleGraph {
   constructor(viewer, drawings) {
     this.viewer = viewer;
     this.drawings = drawings;
-    if (!viewer.critical) this.#scope = "all";
+    if (drawings.all.instances <= HANDFUL) this.#scope = "all";
     this.#owner = viewer.critical?.instance ?? viewer.instances[0]?.id;
     this.element = h(
       "section.graph",
+      this.#caption,
       this.#renderBar(),
       this.#canvas,
       h(".legend", evidenceLegend(), stateLegend(viewer)),
@@ -76,8 +81,18 @@ export class LifecycleGraph {
         ".switcher",
         button("−", () => zoom(0.8), { "aria-label": "Zoom out" }),
         button("+", () => zoom(1.25), { "aria-label": "Zoom in" }),
-        button("Fit", () => this.network.fit()),
+        button("Fit", () => this.#frame()),
       ),
+    );
+  }
+
+  #drawCaption() {
+    const { critical, diagnosis } = this.viewer;
+    const line = (title, text) => h("p", { title: text }, h("b", title), " ", text);
+    fill(
+      this.#caption,
+      diagnosis.failure && line(`${diagnosis.failure.title}:`, diagnosis.failure.summary),
+      critical ? line(`Step ${critical.step}:`, critical.summary) : line(diagnosis.no_finding),
     );
   }
 
@@ -104,6 +119,9 @@ export class LifecycleGraph {
   }
 
   #draw() {
+    this.#scopes.hidden = !this.viewer.critical || this.drawings.chain.instances === this.drawings.all.instances;
+    if (this.#scopes.hidden) this.#scope = "all";
+    this.#drawCaption();
     this.#drawScopes();
     this.element.classList.toggle("tall", this.drawings[this.#scope].instances > CROWD);
     if (!this.#canvas.clientWidth) return;
@@ -137,31 +155,33 @@ export class LifecycleGraph {
     if (this.nodes.get(owner ?? "")) this.network.selectNodes([owner]);
   }
 
-  /** Show all of the graph if it stays legible; else its full height, around the selected instance. */
+  /** Show all of the graph, with room for the evidence that a click may bring. */
   #frame() {
-    const nodes = this.#scope === "all" ? this.drawings.all.nodes : this.nodes.get();
+    const { nodes } = this.drawings[this.#scope];
     const extent = (axis, size) => {
       const values = nodes.map((node) => node[axis]);
       return [Math.min(...values) - size / 2 - MARGIN, Math.max(...values) + size / 2 + MARGIN];
     };
     const [[left, right], [top, bottom]] = [extent("x", NODE.width), extent("y", NODE.height)];
     const { clientWidth, clientHeight } = this.#canvas;
-    const scale = Math.min(
-      LARGEST_SCALE,
-      clientHeight / (bottom - top),
-      Math.max(LEGIBLE_SCALE, clientWidth / (right - left)),
-    );
-    const half = clientWidth / scale / 2;
-    const focus = nodes.find((node) => node.id === this.#owner || node.id === `step ${this.viewer.critical?.step}`);
-    const x =
-      right - left <= 2 * half ? (left + right) / 2 : Math.min(right - half, Math.max(left + half, focus?.x ?? 0));
-    this.network.moveTo({ position: { x, y: (top + bottom) / 2 }, scale });
+    const scale = Math.min(LARGEST_SCALE, clientHeight / (bottom - top), clientWidth / (right - left));
+    this.network.moveTo({ position: { x: (left + right) / 2, y: (top + bottom) / 2 }, scale });
+  }
+
+  /** Make a node readable, if it is too small or out of view. */
+  #approach({ x, y }) {
+    const place = this.network.canvasToDOM({ x, y });
+    const { clientWidth, clientHeight } = this.#canvas;
+    const isInView = place.x > 0 && place.x < clientWidth && place.y > 0 && place.y < clientHeight;
+    if (this.network.getScale() < LEGIBLE_SCALE) this.network.moveTo({ position: { x, y }, scale: READING_SCALE });
+    else if (!isInView) this.network.moveTo({ position: { x, y } });
   }
 
   #open(node) {
     if (!node) return;
     if (node.kind in STATES) this.#showEvidence(node.id);
     this.network.selectNodes([node.id]);
+    this.#approach(node);
     this.isOpening = true;
     this.viewer.goTo(node.quote?.step ?? node.step, node.quote);
     this.isOpening = false;
@@ -173,8 +193,6 @@ export class LifecycleGraph {
     const node = this.network && !this.isOpening && id && this.nodes.get(id);
     if (!node) return;
     this.#showEvidence(id);
-    const { x } = this.network.canvasToDOM(node);
-    const isInView = x > NODE.width / 2 && x < this.#canvas.clientWidth - NODE.width / 2;
-    if (!isInView) this.network.moveTo({ position: { x: node.x, y: this.network.getViewPosition().y } });
+    this.#approach(node);
   }
 }

@@ -14,6 +14,7 @@ const KEYS = [
   ["1", "High detail", (viewer) => viewer.setDetail("high")],
   ["2", "Medium detail", (viewer) => viewer.setDetail("medium")],
   ["3", "Low detail", (viewer) => viewer.setDetail("low")],
+  ["Escape", "Close what is open", (viewer) => viewer.emit("escape")],
   ["?", "This list", (viewer) => showKeys(viewer)],
 ];
 
@@ -33,7 +34,9 @@ export function listenToKeys(viewer, root, finder, signal) {
     const [origin] = event.composedPath();
     const isTyping = origin.matches?.("input:not([type=checkbox]), textarea, select, [contenteditable]");
     if (event.key === "Escape") {
-      viewer.emit("panel");
+      // In a box to type in, it only gives the keys back, and a filter stays in force.
+      if (!origin.matches?.("input:not([type=checkbox])") && !event.isComposing) viewer.emit("escape");
+      else viewer.emit("panel");
       if (root.contains(origin)) origin.blur();
       return;
     }

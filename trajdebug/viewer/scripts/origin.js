@@ -22,7 +22,9 @@ function valuePattern(value) {
 }
 
 function firstMention(steps, value) {
-  const first = (pattern) => matchesIn(steps, pattern).next().value;
+  // The agent never saw the failure, so nothing came from there.
+  const seen = steps.map((step) => (step.failure ? { ...step, failure: "" } : step));
+  const first = (pattern) => matchesIn(seen, pattern).next().value;
   return first(valuePattern(value)) ?? first(new RegExp(sourceFor(value), "gi"));
 }
 
@@ -112,6 +114,7 @@ export function originButton(viewer, transcript) {
   };
   transcript.addEventListener("mouseup", (event) => setTimeout(offer, 0, event));
   element.addEventListener("click", () => (element.hidden = true));
+  viewer.on("escape", () => (element.hidden = true));
   transcript.addEventListener("scroll", () => (element.hidden = true));
   return element;
 }

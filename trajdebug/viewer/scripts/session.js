@@ -4,10 +4,13 @@ import { addTo } from "./dom.js";
 import { isHarmless } from "./states.js";
 
 const RUNNERS_UP_MARKED = 2;
+const TEXT_FIELDS = ["task", "instructions", "failure", "observation", "thought", "text"];
+
+const hasFailed = (step) => Boolean(step.error || step.state?.rejected || step.calls?.some((call) => call.error));
 
 /** A step's non-empty fields as [name, text], named and ordered like `Run.fields` in Python. */
 export function fieldsOf(step) {
-  const fields = ["task", "instructions", "observation", "thought", "text"].map((name) => [name, step[name]]);
+  const fields = TEXT_FIELDS.map((name) => [name, step[name]]);
   fields.push(["state.text", step.state?.text], ["state.rejected", step.state?.rejected]);
   step.calls?.forEach((call, index) => {
     for (const part of ["name", "arguments", "result"]) fields.push([`calls.${index}.${part}`, call[part]]);
@@ -18,7 +21,8 @@ export function fieldsOf(step) {
 
 /**
  * Events: "diagnosis" (it changed), "steps" (other steps are listed), "cards" (steps look different),
- * "jump" (bring the current step into view), "position" (the transcript moved), "message" (tell the user).
+ * "jump" (bring the current step into view), "position" (the transcript moved), "message" (tell the user),
+ * "escape" (close what is open), "connection" (the app's server went or came back).
  *
  * `host` is the app or the report: `ask(name, argument)` fetches what is not needed at first,
  * `moved(step)` and `link(step)` deal with the URL, and `live` says that corrections can be saved.
@@ -44,7 +48,7 @@ export class Session {
     this.children = new Map();
     for (const step of this.steps) if (step.parent) addTo(this.children, step.parent, step.step);
     this.setDiagnosis(diagnosis);
-    this.step = this.critical?.step ?? 0;
+    this.step = (this.critical ?? this.leads[0])?.step ?? 0;
   }
 
   on(events, listener) {
@@ -57,14 +61,17 @@ export class Session {
 
   /** Ask the host. A failure is shown to the user, and gives undefined. */
   ask(name, argument) {
-    return this.host.ask(name, argument).catch((error) => this.emit("message", error.message));
+    return this.host.ask(name, argument).catch((error) => this.emit("message", `That failed: ${error.message}.`));
   }
 
   setDiagnosis(diagnosis) {
     this.diagnosis = diagnosis;
-    this.critical = diagnosis.ranking[0];
-    this.runnersUp = diagnosis.ranking.slice(1, 1 + RUNNERS_UP_MARKED);
-    this.correction = diagnosis.correction ?? { critical: null, dismissed: [], note: "" };
+    this.steps[0].failure = diagnosis.failure?.text;
+    this.critical = diagnosis.has_finding ? diagnosis.ranking[0] : undefined;
+    /** The other steps to point out: the runners-up, or with no finding the steps worth reading. */
+    this.leads = this.critical ? diagnosis.ranking.slice(1, 1 + RUNNERS_UP_MARKED) : diagnosis.worth_reading;
+    this.leadName = this.critical ? "runner-up" : "worth reading";
+    this.correction = diagnosis.correction ?? { critical: null, dismissed: [], dismissed_errors: [] };
     this.#indexErrors();
     this.emit("diagnosis");
   }
@@ -108,8 +115,14 @@ export class Session {
     const { actor, tool, state } = this.filters;
     if (actor && step.actor !== actor) return false;
     if (tool && !step.calls?.some((call) => call.name === tool)) return false;
-    const hasState = ({ instance }) => state === "any" || instance.state === state;
-    return !state || (this.triggersAt.get(step.step) ?? []).some(hasState);
+    if (state === "any") return this.hasError(step);
+    return !state || (this.triggersAt.get(step.step) ?? []).some(({ instance }) => instance.state === state);
+  }
+
+  /** A failed call counts whether or not a detector made anything of it, unless the user put it aside. */
+  hasError(step) {
+    const isPutAside = this.hideHarmless || this.correction.dismissed.includes(step.step);
+    return this.triggersAt.has(step.step) || (!isPutAside && hasFailed(step));
   }
 
   /** The numbers of the steps that the transcript lists. */
@@ -157,10 +170,9 @@ export class Session {
   }
 
   goToError(direction) {
-    // Where no error is proved, the suspects are what there is to look at.
-    const suspects = [this.critical ?? [], this.triggersAt.size ? [] : this.runnersUp].flat();
-    const steps = new Set([...this.triggersAt.keys(), ...suspects.map(({ step }) => step)]);
-    const ordered = [...steps].filter((n) => this.passesFilters(this.steps[n])).sort((a, b) => a - b);
+    const ranked = (this.critical ? [this.critical] : this.leads).map(({ step }) => step);
+    const isStop = (step) => (this.hasError(step) || ranked.includes(step.step)) && this.passesFilters(step);
+    const ordered = this.steps.filter(isStop).map(({ step }) => step);
     if (!ordered.length) this.emit("message", "There are no errors to go to.");
     else if (!this.goToNearest(ordered, direction)) this.goTo(ordered.at(direction > 0 ? 0 : -1));
   }

@@ -25,7 +25,7 @@ function renderAxis(viewer) {
   const ticks = Array.from({ length: Math.floor(viewer.last / pace) }, (_, index) => (index + 1) * pace);
   const labels = [
     ...(viewer.critical ? [[viewer.critical.step, "flag", `${CRITICAL_SIGN} `, "The critical step"]] : []),
-    ...viewer.runnersUp.map(({ step }) => [step, "runner", `${RUNNER_UP_SIGN} `, "A runner-up"]),
+    ...viewer.leads.map(({ step }) => [step, "runner", `${RUNNER_UP_SIGN} `, viewer.leadName]),
     ...ticks.map((step) => [step, "", ""]),
   ];
   // In order of importance, each label takes its place unless another is too near.

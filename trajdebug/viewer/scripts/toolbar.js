@@ -52,6 +52,7 @@ function renderFilters(viewer, finder) {
     if (element.hidden) changed();
   };
   const opener = button("Filter", toggle, { "aria-pressed": "false" });
+  viewer.on("escape", () => element.hidden || toggle());
   return [opener, element];
 }
 

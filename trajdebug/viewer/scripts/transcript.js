@@ -20,6 +20,7 @@ export class Transcript {
     viewer.on("steps diagnosis", () => this.#keepingPlace(() => this.#layOut()));
     viewer.on("cards", () => this.#keepingPlace(() => this.#drawn.forEach((chunk) => this.#draw(chunk))));
     viewer.on("jump", (former) => this.#jump(former));
+    viewer.on("escape", () => this.element.querySelectorAll(".row.source").forEach((source) => source.remove()));
     this.element.addEventListener("scroll", () => this.#scrolled());
     this.element.addEventListener("click", (event) => this.#clicked(event));
     new ResizeObserver(() => this.#chunks.length && this.#settle()).observe(this.element);

@@ -17,16 +17,25 @@ function renderPanel(viewer) {
     element.hidden = !title;
     fill(element, h("header", h("h3", title), close), content);
   });
+  viewer.on("escape", () => viewer.emit("panel"));
   return element;
 }
 
 function renderMessages(viewer) {
-  const element = h(".message", { role: "status" });
-  const clearLater = debounce(() => fill(element), MESSAGE_MILLISECONDS);
-  viewer.on("message", (text) => {
+  const element = h(".message", { role: "status", onclick: () => fill(element) });
+  let timer;
+  viewer.on("message escape", (text, stays) => {
     fill(element, text);
-    clearLater();
+    clearTimeout(timer);
+    if (!stays) timer = setTimeout(() => fill(element), MESSAGE_MILLISECONDS);
   });
+  return element;
+}
+
+function renderConnection(viewer) {
+  const element = h(".offline", { role: "alert" });
+  const words = "The connection to trajdebug is gone. You can read on, but nothing is saved until it runs again.";
+  viewer.on("connection", (isUp) => fill(element, !isUp && words));
   return element;
 }
 
@@ -38,7 +47,7 @@ export function mountViewer(parent, data, host, step, overview) {
   const viewer = new Session(data, host);
   const transcript = new Transcript(viewer);
   const finder = new Finder(viewer);
-  const reader = h(".reader", renderToolbar(viewer, finder), transcript.element);
+  const reader = h(".reader", renderConnection(viewer), renderToolbar(viewer, finder), transcript.element);
   const floating = [renderPanel(viewer), renderMessages(viewer), originButton(viewer, transcript.element)];
   const root = h(".viewer", overview(viewer, data), reader, floating);
   const mounted = new AbortController();
