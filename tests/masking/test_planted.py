@@ -1,17 +1,25 @@
 """None of 200 planted secrets is left in anything that leaves the machine."""
 
+import json
 import random
+from types import SimpleNamespace
 
 import pytest
 
+from tests.model.scripted import ScriptedAsker
 from tests.support.secrets import plant_secrets
 from tests.support.stories import blame, diagnosis_of, error
-from trajdebug import diagnose, render_report
+from trajdebug import Memory, Store, diagnose, plan_repair, render_report
 from trajdebug.analysis.masking import Masker
 from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.judge import PROFILES
+from trajdebug.diagnosis.judge.case import Case
+from trajdebug.diagnosis.judge.profiles import judge
 from trajdebug.diagnosis.records import Episode
+from trajdebug.foresight.asking import Guess, ask_model
 from trajdebug.memory.export import FORMATS, export_lessons
 from trajdebug.memory.snippets import make_snippet
+from trajdebug.repair.advice import Advice, ask_for_advice
 from trajdebug.report import REPORT_FORMATS
 from trajdebug.text import clip
 
@@ -64,6 +72,53 @@ def test_none_is_left_in_a_lesson(planted):
     for format in FORMATS:
         exported = export_lessons(lessons, format)
         assert "[masked" in exported and planted.left_in(exported) == []
+
+
+@pytest.mark.parametrize("profile", PROFILES)
+@pytest.mark.parametrize("room", [6000, 80_000])
+def test_none_is_left_in_a_request_for_a_diagnosis(planted, profile, room):
+    asker = ScriptedAsker()
+    judge(Case(planted.run, asker, room=room, expected=planted.values[4]), profile)
+    sent = "".join(question.system + question.prompt for question in asker.questions)
+    assert "[masked" in sent and planted.left_in(sent) == []
+
+
+def test_none_is_left_in_a_request_for_advice_or_a_forecast_or_in_guidance(planted):
+    run, sent = planted.run, []
+
+    def ask(prompt, reply, **_):
+        sent.append(prompt)
+        return Advice(advice="Look first.") if reply is Advice else Guess(reason="", verdict="unsure")
+
+    job = SimpleNamespace(ask=ask, settings=SimpleNamespace(model="any"))
+    ask_for_advice(job, run, careless_diagnosis(run))
+    ask_model(job, run.step(8).calls[0], run.tools[0], run, run.step(7).calls)
+    sent.append(plan_repair(run, careless_diagnosis(run)).guidance)
+    assert [("[masked" in text, planted.left_in(text)) for text in sent] == [(True, [])] * 3
+
+
+def test_none_is_left_in_an_mcp_answer(planted):
+    pytest.importorskip("mcp")
+    from trajdebug.mcp_server import Tools
+
+    run, store = planted.run, Store()
+    store.add(run, careless_diagnosis(run))
+    lesson = Memory(store).snippet(run.id)
+    Memory(store).approve(lesson.id)
+    tools, call = Tools(store, None), run.step(8).calls[0]
+    log = [{"role": "user", "content": run.model_dump_json()}, {"role": "assistant", "content": run.task}]
+    answers = [
+        tools.list_runs(),
+        tools.get_case(run.id),
+        tools.search_steps(run.id, "e"),
+        *(tools.read_steps(run.id, detail=detail) for detail in ("high", "medium", "low")),
+        tools.recall(lesson.requests[0], budget=50_000),
+        tools.check([{"name": call.name, "arguments": call.arguments}], after=run.id),
+        tools.diagnose(log=json.dumps(log)),
+    ]
+    assert [("[masked" in str(answer), planted.left_in(str(answer))) for answer in answers] == [
+        (True, [])
+    ] * 9
 
 
 def test_a_masked_quote_is_in_the_masked_run_and_leads_back_to_the_real_words(planted):

@@ -9,7 +9,7 @@ from trajdebug import Correction, Store, render_report
 from trajdebug.cli import main
 from trajdebug.ingest import Call, Run, Step
 from trajdebug.report import REPORT_FORMATS, find_masked
-from trajdebug.report.masking import Masker
+from trajdebug.report.masking import ReportMasker
 
 KEY = "sk-" + "Qm7" * 12
 PASSWORD = "tr0ub4dor-horse"
@@ -54,7 +54,7 @@ def test_a_quote_cut_anywhere_is_still_found_in_the_masked_run():
         step, text = chance.choice(fields)
         start = chance.randrange(len(text) - 2)
         quote = quoted(run, step, text[start : chance.randint(start + 2, len(text))])
-        masker = Masker(run, diagnosis_of(run, instances=[error("E1", "active", quote, quote)]))
+        masker = ReportMasker(run, diagnosis_of(run, instances=[error("E1", "active", quote, quote)]))
         masked = masker.diagnosis.instances[0].triggers[0].commitment
         assert dict(masker.run.fields(step))[masked.field].startswith(masked.text, masked.start)
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from trajdebug.cli.output import note, show, write_file
 from trajdebug.ingest import TrajdebugError
 from trajdebug.lookup import find_diagnosis, find_run
-from trajdebug.report.masking import CAUTION, MaskedValue, Masker
+from trajdebug.report.masking import CAUTION, MaskedValue, ReportMasker
 from trajdebug.report.rendering import ReportFormat, render
 from trajdebug.store import Store
 from trajdebug.text import count
@@ -45,7 +45,7 @@ def run(args: argparse.Namespace) -> int:
     diagnosis = find_diagnosis(found, store)
     masked: list[MaskedValue] = []
     if not args.no_mask:
-        masker = Masker(found, diagnosis, args.mask)
+        masker = ReportMasker(found, diagnosis, args.mask)
         found, diagnosis, masked = masker.run, masker.diagnosis, masker.values()
         for words in masker.unmet(args.mask):
             note(f"Not in this run: {words}")

@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 
-from trajdebug.analysis import masking
+from trajdebug.analysis.masking import Masker
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run
 from trajdebug.text.search import folded
@@ -34,7 +34,7 @@ class MaskedValue:
         return f"{self.hint} → {self.label}{where}"
 
 
-class Masker(masking.Masker):
+class ReportMasker(Masker):
     """Holds the masked ``run`` and ``diagnosis`` of a report."""
 
     def __init__(self, run: Run, diagnosis: Diagnosis, also: Iterable[str] = ()) -> None:
@@ -67,7 +67,7 @@ class Masker(masking.Masker):
 
 def find_masked(run: Run, diagnosis: Diagnosis, also: Iterable[str] = ()) -> list[MaskedValue]:
     """What a report of this run would mask."""
-    return Masker(run, diagnosis, also).values()
+    return ReportMasker(run, diagnosis, also).values()
 
 
 def _hint(value: str, kind: str) -> str:

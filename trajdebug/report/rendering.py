@@ -8,7 +8,7 @@ from typing import Literal
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run, TrajdebugError, step_records
 from trajdebug.report.markdown import render_markdown
-from trajdebug.report.masking import Masker
+from trajdebug.report.masking import ReportMasker
 
 ReportFormat = Literal["html", "md", "json"]
 REPORT_FORMATS: tuple[ReportFormat, ...] = ("html", "md", "json")
@@ -27,7 +27,7 @@ def render_report(
         raise TrajdebugError(f"{format}: not a report format; use one of {', '.join(REPORT_FORMATS)}")
     if not mask:
         return render(run, diagnosis, format, 0)
-    masker = Masker(run, diagnosis, [also_mask] if isinstance(also_mask, str) else also_mask)
+    masker = ReportMasker(run, diagnosis, [also_mask] if isinstance(also_mask, str) else also_mask)
     return render(masker.run, masker.diagnosis, format, len(masker.values()))
 
 

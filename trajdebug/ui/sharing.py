@@ -6,7 +6,7 @@ from pathlib import PureWindowsPath
 import streamlit as st
 
 from trajdebug.report import ReportFormat, render_report
-from trajdebug.report.masking import CAUTION, Masker
+from trajdebug.report.masking import CAUTION, ReportMasker
 from trajdebug.text import count
 from trajdebug.ui.guard import guarded
 from trajdebug.ui.selection import Selection
@@ -63,7 +63,7 @@ def _preview_masking(selection: Selection) -> list[str]:
         accept_new_options=True,
         placeholder="Type a name, a host or a missed secret, and press Enter",
     )
-    masker = Masker(selection.run, selection.diagnosis, added)
+    masker = ReportMasker(selection.run, selection.diagnosis, added)
     if found := masker.values():
         show_text(f"{count(len(found), 'value')} will be masked:", "strong")
         with st.container(height=180 if len(found) > 6 else "content", border=True):
