@@ -38,10 +38,13 @@ _COOKIE = re.compile(r"""(?:^|; ?)([\w.-]{1,80})="?([^\s;"']{8,})""")
 
 def find_values(text: str, *, emails: bool) -> Iterator[Found]:
     search, rules = _rules(emails)
+    taken: dict[Reader, int] = {}  # a keyword inside a value starts no second one
     for start, keyword in search.find(text):
         for pattern, read in rules[keyword]:
-            if match := pattern.match(text, start):
-                yield from read(match)
+            if (match := pattern.match(text, start)) and start >= taken.get(read, 0):
+                for found in read(match):
+                    taken[read] = match.end()
+                    yield found
 
 
 @cache
