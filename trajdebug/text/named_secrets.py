@@ -51,7 +51,8 @@ your my our their will must should can cannot has have when which null none nil 
 string int bool bytes text any optional required empty blank missing invalid incorrect wrong correct valid
 expired unknown hidden set unset reset changed stored sent used too still now also only being very option
 flag argument field prompt value default test example password passwd pass pwd secret token key weak strong
-secure different same hashed encrypted provided needed saved updated accepted rejected chosen ok failed error self
+secure different same hashed encrypted provided needed saved updated accepted rejected chosen ok failed
+error self
 """
 _ORDINARY = frozenset(_ORDINARY_WORDS.split())
 _PASS_NAME = re.compile(r"(?i:(?:^|[_-])(?<!to_)|db|pg|user)(?:pass|PASS)$|[a-z]Pass$")
