@@ -63,4 +63,6 @@ class Trial:
     def settle(self, run: Run) -> None:
         run.warnings += self.warnings
         if ending := self.ending or self.by_task.get(run.task_id or ""):
-            ending.over(Ending.of(run)).put_on(run)
+            settled = ending.over(Ending.of(run))
+            settled.task_id = run.task_id or settled.task_id  # a job may know only a folder's name
+            settled.put_on(run)

@@ -11,11 +11,10 @@ from pathlib import Path
 from .endings import Ending
 from .errors import LogError
 from .failures.checker import broken_checker, tool_is_missing
-from .failures.kinds import brief, combined, failed_tests, quoted, wrong_answer
-from .failures.reports import plain, tests_in
-from .failures.runners import error_in
+from .failures.kinds import brief, combined, wrong_answer
+from .failures.reports import plain, said_of, tests_in
+from .failures.swe_bench import report_failure
 from .files.decoding import decode_text
-from .jobs.swe_bench import report_failure
 from .outcomes import verdict
 from .records import Failure, Run
 from .values import Object, as_object, as_text, decoded
@@ -32,14 +31,12 @@ def said_failure(expected: str = "", failure: str = "", source: str = "the user"
     if not (text := plain(failure).strip()):
         return answer
     report = as_object(decoded(text))
-    tests = tests_in(text)
-    if tests == []:
+    if tests_in(text) == []:
         raise LogError(source, "this report names no test that failed")
-    found = failed_tests(tests, source) if tests else None
+    found = broken_checker(text, source) if tool_is_missing(text) else None
     for fields in (report, *map(as_object, report.values())):
         found = found or report_failure(fields, source)
-    found = found or (broken_checker(text, source) if tool_is_missing(text) else None)
-    found = found or quoted("reported", brief(error_in(text) or text), text, source)
+    found = found or said_of(text, source)
     return combined(answer, found) if answer and found.kind == "reported" else combined(found, answer)
 
 

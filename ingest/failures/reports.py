@@ -2,8 +2,9 @@
 
 import re
 
-from ..records import FailedTest
+from ..records import FailedTest, Failure
 from ..values import as_list, as_object, as_word, decoded, dig, joined, objects
+from .kinds import brief, failed_tests, quoted
 from .runners import error_in, failing_tests
 
 _COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
@@ -22,6 +23,13 @@ def tests_in(report: str) -> list[FailedTest] | None:
     if tests is None:
         tests = failing_tests(report) or None
     return tests and list({test.name: _bounded(test) for test in tests}.values())
+
+
+def said_of(text: str, source: str) -> Failure:
+    """The tests that a text reports as failed, or else the text itself."""
+    if tests := tests_in(text):
+        return failed_tests(tests, source)
+    return quoted("reported", brief(error_in(text) or text), text, source)
 
 
 def _bounded(test: FailedTest) -> FailedTest:

@@ -32,12 +32,14 @@ def zip_names(log: LogFile) -> list[str]:
         return archive.namelist()
 
 
-def zip_members(log: LogFile, limits: Limits) -> Iterator[tuple[str, bytes]]:
+def zip_members(log: LogFile, limits: Limits, prefix: str = "") -> Iterator[tuple[str, bytes]]:
     with _damage_as_error(log), log.open() as stream, zipfile.ZipFile(stream) as archive:
         # A name written twice counts once, with its later content.
         entries = {entry.filename: entry for entry in archive.infolist() if not entry.is_dir()}
         limits.check_size(sum(entry.file_size for entry in entries.values()))
         for name, entry in sorted(entries.items()):
+            if not name.startswith(prefix):
+                continue
             if entry.compress_type == _ZSTANDARD:
                 yield name, _zstandard_member(stream, entry)
             else:

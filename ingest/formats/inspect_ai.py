@@ -1,4 +1,7 @@
-"""Inspect's logs, as ``.json`` or ``.eval``. Each sample and epoch is a run; its target is left out."""
+"""Inspect's logs, as ``.json`` or ``.eval``. Each sample and epoch is a run.
+
+A sample's target goes only into the failure.
+"""
 
 import json
 from collections import defaultdict
@@ -16,11 +19,28 @@ from ..chat import (
     read_messages,
 )
 from ..errors import LogError
+from ..failures.kinds import combined, quoted, wrong_answer
+from ..failures.reports import said_of
 from ..files.archives import zip_members
 from ..files.source import Source
 from ..outcomes import verdict
-from ..records import Outcome, Run
-from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, dig, first, objects
+from ..records import Failure, Run
+from ..values import (
+    Json,
+    Object,
+    Row,
+    as_list,
+    as_number,
+    as_object,
+    as_text,
+    as_time,
+    as_word,
+    decoded,
+    dig,
+    first,
+    joined,
+    objects,
+)
 
 _ATTACHMENT = "attachment://"
 
@@ -33,13 +53,16 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
     samples = document.child("samples").items() if "eval" in document.value else [document]
     if not samples:
         raise source.error("this Inspect log holds no samples; run the evaluation without --no-log-samples")
+    scaled = _scaled([sample.value for sample in samples])
     for sample in samples:
-        yield _Sample(sample, source).read(as_word(dig(document.value, "eval", "model")))
+        yield _Sample(sample, source).read(as_word(dig(document.value, "eval", "model")), scaled)
 
 
 def read_binary(source: Source) -> Iterator[Run | LogError]:
-    for name, data in zip_members(source.log, source.limits):
-        if not (name.startswith("samples/") and name.endswith(".json")):
+    summaries = dict(zip_members(source.log, source.limits, "summaries.json"))
+    scaled = _scaled(decoded(summaries.get("summaries.json", b"").decode(errors="replace")))
+    for name, data in zip_members(source.log, source.limits, "samples/"):
+        if not name.endswith(".json"):
             continue
         try:
             sample = json.loads(data)
@@ -47,7 +70,7 @@ def read_binary(source: Source) -> Iterator[Run | LogError]:
             yield source.error(f"invalid JSON ({error})", name)
             continue
         source.limits.check_depth(sample)
-        yield _Sample(Row(sample, f"{name}:"), source).read("")
+        yield _Sample(Row(sample, f"{name}:"), source).read("", scaled)
 
 
 class _Sample:
@@ -65,9 +88,9 @@ class _Sample:
         self.inside = _events_by_call(self.events)
         self.in_messages = {as_text(raw.get("id")) for raw in objects(fields.get("messages"))} - {""}
 
-    def read(self, model: str) -> Run:
+    def read(self, model: str, scaled: set[str]) -> Run:
         run = self.transcript.run
-        run.outcome = _outcome(as_object(self.fields.get("scores")))
+        run.task_id = as_text(self.fields.get("id")) or None
         run.model = as_word(dig(self.fields, "output", "model")) or model or None
         calls = [event for event in self.events if event.get("event") == "model"]
         run.tools = parse_tools(
@@ -85,7 +108,40 @@ class _Sample:
             run.warnings.append(
                 f"the sample was stopped by its {limit.get('type')} limit of {limit.get('limit')}"
             )
+        self._score(run, scaled)
         return self.transcript.finish()
+
+    def _score(self, run: Run, scaled: set[str]) -> None:
+        """C or 1 passes; I, N, P or less than 1 fails. One failed score fails the sample."""
+        scores = dict(_scores(self.fields))
+        known = {name: value for name, value in scores.items() if name not in scaled or value == 0}
+        if unknown := sorted(scores.keys() - known.keys()):
+            run.warnings.append(
+                f"no outcome was taken from scores on a scale of their own: {', '.join(unknown)}"
+            )
+        # Ids are made from the outcome as 0.1.0 read it: by single scores, of which 1 or more passed.
+        single = {name: scores[name] for name in as_object(self.fields.get("scores")) if name in scores}
+        seed = verdict({name: min(as_number(value) or 0, 1) or value for name, value in single.items()})
+        seed, outcome = (run.outcome if found == "unknown" else found for found in (seed, verdict(known)))
+        run.outcome, run.id_seed = outcome, "" if seed == outcome else seed
+        if outcome != "passed":
+            run.failure = self._failure(scored=verdict(known) == "failed")
+
+    def _failure(self, *, scored: bool) -> Failure | None:
+        source, target = self.transcript.source.file_name, self.fields.get("target")
+        targets = [text for text in map(as_text, as_list(target) or [target]) if text.strip()]
+        reasons = (
+            as_word(dig(score, "explanation")) for score in as_object(self.fields.get("scores")).values()
+        )
+        failure = None
+        if scored and targets:  # any one of several targets would have done
+            failure = wrong_answer(targets[:1], source)
+        elif scored and (reason := joined(*reasons)):
+            failure = said_of(reason, source)
+        if limit := as_object(self.fields.get("limit")):
+            summary = f"The run was stopped by its {limit.get('type')} limit of {limit.get('limit')}."
+            return combined(quoted("timeout", summary, as_text(limit), source), failure)
+        return failure
 
     def _add_messages(self) -> None:
         # Early logs give messages no ids, so their replies are found by position.
@@ -161,8 +217,17 @@ def _add_details(message: Message, event: Object) -> None:
     message.usage, message.time = parse_usage(dig(event, "output", "usage")), as_time(event.get("timestamp"))
 
 
-def _outcome(scores: Object) -> Outcome:
-    """C or 1 passes; I, N, P or less than 1 fails. One failed score fails the sample."""
-    values = [as_object(score).get("value") for score in scores.values()]
-    found = {"failed" if value in ("N", "P") else verdict(value) for value in values}
-    return "failed" if "failed" in found else "passed" if "passed" in found else "unknown"
+def _scores(sample: Object) -> Iterator[tuple[str, Json]]:
+    """Each scorer's value, or each of its named values. "No answer" and "partial" count as incorrect."""
+    for scorer, score in as_object(sample.get("scores")).items():
+        value = as_object(score).get("value")
+        named = {f"{scorer}.{key}": part for key, part in value.items()} if isinstance(value, dict) else None
+        for name, part in (named or {scorer: value}).items():
+            yield name, "I" if part in ("N", "P") else part
+
+
+def _scaled(samples: Json) -> set[str]:
+    """The scores that go above 1 in some sample, so that 1 is not their full mark."""
+    return {
+        name for sample in objects(samples) for name, value in _scores(sample) if (as_number(value) or 0) > 1
+    }

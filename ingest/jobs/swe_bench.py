@@ -11,12 +11,12 @@ from typing import NamedTuple
 
 from ..endings import Ending, Trial
 from ..failures.checker import broken_checker
-from ..failures.kinds import brief, failed_tests, quoted
-from ..failures.reports import plain, tests_in
+from ..failures.kinds import brief, quoted
+from ..failures.reports import plain
+from ..failures.swe_bench import BAD_PATCH, NO_PATCH, report_failure
 from ..files.logfile import LogFile
 from ..outcomes import verdict
-from ..records import Evidence, FailedTest, Failure
-from ..values import Object, as_list, as_object, as_word, dig
+from ..values import as_list, as_object, as_word
 from .folder import Claims, Folder
 
 _SUMMARY_SIGNS = re.compile(rb'"(?:(?:un)?resolved_(?:ids|instances)|no_generation)"')
@@ -33,8 +33,6 @@ _OTHER_FILES = re.compile(
     r"(?:all_)?preds\.jsonl?|minisweagent\.log|run_batch.*|run_instance\.log|test_output\.txt|report\.json"
     r"|output\.(?:swebench|critic_attempt_\d+)\.jsonl|output\.jsonl\.bak|instance_.*\.log"
 )
-_NO_PATCH = "The agent handed in no patch."
-_BAD_PATCH = "The agent's patch could not be applied."
 
 
 class _Result(NamedTuple):
@@ -52,11 +50,12 @@ def claim(folder: Folder) -> Claims:
             results[instance].append(result)
             claims[path] = None
     logs: dict[tuple[str, str], list[str]] = defaultdict(list)
-    for path in [path for path in folder.files if path not in claims] if results else ():
+    is_job = results or any(_is_openhands_output(folder, path) for path in folder.files)
+    for path in [path for path in folder.files if path not in claims] if is_job else ():
         parent, name = posixpath.split(path)
         stem = _LOG.sub("", name) if _LOG.search(name) else name.partition(".")[0]
-        instance = next((word for word in (stem, posixpath.basename(parent)) if word in results), "")
-        if name == "output.jsonl" and not instance:  # OpenHands writes all its runs into one file
+        instance = next((word for word in (stem, _folder_name(path)) if word in results), "")
+        if _is_openhands_output(folder, path):
             claims[path] = partial(_many_runs, folder, path, results)
         elif _OTHER_FILES.fullmatch(name) or "/llm_completions/" in f"/{path}":
             claims[path] = None
@@ -71,6 +70,15 @@ def claim(folder: Folder) -> Claims:
         runs = [path for path in paths if folder.holds_a_run(folder.files[path])] if paths[1:] else paths
         claims |= {path: partial(_one_run, folder, path, results[instance]) for path in runs}
     return claims if any(claims.values()) else {}
+
+
+def _is_openhands_output(folder: Folder, path: str) -> bool:
+    """OpenHands writes all the runs of an evaluation into one file."""
+    return posixpath.basename(path) == "output.jsonl" and b'"instance_id"' in folder.peek(path)
+
+
+def _folder_name(path: str) -> str:
+    return posixpath.basename(posixpath.dirname(path)) or "upload"
 
 
 def _one_run(folder: Folder, path: str, results: list[_Result]) -> LogFile:
@@ -101,15 +109,15 @@ def _results_in(folder: Folder, path: str) -> Iterator[tuple[str, _Result]]:
                 yield instance, _Result(path, 0, ending)
     elif name == "report.json" or (name.endswith(".json") and _SUMMARY_SIGNS.search(folder.peek(path))):
         document = folder.json(path)
-        for instance, report in {posixpath.basename(parent): document, **document}.items():
+        for instance, report in {_folder_name(path): document, **document}.items():
             if isinstance(as_object(report).get("resolved"), bool):
-                instance = as_word(report.get("instance_id")) or instance
-                yield instance, _Result(path, 2, partial(_reported, folder, path, instance))
+                named = as_word(report.get("instance_id")) or instance
+                yield named, _Result(path, 2, partial(_reported, folder, path, named))
         for key, state in _SUMMARY_LISTS.items():
             for instance in map(as_word, as_list(document.get(key))):
                 yield instance, _Result(path, 1, partial(_listed, name, instance, state))
     elif name == "run_instance.log" and posixpath.join(parent, "report.json") not in folder.files:
-        instance = posixpath.basename(parent)
+        instance = _folder_name(path)
         yield instance, _Result(path, 2, partial(_unreported, folder, path, instance))
 
 
@@ -117,7 +125,7 @@ def _listed(source: str, instance: str, state: str) -> Ending:
     if state == "error":
         summary = "The harness met an error and gave no verdict."
         return Ending(task_id=instance, failure=quoted("infrastructure", summary, instance, source))
-    failure = quoted("reported", _NO_PATCH, instance, source) if state == "empty" else None
+    failure = quoted("reported", NO_PATCH, instance, source) if state == "empty" else None
     return Ending(outcome="passed" if state == "passed" else "failed", task_id=instance, failure=failure)
 
 
@@ -125,7 +133,7 @@ def _unreported(folder: Folder, path: str, instance: str) -> Ending:
     """The harness writes no report when it cannot apply the patch, or cannot finish the tests."""
     log, source = folder.text(path), posixpath.basename(path)
     if found := re.search(r">>>>> Patch Apply Failed.*(?:\n.+)*", log):
-        failure = quoted("reported", _BAD_PATCH, found[0], source)
+        failure = quoted("reported", BAD_PATCH, found[0], source)
     elif found := re.search(r"Test timed out after.*", log):
         failure = quoted("timeout", f"The tests began and never ended: {found[0]}", found[0], source)
     else:
@@ -143,25 +151,3 @@ def _reported(folder: Folder, path: str, instance: str) -> Ending:
     output = plain(folder.text(posixpath.join(posixpath.dirname(path), "test_output.txt")))
     failure = broken_checker(output, "test_output.txt") or report_failure(report, "report.json", output)
     return Ending(outcome="failed", task_id=instance, failure=failure)
-
-
-def report_failure(report: Object, source: str, output: str = "") -> Failure | None:
-    """The report names the tests, and the output that may lie beside it has their messages."""
-    printed = {test.name: test for test in tests_in(output) or ()}
-    tests = [
-        printed.get(name, FailedTest(name=name)).model_copy(update={"passed_before": group == "PASS_TO_PASS"})
-        for group in ("FAIL_TO_PASS", "PASS_TO_PASS")
-        for name in map(as_word, as_list(dig(report, "tests_status", group, "failure")))
-    ]
-    if tests:
-        failure, names = failed_tests(tests, source), {test.name for test in tests}
-        failure.evidence = [
-            quote if quote.text in names else Evidence(source="test_output.txt", text=quote.text)
-            for quote in failure.evidence
-        ]
-        return failure
-    if report.get("patch_is_None") or report.get("patch_exists") is False:
-        return quoted("reported", _NO_PATCH, "patch_exists", source)
-    if report.get("patch_successfully_applied") is False:
-        return quoted("reported", _BAD_PATCH, "patch_successfully_applied", source)
-    return None

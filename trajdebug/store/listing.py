@@ -124,6 +124,12 @@ def describe(db: sqlite3.Connection, run_ids: Sequence[str]) -> list[StoredRun]:
     return [StoredRun.model_validate(row | {"tags": sorted(json.loads(row["tags"]))}) for row in rows]
 
 
+def failure_kinds(db: sqlite3.Connection) -> list[str]:
+    """The kinds of failure among the stored runs, commonest first."""
+    query = "SELECT failure FROM runs WHERE failure NOT NULL GROUP BY 1 ORDER BY count(*) DESC, 1"
+    return [kind for (kind,) in db.execute(query)]
+
+
 def as_tags(tags: Sequence[str]) -> list[str]:
     """Tags without stray spaces or blanks. A lone string is one tag, not its letters."""
     names = (" ".join(tag.split()) for tag in ([tags] if isinstance(tags, str) else tags))

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import streamlit as st
 
+from trajdebug.ui.failure import say_how_it_failed
 from trajdebug.ui.model import diagnose_with_model, show_progress
 from trajdebug.ui.selection import current_selection, get_store, run_picker
 from trajdebug.ui.sharing import share
@@ -33,6 +34,7 @@ def show_run_page(page: Page) -> None:
                     key=engine_key,
                     label_visibility="collapsed",
                 )
+            say_how_it_failed(selection)
             diagnose_with_model(selection.run)
             if st.button("Share"):
                 share(selection)

@@ -39,7 +39,7 @@ def current_run_id() -> str | None:
 
 
 def run_label(run: StoredRun | Run) -> str:
-    return terminal_safe(f"{PurePath(run.file).name} · {one_line(run.task, 120) or 'no task'}")
+    return terminal_safe(f"{run.task_id or PurePath(run.file).name} · {one_line(run.task, 120) or 'no task'}")
 
 
 def select_run(title: str, purpose: str = "") -> Selection:
@@ -59,11 +59,12 @@ def select_run(title: str, purpose: str = "") -> Selection:
 def current_selection() -> Selection:
     """The current run, else the newest. When there is none, say why and end the page."""
     store = get_store()
+    if not store.run_ids(RunFilter(ids=[st.session_state.get(_REMEMBERED, "")])):
+        st.session_state.pop(_REMEMBERED, None)  # it was deleted
     run_id = current_run_id() or next(iter(store.run_ids()), None)
     if run_id is None:
         _stop("No runs yet", "Upload a log or open a sample, and its diagnosis appears here.")
     if not store.run_ids(RunFilter(ids=[run_id])):
-        st.session_state.pop(_REMEMBERED, None)
         _stop(
             "This run is not here",
             "It was deleted, perhaps in another tab, or the link is from another store.",

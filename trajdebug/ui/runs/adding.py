@@ -18,7 +18,7 @@ _DETECT = "Detect the format"
 # An uploader is emptied by giving it a new key.
 _UPLOADS = "uploads-taken"
 _OUTCOME = "import-outcome"
-_ERRORS_SHOWN = 10
+_LINES_WITHOUT_SCROLLING = 10
 _RUNS_A_PROGRESS_UPDATE = 25
 
 
@@ -30,11 +30,24 @@ def add_logs(*, first_start: bool) -> None:
         _paste()
     with samples:
         _samples("tab")
-    for text, kind in st.session_state.pop(_OUTCOME, []):
-        notice(text, kind)
+    _show_outcome()
     if first_start:
         st.subheader("No log at hand? Open a sample")
         _samples("welcome")
+
+
+def _show_outcome() -> None:
+    """It stays until the next upload, or until it is dismissed."""
+    outcome = st.session_state.get(_OUTCOME)
+    if not outcome:
+        return
+    with st.container(horizontal=True):
+        with st.container():
+            for text, kind in outcome:
+                is_long = text.count("\n") >= _LINES_WITHOUT_SCROLLING
+                with st.container(height=240 if is_long else "content", border=False):
+                    notice(text, kind)
+        st.button("Dismiss", on_click=lambda: st.session_state.pop(_OUTCOME, None))
 
 
 def _upload() -> None:
@@ -45,7 +58,7 @@ def _upload() -> None:
         "Agent logs", accept_multiple_files=True, key=f"upload-{taken}", label_visibility="collapsed"
     )
     show_text(
-        "Drop agent logs here: chat messages, ReAct text, SKILL.state, traces, or an archive of them. "
+        "Drop agent logs here, or a whole evaluation job as a zip. "
         "They are diagnosed at once, with no model, and are sent nowhere else.",
         "muted",
     )
@@ -89,19 +102,21 @@ def _take_in(logs: Sequence[LogFile], format: str | None = None) -> None:
             if done % _RUNS_A_PROGRESS_UPDATE == 0:
                 progress.text(f"{count(done, 'run')} so far")
     st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
-    if len(batch.run_ids) == 1 and not batch.summary.errors:
-        open_page("timeline", batch.run_ids[0])
     st.session_state[_OUTCOME] = _outcome_of(batch)
+    if len(batch.run_ids) == 1 and not batch.summary.errors:
+        if not batch.summary.skipped_files:
+            del st.session_state[_OUTCOME]
+        open_page("timeline", batch.run_ids[0])
     st.rerun()
 
 
 def _outcome_of(batch: Batch) -> list[tuple[str, NoticeKind]]:
-    errors = [str(error) for error in batch.summary.errors]
-    if len(errors) > _ERRORS_SHOWN:
-        errors[_ERRORS_SHOWN:] = [f"… and {len(errors) - _ERRORS_SHOWN} more"]
+    """What was guessed while reading a run is shown with that run."""
+    summary = batch.summary
+    headline = f"{batch.headline()} {summary.tally()}" if batch.run_ids or not summary.errors else ""
     outcome: list[tuple[str, NoticeKind]] = [
-        (batch.headline() if batch.run_ids or not errors else "", "success" if batch.run_ids else "warning"),
-        ("\n".join(errors), "error"),
-        ("\n".join(batch.summary.notes()), "warning"),
+        (headline, "success" if batch.run_ids else "warning"),
+        ("\n".join(map(str, summary.errors)), "error"),
+        ("\n".join(f"{name}: skipped, as it holds no log" for name in summary.skipped_files), "warning"),
     ]
     return [(text, kind) for text, kind in outcome if text]

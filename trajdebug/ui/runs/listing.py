@@ -1,20 +1,24 @@
 """The stored runs: search, filters, a page of rows, and what can be done to the ticked ones."""
 
+from collections.abc import Collection
 from functools import partial
 from pathlib import PureWindowsPath
-from typing import Literal
+from typing import Any, Literal
 
 import streamlit as st
 
+from trajdebug.diagnosis.wording import FAILURE_TITLES
 from trajdebug.evaluation.corrections import labelled_archive
 from trajdebug.store import RunFilter, Store
+from trajdebug.store.listing import failure_kinds
 from trajdebug.text import count, terminal_safe
 from trajdebug.ui.guard import guarded
 from trajdebug.ui.links import open_page
-from trajdebug.ui.text import empty_state, show_text
+from trajdebug.ui.text import empty_state, notice, show_text
 from trajdebug.viewer import assets
 
 _RUNS_A_PAGE = 50
+_MENUS: tuple[Literal["outcome", "format", "tag"], ...] = ("outcome", "format", "tag")
 # The table forgets its ticks when it gets a new key.
 _CHANGES = "run-list-changes"
 
@@ -39,25 +43,40 @@ def list_runs(store: Store) -> None:
 
 
 def _filters(store: Store) -> RunFilter:
+    """They keep their values while another page is open."""
     with st.container(horizontal=True):
         search = st.text_input(
-            "Search", placeholder="Search the text of all runs", type="search", label_visibility="collapsed"
+            "Search",
+            placeholder="Search the text and tags of all runs",
+            type="search",
+            key="filter-search",
+            persist_state="session",
+            label_visibility="collapsed",
         )
-        outcome, format, tag = _menu(store, "outcome"), _menu(store, "format"), _menu(store, "tag")
-    return RunFilter(search=search, outcome=outcome, format=format, tags=[tag] if tag else [])
+        outcome, format, tag = (_menu(field, store.counts(field)) for field in _MENUS)
+        failure = _menu("failure", _failure_kinds(store))
+    return RunFilter(
+        search=search, outcome=outcome, format=format, tags=[tag] if tag else [], failure=failure
+    )
 
 
-def _menu(store: Store, field: Literal["outcome", "format", "tag"]) -> str | None:
-    counts = store.counts(field)
-    if not counts:
+def _failure_kinds(store: Store) -> list[str]:
+    with store.transaction() as db:
+        return failure_kinds(db)
+
+
+def _menu(field: str, options: Collection[str]) -> str | None:
+    if not options:
         return None
+    titles: dict[Any, str] = FAILURE_TITLES if field == "failure" else {}
     return st.selectbox(
         field.capitalize(),
-        counts,
+        options,
         index=None,
-        format_func=terminal_safe,
+        format_func=lambda option: titles.get(option) or terminal_safe(option),
         placeholder=f"Any {field}",
         key=f"filter-{field}",
+        persist_state="session",
         label_visibility="collapsed",
         width=190,
     )
@@ -66,7 +85,11 @@ def _menu(store: Store, field: Literal["outcome", "format", "tag"]) -> str | Non
 def _table(store: Store, run_ids: list[str], key: str) -> list[str]:
     """Show the rows, and return the ids of the ticked ones."""
     rows = [
-        row.model_dump() | {"file": PureWindowsPath(row.file).name}
+        row.model_dump()
+        | {
+            "file": PureWindowsPath(row.file).name,
+            "failure_title": row.failure and FAILURE_TITLES[row.failure],
+        }
         for row in store.runs(RunFilter(ids=run_ids))
     ]
     table = st.components.v2.component("trajdebug_runs", js=assets.script("run-list.js"), css=assets.styles())
@@ -121,7 +144,9 @@ def _tag(store: Store, ticked: list[str], matching: list[str]) -> None:
         with st.container(horizontal=True):
             add = st.form_submit_button(f"Add to {count(len(run_ids), 'run')}", type="primary")
             remove = st.form_submit_button("Remove")
-    if add or remove:
+    if (add or remove) and not tag.strip():
+        notice("Type a name for the tag.", "warning")
+    elif add or remove:
         (store.tag if add else store.untag)(run_ids, [tag])
         _done()
 

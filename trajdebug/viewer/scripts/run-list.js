@@ -5,9 +5,12 @@ import { CRITICAL_SIGN } from "./states.js";
 
 const OUTCOME_WORDS = { failed: "✕ failed", passed: "✓ passed", unknown: "unknown" };
 
-function answerOf({ critical, basis, summary, outcome, corrected }) {
-  if (!critical) return h("span.quiet", outcome === "passed" ? "None: the run passed" : "No step to blame was found");
-  const standing = corrected ? "corrected" : basis === "suspect" && "unproven";
+function answerOf({ critical, grounds, basis, summary, outcome, failure }) {
+  if (outcome === "passed" && !critical) return h("span.quiet", "None: the run passed");
+  if (failure === "infrastructure" && !critical) return h("span.quiet", "None: this says nothing about the agent");
+  if (!critical) return h("span.quiet", "No step to blame was found");
+  if (grounds === "position") return h("span.quiet", `None was found; start reading at step ${critical}`);
+  const standing = grounds === "correction" ? "corrected" : basis === "suspect" && "unproven";
   return h(
     "span.clamp",
     h("b.blamed", `${CRITICAL_SIGN} Step ${critical}`),
@@ -15,6 +18,12 @@ function answerOf({ critical, basis, summary, outcome, corrected }) {
     " ",
     summary,
   );
+}
+
+function endingOf({ outcome, failure, failure_title: title, failure_summary: summary }) {
+  if (!failure) return h(`span.outcome-${outcome}`, OUTCOME_WORDS[outcome]);
+  const heading = failure === "infrastructure" ? h("b.outcome-unknown", `! ${title}`) : h("b.outcome-failed", `✕ ${title}`);
+  return h("span.clamp", { title: summary }, heading, " ", summary);
 }
 
 function renderRun(run, tick, open) {
@@ -34,14 +43,14 @@ function renderRun(run, tick, open) {
       link,
       h(
         ".origin",
-        `${run.file} · ${run.format}`,
+        { title: `${run.file}, added ${stored}` },
+        `${run.task_id ?? run.file} · ${run.format}`,
         run.tags.map((tag) => h("span.tag", tag)),
       ),
     ),
+    h("td", endingOf(run)),
     h("td", answerOf(run)),
-    h(`td.outcome-${run.outcome}`, OUTCOME_WORDS[run.outcome]),
     h("td.figure", figure(run.steps)),
-    h("td.quiet", stored),
   );
 }
 
@@ -71,9 +80,8 @@ export default function showRuns({ parentElement, data: runs, setStateValue, set
   });
   const titles = [
     h("th", all),
-    ["Task", "Critical step", "Outcome"].map((title) => h("th", title)),
+    ["Task", "Outcome", "Critical step"].map((title) => h("th", title)),
     h("th.figure", "Steps"),
-    h("th", "Added"),
   ];
   const open = (id) => setTriggerValue("opened", id);
   fill(
