@@ -185,7 +185,8 @@ def test_inspect_nests_an_agent_used_as_a_tool_and_hides_the_target():
     (run,) = read_runs(RECORDED / "inspect-sub-agent.json")
     assert [step.parent for step in run.steps] == [None, 1, 1, 1, None]
     assert (run.outcome, run.step(1).usage.prompt, run.tools[0].name) == ("failed", 40, "clerk")
-    assert "thirteen" not in dump_run(run)
+    assert "thirteen" not in dump_run(run.model_copy(update={"failure": None}))
+    assert run.failure.expected_answers == ["thirteen"]
 
 
 def test_openhands_events_saved_a_file_each_are_one_run(read, tmp_path):
