@@ -66,7 +66,8 @@ class JsonStream:
     def __iter__(self) -> Iterator[Row | Broken]:
         recovering = False
         while line := self._next():
-            number, text = line[0], strip_colours(line[1])
+            # A crash can leave zeros before the next whole row.
+            number, text = line[0], strip_colours(line[1]).lstrip("\0")
             opening = _OPENING.search(text, 0, MAX_PREFIX + 50)
             prefix = text[: opening.start()] if opening else ""
             if opening and recovering and prefix and not (is_log_prefix(prefix) and prefix[-2:].strip()):
