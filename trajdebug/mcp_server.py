@@ -14,7 +14,8 @@ from pydantic import Field, JsonValue
 
 from trajdebug import __version__
 from trajdebug.analysis.masking import Masker
-from trajdebug.batch import import_logs
+from trajdebug.batch import import_logs, set_failure
+from trajdebug.batch.cases import stored_passing
 from trajdebug.config import load_config
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.looking import search
@@ -64,6 +65,7 @@ class Tools:
         self,
         path: Annotated[str, Field(description="A log file, or a folder of them")] = "",
         log: Annotated[str, Field(description="The log's text, in place of a path")] = "",
+        failure: Annotated[str, Field(description="What went wrong, in words or as a test's output")] = "",
     ) -> Answer:
         """Find the critical step of a failed agent run, with quotes as evidence. The run is stored, so that
         its lesson can be recalled. A basis of "suspect" means that no conflict was proved."""
@@ -75,6 +77,10 @@ class Tools:
         problems = [str(error) for error in batch.summary.errors]
         if not batch.run_ids:
             raise TrajdebugError("; ".join(problems[:_MOST_ERRORS]) or f"{path}: holds no log")
+        if failure.strip():
+            if len(batch.run_ids) > 1:
+                raise TrajdebugError("failure describes one run; the runs were stored without it")
+            set_failure(batch.run_ids[0], store=self._store, failure=failure)
         return {
             "runs": [
                 _brief(self._store.run(run_id), self._store.diagnosis(run_id))
@@ -205,17 +211,14 @@ class Tools:
         masker = Masker(find_run(after, self._store) if after else Run(task=task), calls, forecasts)
         return {"forecasts": [forecast.model_dump(mode="json") for forecast in masker.mask(forecasts)]}
 
-    def _run(self, reference: str) -> Run:
-        """The stored run where there is one, since only that knows how it failed."""
-        run = find_run(reference, self._store)
-        return self._store.run(run.id) if self._store.diagnoses(run.id) else run
-
     def _masker(self, reference: str) -> Masker:
         """Secrets are numbered as in the case, so that a quote from any tool passes the gate."""
-        return Masker(self._run(reference), numbered=True)
+        return Masker(find_run(reference, self._store), numbered=True)
 
     def _case(self, reference: str) -> Case:
-        case = Case(self._run(reference), Nobody(), room=_CASE_TOKENS, config=load_config())
+        run = find_run(reference, self._store)
+        passing = stored_passing(self._store, run)
+        case = Case(run, Nobody(), room=_CASE_TOKENS, config=load_config(), passing=passing)
         if case.run.outcome == "passed":
             raise TrajdebugError("The run passed, so no model is asked and no step is blamed.")
         if reason := nothing_to_ask(case):

@@ -54,6 +54,11 @@ def test_a_real_run_goes_from_its_file_to_a_stored_diagnosis(tools, corpus):
     assert "rules" in diagnoses and locate(Store().run(case["run"]), quote) == quote
 
 
+def test_the_case_holds_what_the_user_said_went_wrong(tools, chat_log):
+    (found,) = tools.diagnose(log=chat_log("Ada"), failure="The order was shipped anyway.")["runs"]
+    assert "The order was shipped anyway." in tools.get_case(found["run"])["case"]
+
+
 def test_a_search_goes_on_where_it_stopped(tools):
     run, steps, first = keep(train_run(filler=100)), [], 0
     while first is not None:
