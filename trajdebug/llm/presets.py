@@ -42,7 +42,7 @@ PRESETS = {
         "",
         window=4096,
         caution="Its default window is small, so it sees little of a long run. "
-        "Naming the model as ollama_chat/NAME, with no command, gives it a larger one.",
+        "For a larger one, use it as a server, with the model ollama_chat/NAME.",
     ),
 }
 

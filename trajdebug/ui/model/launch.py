@@ -103,8 +103,8 @@ def _diagnose(job: ModelJob, run: Run, expected: str, store: Store) -> None:
 
 def _show_estimate(run: Run, estimate: Estimate) -> None:
     show_text(
-        f"This sends the task, the instructions and {count(len(run.steps), 'step')} to {estimate.model}, "
-        f"through {estimate.destination}. Keys and passwords are masked; "
+        f"This sends the task, {count(len(run.steps), 'step')}, and any failure report and passing run to "
+        f"{estimate.model}, through {estimate.destination}. Keys and passwords are masked; "
         "names and other personal data are not."
     )
     if estimate.spending.requests:

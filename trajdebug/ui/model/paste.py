@@ -56,8 +56,8 @@ def paste_panel(run: Run, expected: str) -> None:
             )
             show_text("Choose a shorter one if the chat refuses it.", "muted")
     show_text(
-        f"About {tokens:,} tokens, with the task and the steps. Keys and passwords are masked; "
-        f"names and other personal data are not. {' '.join(paste.warnings)}",
+        f"About {tokens:,} tokens: the task, the steps, and any failure report and passing run. Keys and "
+        f"passwords are masked; names and other personal data are not. {' '.join(paste.warnings)}",
         "muted",
     )
     preview = st.expander("Read the prompt", on_change="rerun", key="paste-preview")

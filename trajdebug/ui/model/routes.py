@@ -54,7 +54,7 @@ def _command(route: str, saved: ModelSettings | None) -> ModelSettings | None:
     preset = PRESETS.get(route)
     usual = ModelSettings("unnamed")
     if preset:
-        show_text(f"{preset.title} is on this machine. It answers with your own login, so no key is needed.")
+        show_text(f"{preset.title} is installed here. It answers as you have set it up, so no key is needed.")
         if preset.caution:
             notice(preset.caution, "warning")
     start = preset.line() if preset else ""
