@@ -57,7 +57,7 @@ def run(args: argparse.Namespace) -> int:
     verdicts = list(_score_model(job, examples, corpus))
     if waiting := finish_job(job):
         return waiting
-    _print(args, [*verdicts, *corpus.missed], f"{settings.model} ({settings.profile})")
+    _print(args, [*verdicts, *corpus.missed], f"{settings.title} ({settings.profile})")
     return int(corpus.troubled)
 
 

@@ -36,7 +36,7 @@ def ask_model(job: "ModelJob", call: Call, tool: Tool | None, run: Run, earlier:
         call=fence(_shown(call)),
     )
     guess = job.ask(prompt, Guess, run=run.id)
-    text = f"{job.settings.model}: {one_line(guess.reason, 400)}"
+    text = f"{job.settings.title}: {one_line(guess.reason, 400)}"
     return Reason(kind="model", layer="model", text=text, risk=_RISKS[guess.verdict])
 
 

@@ -47,7 +47,8 @@ def empty_state(title: str, explanation: str) -> None:
 
 def show_quote(quote: Quote, label: str = "") -> None:
     """Evidence, under its label and its step."""
-    caption = " · ".join(filter(None, [label, f"step {quote.step}" if quote.step else "the task"]))
+    opening = "the failure" if quote.field == "failure" else "the task"
+    caption = " · ".join(filter(None, [label, f"step {quote.step}" if quote.step else opening]))
     st.html(
         f'<figure class="td-quote"><figcaption>{_html(caption)}</figcaption>'
         f'<blockquote class="td-text">{_html(quote.text)}</blockquote></figure>'
