@@ -11,6 +11,7 @@ from trajdebug.ingest import read_runs
 def blamed(run):
     diagnosis = diagnose(run)
     assert diagnosis.warnings == []
+    assert all(t.cause and t.advice for found in diagnosis.instances for t in found.triggers)
     instance = next((found for found in diagnosis.instances if found.id == diagnosis.critical.instance), None)
     return diagnosis.critical.step, instance and instance.triggers[0].detector
 

@@ -5,19 +5,6 @@ from collections.abc import Iterator
 from trajdebug.analysis.context import Context
 from trajdebug.diagnosis.findings import Finding
 
-KINDS = (
-    "rejected",
-    "schema",
-    "wrong_type",
-    "wrong_action",
-    "wrong_patch",
-    "noise",
-    "overwritten",
-    "deleted",
-    "missed",
-    "stale",
-)
-
 
 def detect(context: Context) -> Iterator[Finding]:
     if not any(step.state for step in context.run.steps):

@@ -71,7 +71,7 @@ def _mismatch(ledger: Ledger, habits: Habits, change: Change, new: Fact) -> _Mis
     if any(set(terms) <= set(event.terms) for event in sources):
         return None
     for anchor, wrong in permutations(terms, 2):
-        if ledger.link(anchor, wrong, change.step - 1) or _was_told(ledger, anchor, wrong, change.step):
+        if ledger.link(anchor, wrong, change.step - 1):
             continue
         for event in sources:
             if (
@@ -95,12 +95,6 @@ def _mismatch(ledger: Ledger, habits: Habits, change: Change, new: Fact) -> _Mis
                 continue
             return _Mismatch(event, anchor, wrong, rivals[-1])
     return None
-
-
-def _was_told(ledger: Ledger, one: str, other: str, step: int) -> bool:
-    """Whether the write catches up with a pairing from a few steps before."""
-    recent = ledger.mentions(one, step - 6, step - 1)
-    return ledger.words.is_thing(other) and any(other in event.terms and not event.failed for event in recent)
 
 
 def _correction(ledger: Ledger, change: Change, mismatch: _Mismatch) -> Quote | None:
@@ -157,7 +151,7 @@ def detect_actions(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
                 key=lambda rival: habits.of(action, "reads", ledger.words.slot(rival[0].path)),
                 default=None,
             )
-            if rival and rival[1] not in action.terms and not _is_mended(ledger, action, anchor, wrong):
+            if rival and rival[1] not in action.terms:
                 yield _wrong_action(ledger, action, anchor, wrong, rival, habit.usual)
                 break
 
@@ -167,11 +161,6 @@ def _rivals(ledger: Ledger, action: Event, anchor: str, term: str) -> list[tuple
     if ledger.link(anchor, term, action.step - 1):
         return []
     return ledger.rivals(anchor, term, action.step - 1) or ledger.rivals(anchor, term, action.step)
-
-
-def _is_mended(ledger: Ledger, action: Event, anchor: str, term: str) -> bool:
-    """Whether it is the state that is behind: the action works, and an earlier event bears it out."""
-    return not action.failed and _was_told(ledger, anchor, term, action.step)
 
 
 def _wrong_action(

@@ -7,6 +7,7 @@ from itertools import groupby
 from operator import attrgetter
 
 from trajdebug.analysis.quotes import Quote
+from trajdebug.diagnosis.detectors.state.kinds import KINDS
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
 from trajdebug.diagnosis.detectors.state.suspicion import CERTAIN, POSSIBLE, Suspicion
 from trajdebug.diagnosis.detectors.state.troubles import Troubles
@@ -117,6 +118,7 @@ def _finding(suspicion: Suspicion, mark: Quote | None, cause: Suspicion | None) 
         reference=suspicion.reference,
         detector=suspicion.detector,
         explanation=suspicion.explanation,
+        cause=KINDS[suspicion.detector.removeprefix("state.")],
         advice=suspicion.advice,
         strength=suspicion.strength,
     )

@@ -64,8 +64,6 @@ def _warrant(ledger: Ledger, habits: Habits, change: Change, old: Fact) -> _Warr
     if things and all(_is_rewritten(ledger, change.step, thing) for thing in things):
         return _Warrant.FULL  # moved to another key, or kept in the new value
     writer = ledger.writer(old, change.step)
-    if writer and not things and _undoes(ledger, change, writer) and not habits.calls_for(writer):
-        return _Warrant.FULL  # it only undoes the write before
     terms = set(words.things(words.terms(old)))
     if change.new and not any(map(str.isdigit, "".join(old.path))):
         terms |= set(words.values(change.new))  # a setting is replaced by naming the new value
@@ -97,14 +95,6 @@ def _warrant_from(ledger: Ledger, habits: Habits, event: Event, change: Change, 
     if things - set(event.terms) and (change.new or old.listed):
         return _Warrant.DOUBTFUL  # it names the key, but not the value that is pushed out
     return _Warrant.FULL if event.call or change.new or habit.held else _Warrant.DOUBTFUL
-
-
-def _undoes(ledger: Ledger, change: Change, writer: Change) -> bool:
-    """Whether a write takes back the one before, unless that one had taken back a write like this."""
-    if change.new is None or writer.old != change.new:
-        return False
-    earlier = ledger.writer(change.new, writer.step)
-    return earlier is None or earlier.old != writer.new
 
 
 def _is_rewritten(ledger: Ledger, step: int, thing: str) -> bool:

@@ -54,25 +54,13 @@ def _is_noise(ledger: Ledger, habits: Habits, event: Event, fact: Fact) -> bool:
     return bool(cues.NOISE.search(event.text))
 
 
-def _undoing(ledger: Ledger, change: Change) -> Change | None:
-    """Where a fact that the noise pushed out of the state comes back."""
-    terms = ledger.words.things(ledger.words.terms(change.fact))
-    for term in sorted(terms):
-        displaced = {other.old for other in ledger.touching(term, change.step, change.step) if other.old}
-        if back := next(
-            (later for later in ledger.touching(term, change.step + 1) if later.new in displaced), None
-        ):
-            return back
-    return None
-
-
 def _suspicion(ledger: Ledger, habits: Habits, change: Change, new: Fact, event: Event) -> Suspicion:
     run, words = ledger.run, ledger.words
     terms = set(words.terms(new))
     stakes = words.things(terms)
     later = ledger.mentions(ledger.rarest(stakes) or "", change.step + 1)
     use = next((action for action in later if action.call and terms <= set(action.terms)), None)
-    end, undoing = ledger.end_of(new, change.step), _undoing(ledger, change)
+    end = ledger.end_of(new, change.step)
     habit = habits.of(event, "changes", words.slot(new.path))
     usually = f"; it passes over {habit.cases - habit.held} like it" if habit.known else ""
     return Suspicion(
@@ -86,7 +74,6 @@ def _suspicion(ledger: Ledger, habits: Habits, change: Change, new: Fact, event:
         advice=f"Keep lines such as {describe_event(event)} out of the state: write only what is needed.",
         strength=LIKELY,
         stakes=stakes,
-        repair=quote_change(run, undoing) if undoing else None,
         end=quote_change(run, end) if end else None,
         use=use.quote(run) if use else None,
         aimless=True,

@@ -1,4 +1,4 @@
-"""A value of the wrong type, a key in the wrong place, or a breach of the state's JSON Schema."""
+"""A value of the wrong type, or a breach of the state's JSON Schema."""
 
 from bisect import bisect_right
 from collections import Counter, defaultdict
@@ -61,9 +61,7 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
 
 def _breaches(ledger: Ledger, writes: list[_Write]) -> dict[tuple[int, Path], _Breach]:
     """By step and path. Where the schema objects too, its words are used."""
-    breaches = {
-        breach.write[:2]: breach for breach in (*_misplaced(ledger, writes), *_mistyped(ledger, writes))
-    }
+    breaches = {breach.write[:2]: breach for breach in _mistyped(ledger, writes)}
     try:
         for breach in _schema_breaches(ledger):
             seen = breaches.get(breach.write[:2], breach)
@@ -136,25 +134,6 @@ def _lapses(family: list[_Write], wanted: str, example: _Write) -> Iterator[_Bre
             complaint = f"which is {found} where the state otherwise has {wanted}"
             advice = f"Keep {key} {wanted}, such as {said(value_text(example.value))}."
             yield _Breach(write, "state.wrong_type", complaint, advice, example)
-
-
-def _misplaced(ledger: Ledger, writes: list[_Write]) -> Iterator[_Breach]:
-    """An id written at the top level, where ids of its series belong under a parent."""
-    nested: dict[str, _Write] = {}
-    on_top: set[str] = set()
-    for write in writes:
-        if write.value is None or not any(map(str.isdigit, write.path[-1])):
-            continue
-        kind = ledger.words.kind(normal(write.path[-1]))
-        if len(write.path) > 1:
-            nested[kind] = write
-        elif write.step and kind in nested and kind not in on_top:
-            parent = said(path_text(nested[kind].path[:-1]))
-            advice = f"Write keys such as {said(write.path[0])} under {parent}."
-            complaint = f"at the top level, where such keys belong under {parent}"
-            yield _Breach(write, "state.wrong_type", complaint, advice, nested[kind])
-        else:
-            on_top.add(kind)
 
 
 def _schema_breaches(ledger: Ledger) -> Iterator[_Breach]:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from trajdebug.analysis.quotes import Quote
 from trajdebug.analysis.state.facts import Fact, number_in, path_text
-from trajdebug.analysis.state.terms import NUMBER, is_number, normal
+from trajdebug.analysis.state.terms import NUMBER, normal
 from trajdebug.diagnosis.detectors.state import cues
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.habits import Habit, Habits
@@ -44,8 +44,7 @@ def detect(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
         gaps = (find(ledger, habits, event) for find in (_broken_habit, _conflict, _novelty))
         if gap := next(filter(None, gaps), None):
             step = habits.writing_step(event)
-            if not _is_shown_again(ledger, event, step):
-                yield _worded(ledger, event, gap, _suspicion(ledger, habits, event, step, gap))
+            yield _worded(ledger, event, gap, _suspicion(ledger, habits, event, step, gap))
 
 
 def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
@@ -58,25 +57,16 @@ def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
         and not habits.is_taken_up(event, term)
         and (ledger.facts_about(term, after) or not (event.call and habits.of(event, "held", position).rare))
     }
-    if event.failed or not ledger.words.things(skipped) or _is_old_news(ledger, habits, event, after):
+    if event.failed or not ledger.words.things(skipped):
         return None
+    if habits.of(event, "settles").held and habits.is_settled(event, after):
+        return None  # the state already is as such an event leaves it
     belief = _outdated(ledger, habits, event, after)
     if not belief and (len(event.terms) == 1 or not habits.of(event, "settles").held):
         belief = _held(ledger, habits, tuple(skipped), after, event)
     habit = max(skipped.values())
     strength = CERTAIN if habit.held > 3 else LIKELY
     return _Gap(tuple(skipped), belief, strength if habit.held >= 0.75 * habit.cases else POSSIBLE, habit)
-
-
-def _is_old_news(ledger: Ledger, habits: Habits, event: Event, after: int) -> bool:
-    """Whether the state already is as such an event usually leaves it."""
-    words = ledger.words
-    if habits.of(event, "settles").held and habits.is_settled(event, after):
-        return True
-    if not all(words.is_thing(term) or is_number(term) for term in event.terms):
-        return False  # it spells out a status, which need not be the usual one
-    facts = (fact for term in event.terms for fact in ledger.facts_about(term, after))
-    return any(habits.of(event, "writes", words.slot(fact.path), fact.value).usual for fact in facts)
 
 
 def _held(ledger: Ledger, habits: Habits, terms: tuple[str, ...], after: int, event: Event) -> Fact | None:
@@ -166,15 +156,6 @@ def _novelty(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
         and not habits.of(event, "taken up", position).rare
     )
     return _Gap(missing, None, LIKELY) if missing else None
-
-
-def _is_shown_again(ledger: Ledger, event: Event, step: int) -> bool:
-    """Whether the runtime rolled the step back and gave the agent another go at the same event."""
-    change = ledger.run.step(step).state
-    if not (change and change.rejected) or event.call:
-        return False
-    later = ledger.mentions(event.terms[0], step, step + 1)
-    return any(other.due != event.due and other.scan[:2] == event.scan[:2] for other in later)
 
 
 def _catching_up(ledger: Ledger, habits: Habits, event: Event, step: int, gap: _Gap) -> Quote | None:
