@@ -154,3 +154,8 @@ def test_another_tool_that_writes_the_file_repairs_a_failed_edit():
 def test_a_call_sent_alongside_is_no_repair():
     calls = [*call("get_depot", {"n": 1}, "Error: locked")["calls"], *call("get_depot", {"n": 2})["calls"]]
     assert diagnose(run("Look at both depots.", {"calls": calls})).instances[0].resolution is None
+
+
+def test_a_mangled_command_is_reported_once_and_not_as_a_failure_or_a_loop():
+    stray = shell(", ls", "bash: ,: command not found", failed=True)
+    assert {detector for _, detector, _ in errors(run("List.", *[stray] * 3))} == {"garbled.arguments"}

@@ -1,5 +1,6 @@
 import json
 import random
+import re
 from importlib.metadata import EntryPoint
 from pathlib import Path
 
@@ -41,6 +42,20 @@ def test_each_sample_is_blamed_on_its_planted_error(entry):
     assert (diagnosis.critical and diagnosis.critical.step) == entry["critical_step"]
     if entry["critical_step"]:
         assert {"active", "repaired", "dormant"} <= {error.state for error in diagnosis.instances}
+
+
+@pytest.mark.parametrize("space", ["\u00a0", "\u202f"])
+@pytest.mark.parametrize("name", ["lighthouse-question.txt", "invoice-rounding.json", "database-move.json"])
+def test_no_break_spaces_change_no_finding(name, space):
+    (made,) = read_runs(SAMPLES / "logs" / name)
+    odd = made.model_copy(deep=True, update={"task": made.task.replace(" ", space)})
+    for step in odd.steps:
+        step.thought, step.text = step.thought.replace(" ", space), step.text.replace(" ", space)
+        for action in step.calls:
+            action.result = action.result and action.result.replace(" ", space)
+    plain, diagnosis = diagnose(made).critical, diagnose(odd)
+    assert_sound(odd, diagnosis)
+    assert (diagnosis.critical.summary, diagnosis.critical.basis) == (plain.summary, "evidence")
 
 
 def test_every_corpus_run_gets_a_ranking_with_true_quotes(corpus):
@@ -207,3 +222,10 @@ def test_an_installed_detector_passes_the_same_gate_and_a_broken_one_is_reported
     assert (diagnosis.critical.summary, diagnosis.critical.basis) == ("It used sudo.", "evidence")
     assert diagnosis.rejected_quotes == 1
     assert "Could not check gone" in diagnosis.warnings[0]
+
+
+def test_the_manual_lists_exactly_the_detectors():
+    pages = [
+        (SAMPLES.parent / "docs" / name).read_text(encoding="utf-8") for name in ("method.md", "state.md")
+    ]
+    assert re.findall(r"(?m)^\| `(\w+\.\w+)` \|", "".join(pages)) == detectors.reported_names()

@@ -7,6 +7,7 @@ from trajdebug.analysis import shell
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import Coding, failing_tests
 from trajdebug.analysis.context import Context
+from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.values import extract_values
 from trajdebug.analysis.words import overlap
 
@@ -58,7 +59,7 @@ def failures(context: Context) -> list[FailedCall]:
     calls, coding = context.shared(attempts), context.shared(Coding)
     found = []
     for position, attempt in enumerate(calls):
-        if not attempt.failed or not attempt.complaint.text:
+        if not attempt.failed or not attempt.complaint.text or attempt in context.shared(garbled):
             continue
         cause = _cause(attempt)
         if cause == "failed" and _is_exploration(context, attempt):

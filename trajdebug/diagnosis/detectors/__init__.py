@@ -11,6 +11,7 @@ from trajdebug.diagnosis.detectors import (
     calls,
     coding,
     completion,
+    garbled,
     horizon,
     instructions,
     intent,
@@ -19,6 +20,7 @@ from trajdebug.diagnosis.detectors import (
     results,
     state,
 )
+from trajdebug.diagnosis.detectors.state.kinds import KINDS
 from trajdebug.diagnosis.findings import Finding
 
 Detector = Callable[[Context], Iterable[Finding]]
@@ -31,6 +33,7 @@ def _named(*detectors: Detector) -> dict[str, Detector]:
 
 DETECTORS: dict[str, Detector] = {
     **_named(calls.failed, calls.malformed, calls.environment, calls.format, calls.turn),
+    **_named(garbled.arguments),
     **_named(loops.retry, loops.repeat, loops.request),
     **_named(provenance.argument, provenance.placeholder, provenance.figure),
     **_named(provenance.assumed, provenance.unchecked),
@@ -41,13 +44,13 @@ DETECTORS: dict[str, Detector] = {
     **_named(completion.false_success, completion.cut_short, completion.gave_up),
     **_named(horizon.forgotten, horizon.drift),
     **_named(coding.not_applied, coding.syntax, coding.tests_fail, coding.tests_weakened, coding.untested),
-    # One bad write trips several checks, so this family is run as one and reports under ``state.KINDS``.
+    # One bad write trips several checks, so this family is run as one and reports under ``KINDS``.
     "state": state.detect,
 }
 
 
 def reported_names() -> list[str]:
-    return [*(name for name in DETECTORS if name != "state"), *(f"state.{kind}" for kind in state.KINDS)]
+    return [*(name for name in DETECTORS if name != "state"), *(f"state.{kind}" for kind in KINDS)]
 
 
 @cache

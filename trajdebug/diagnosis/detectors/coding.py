@@ -10,6 +10,7 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import Coding, failing_tests
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.ending import last_words, success_claims
+from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.quotes import Quote, cite
 from trajdebug.analysis.words import (
     overlap,
@@ -28,6 +29,8 @@ def not_applied(context: Context) -> Iterator[Finding]:
     next_applied: dict[str, Attempt] = {}
     for edit, files in reversed(context.shared(Coding).edits.items()):
         name = files[0].rpartition("/")[2]
+        if edit in context.shared(garbled):
+            continue
         if not (complaint := _did_not_apply(edit)):
             next_applied.update(dict.fromkeys((file.rpartition("/")[2] for file in files), edit))
             continue
@@ -122,6 +125,8 @@ def untested(context: Context) -> Iterator[Finding]:
     """A last edit after which nothing was run."""
     coding = context.shared(Coding)
     edit = coding.last_edit(len(context.run.steps) + 1)
+    if edit in context.shared(garbled):
+        return
     if edit is None or not coding.checks or (check := next(reversed(coding.checks))).step >= edit.step:
         return
     if any(call.is_code for call in context.shared(attempts)[-20:] if call.step > edit.step):

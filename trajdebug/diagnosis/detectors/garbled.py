@@ -27,7 +27,7 @@ def extent(context: Context) -> str:
     )
 
 
-def detect(context: Context) -> Iterator[Finding]:
+def arguments(context: Context) -> Iterator[Finding]:
     mangled, calls = context.shared(garbled), context.shared(attempts)
     if not mangled:
         return

@@ -7,6 +7,7 @@ from trajdebug.analysis.coding import Coding
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.ending import last_words
 from trajdebug.analysis.failed_calls import failures, object_of
+from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.quotes import Quote, cite, quote_words
 from trajdebug.analysis.words import (
     overlap,
@@ -104,7 +105,7 @@ def _streaks(context: Context) -> list[list[Attempt]]:
     open_streaks: dict[tuple[str, str, str], tuple[int, list[Attempt]]] = {}
     edits = context.shared(Coding).edits
     for position, attempt in enumerate(context.shared(attempts)):
-        if attempt.call.result is None:
+        if attempt.call.result is None or attempt in context.shared(garbled):
             continue
         key = (attempt.name, "".join(attempt.call.arguments.split()), attempt.result)
         seen_at, streak = open_streaks.get(key, (position, []))
