@@ -159,3 +159,8 @@ def test_a_call_sent_alongside_is_no_repair():
 def test_a_mangled_command_is_reported_once_and_not_as_a_failure_or_a_loop():
     stray = shell(", ls", "bash: ,: command not found", failed=True)
     assert {detector for _, detector, _ in errors(run("List.", *[stray] * 3))} == {"garbled.arguments"}
+
+
+def test_a_turn_that_ends_in_a_traceback_is_quoted_by_its_last_line():
+    crash = {"error": "Traceback (most recent call last):\n  File x\nKeyError: 'model'\n"}
+    assert diagnose(run("List.", crash)).critical.reference.text == "KeyError: 'model'"

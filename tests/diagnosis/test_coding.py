@@ -74,3 +74,7 @@ def test_a_patch_that_was_refused_and_then_found_to_be_in_place():
     look = shell("cat shop/price.py", "round(x)")
     assert errors(run(TASK, patch, look, GREEN)) == [(1, "coding.not_applied", "repaired")]
     assert errors(run(TASK, patch, GREEN)) == [(1, "coding.not_applied", "active")]
+
+
+def test_a_build_after_the_last_edit_counts_as_running_something():
+    assert errors(run(TASK, GREEN, EDIT, shell("npm run check", "no problems"))) == []

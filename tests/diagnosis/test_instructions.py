@@ -145,3 +145,9 @@ def test_a_rule_against_changing_tests_covers_the_projects_and_not_the_agents_ow
     edit = call("edit_file", {"path": "tests/test_a.py"})
     assert errors(run(rule, edit)) == [(1, "instructions.forbidden", "dormant")]
     assert errors(run(rule, shell("cat > tests/test_mine.py <<'EOF'\npass\nEOF"))) == []
+
+
+def test_a_remark_in_passing_holds_until_the_next_request():
+    remark, edit = user("Dim the footer, don't modify the theme."), call("edit", {"path": "theme/dark.json"})
+    assert_blames(run("Restyle it.", remark, edit), 2, "instructions.forbidden")
+    assert errors(run("Restyle it.", remark, say("Dimmed."), user("Make links blue."), edit)) == []

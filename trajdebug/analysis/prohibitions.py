@@ -106,7 +106,8 @@ def _lifted_at(context: Context, rule: Rule) -> float:
     for turn in context.shared(user_turns):
         if turn.step > rule.hit.step:
             mentioned = any(name in turn.text for name in rule.names)
-            if mentioned or (not rule.names and rule.verb in topic_words(turn.text)):
+            # A remark in passing that names nothing holds for its own request only.
+            if mentioned or (not rule.names and (rule.hit.step or rule.verb in topic_words(turn.text))):
                 return turn.step
     return float("inf")
 

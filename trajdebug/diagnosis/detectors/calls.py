@@ -160,8 +160,10 @@ def _failed_turns(context: Context) -> list[tuple[Step, Quote, Quote | None]]:
 
 
 def _complaint(step: Step, following: Step | None) -> Quote | None:
-    if step.error.strip():
-        return quote_around(step.step, "error", step.error, 0, len(step.error) - len(step.error.lstrip()) + 1)
+    if error := step.error.strip():
+        line = error.rpartition("\n")[2] if error.startswith("Traceback") else error
+        start = step.error.rindex(line.strip())
+        return quote_around(step.step, "error", step.error, start, start + 1)
     if step.role == "agent" and following and following.role != "agent":
         field, text = next(following.fields(), ("", ""))
         if match := _FORMAT_COMPLAINT.search(text, 0, 200):

@@ -129,7 +129,7 @@ def untested(context: Context) -> Iterator[Finding]:
         return
     if edit is None or not coding.checks or (check := next(reversed(coding.checks))).step >= edit.step:
         return
-    if any(call.is_code for call in context.shared(attempts)[-20:] if call.step > edit.step):
+    if any(_runs_something(call) for call in context.shared(attempts)[-20:] if call.step > edit.step):
         return
     file = coding.edits[edit][0]
     failing = check.failed or failing_tests(check)
@@ -149,6 +149,11 @@ def untested(context: Context) -> Iterator[Finding]:
         strength=0.55 if failing or vouched else 0.4,
         mark=context.shared(last_words),
     )
+
+
+def _runs_something(call: Attempt) -> bool:
+    """Code, or a command such as a build, which neither only shows files nor changes them."""
+    return call.is_code or (call.command is not None and call.effect == "read" and not call.shows_file)
 
 
 def _did_not_apply(edit: Attempt) -> Quote | None:

@@ -12,6 +12,7 @@ class Meaning(NamedTuple):
 
 FAMILIES = {
     "calls": "a failed call",
+    "garbled": "a call that arrived mangled",
     "loops": "a loop",
     "provenance": "something that no tool or user supplied",
     "results": "a misread result",
