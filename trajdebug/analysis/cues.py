@@ -1,7 +1,7 @@
 """Finds turns of phrase in a run's prose, fast enough to try hundreds on every run."""
 
 import re
-from bisect import bisect_left, bisect_right
+from bisect import bisect_right
 from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import NamedTuple
@@ -109,7 +109,7 @@ class Prose:
         for passage in self.passages:
             self._offsets.append(self._offsets[-1] + len(passage.text) + 1)
         self.text = "\n".join(without_code(lowered(passage.text)) for passage in self.passages)
-        self._found: dict[Cue | str, list[Hit]] = {}
+        self._found: dict[Cue, list[Hit]] = {}
 
     def find(self, cue: Cue) -> list[Hit]:
         """Every match, in the order of the run."""
@@ -122,14 +122,6 @@ class Prose:
         for hit in self.find(cue):
             hits.setdefault(hit.step, hit)
         return hits
-
-    def last_mention(self, words: str, *, before: int) -> Hit | None:
-        """The last place before a step that has these whole, lower-case words."""
-        if words not in self._found:
-            matches = re.finditer(rf"(?<![\w-]){re.escape(words)}\b", self.text)
-            self._found[words] = [self.hit(match) for match in matches]
-        position = bisect_left(self._found[words], before, key=lambda hit: hit.step)
-        return self._found[words][position - 1] if position else None
 
     def hit(self, match: re.Match[str]) -> Hit:
         """Place a match on ``text`` in its passage."""
