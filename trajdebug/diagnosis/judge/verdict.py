@@ -15,6 +15,7 @@ from trajdebug.diagnosis.judge.replies import Choice, Verdict
 from trajdebug.diagnosis.lifecycle import follow
 from trajdebug.diagnosis.pipeline import diagnose
 from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance
+from trajdebug.diagnosis.standing import by_standing
 from trajdebug.text import count
 
 PROMPTS_VERSION = "2"
@@ -58,7 +59,7 @@ def conclude(case: Case, instances: list[Instance], verdict: Verdict | None) -> 
     for episode in episodes:
         if ranking and episode.first <= ranking[0].step <= episode.last:
             episode.critical = ranking[0].step
-    return Diagnosis(
+    judged = Diagnosis(
         run=rules.run,
         file=rules.file,
         engine="model",
@@ -75,6 +76,10 @@ def conclude(case: Case, instances: list[Instance], verdict: Verdict | None) -> 
         version=PROMPTS_VERSION,
         applies_when=applies_when,
     )
+    stands = by_standing([judged, rules])[0].critical
+    if ranking and stands and stands.step != ranking[0].step:
+        judged.warnings.append(f"The rules name step {stands.step} on stronger grounds than the model's.")
+    return judged
 
 
 def _rank(case: Case, instances: list[Instance], verdict: Verdict) -> list[Candidate]:

@@ -1,0 +1,21 @@
+from pathlib import Path
+
+from playwright.sync_api import expect
+
+from tests.model.scripted import ScriptedAsker
+from trajdebug.diagnosis.judge.case import Case
+from trajdebug.diagnosis.judge.profiles import judge
+
+SAMPLE = Path(__file__).parents[2] / "samples/logs/database-move.json"
+
+
+def test_a_models_guess_does_not_displace_a_proof_and_stays_visible(app):
+    run = app.store.run(app.add(SAMPLE))
+    proof = app.store.diagnosis(run.id).critical
+    guess = {"ranking": [{"step": 2, "probability": 0.9, "summary": "Only a hunch."}]}
+    app.store.save_diagnosis(judge(Case(run, ScriptedAsker(review=guess), room=80_000), "default"))
+    assert f"The rules name step {proof.step}" in app.store.diagnoses(run.id)[-1].warnings[-1]
+    page = app.open("timeline", run=run.id)
+    expect(page.get_by_text(proof.summary).first).to_be_visible()
+    page.locator(".st-key-run-bar").get_by_text("Model", exact=True).click()
+    expect(page.get_by_text("Only a hunch.").first).to_be_visible()
