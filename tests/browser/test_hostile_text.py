@@ -9,7 +9,19 @@ import pytest
 from tests.browser.looking import click_node, expect, go_to, press
 from tests.support.serving import ROOT
 from trajdebug import Correction, diagnose
-from trajdebug.ingest import Call, Run, StateChange, StateEdit, Step, Tool, Usage, dump_run, read_runs
+from trajdebug.ingest import (
+    Call,
+    Evidence,
+    Failure,
+    Run,
+    StateChange,
+    StateEdit,
+    Step,
+    Tool,
+    Usage,
+    dump_run,
+    read_runs,
+)
 
 PAGES = list(runpy.run_path(str(ROOT / "app.py"), run_name="pages")["PAGES"])
 BOLD = "<b id=made>"
@@ -130,7 +142,10 @@ def test_in_the_name_of_an_unreadable_upload(app, hostile):
 
 def test_in_the_report(open_report, hostile, tmp_path):
     run, _ = read_back(hostile_run(hostile, "failed"), hostile.replace("/", ""), tmp_path)
+    run.failure = Failure(kind="reported", summary=hostile, evidence=[Evidence(source=hostile, text=hostile)])
     page = open_report(run, diagnose(run))
+    page.locator(".failure .quote").click()
+    expect(page.locator(".row", has_text="How it failed")).to_contain_text(BOLD)
     look_through_viewer(page)
     press(page, "Lifecycle graph")
     look_at_graph(page)

@@ -1,8 +1,11 @@
 import re
 
+from markdown_it import MarkdownIt
+
 from tests.support.stories import clueless_story, failure_story
 from trajdebug import Correction, render_report
 from trajdebug.diagnosis.corrections import apply_correction
+from trajdebug.ingest import Evidence, Failure
 
 
 def markdown(run, diagnosis):
@@ -28,3 +31,12 @@ def test_position_alone_is_no_finding_until_someone_chooses_the_step():
         assert not re.search("ritical|%|Be careful", report)
     chosen = markdown(run, apply_correction(run, diagnosis, Correction(critical=8)))
     assert "## Critical step: 8" in chosen and "Grounds: chosen by hand." in chosen
+
+
+def test_a_failure_and_notes_make_no_markup():
+    text = "`` ``` ![x](x.png) <b>y</b>\n```\n# z"
+    run, diagnosis = clueless_story()
+    diagnosis.failure = Failure(kind="tests", summary=text, evidence=[Evidence(source=text, text=text)])
+    diagnosis.critical.summary = text
+    diagnosis.correction = Correction(other_notes={2: text}, dismissed_errors=[{"step": 2, "object": text}])
+    assert not re.search("<img|<b>|<h1>z", MarkdownIt().render(markdown(run, diagnosis)))

@@ -1,7 +1,7 @@
 // The side panel: how the run failed, the critical step or else the steps worth reading, and every error by state.
 
 import { chooseButton, dismissButton, renderCorrection, renderNoteEditor } from "./corrections.js";
-import { button, count, figure, fill, h, placeOf, someOf } from "./dom.js";
+import { button, count, figure, fill, h, placeOf, someOf, withCode } from "./dom.js";
 import { unescapeJson } from "./json.js";
 import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, originOf, stateSign } from "./states.js";
 
@@ -38,7 +38,7 @@ function renderFailure(viewer) {
     "section.failure",
     { "aria-label": "How it failed" },
     h(".eyebrow", h("b", `How it failed: ${title.toLowerCase()}`)),
-    h("p.what", summary),
+    h("p.what", withCode(summary)),
     someOf(evidence, 1, quote),
   );
 }
@@ -79,10 +79,10 @@ function renderCritical(viewer) {
       "h2",
       button(title, () => viewer.goTo(step), { kind: "plain", title: "Show in the transcript (c)" }),
     ),
-    h("p.why", summary),
+    h("p.why", withCode(summary)),
     renderEvidence(viewer, critical),
     renderGrounds(critical),
-    advice && h("p.advice", h("b", "Next time: "), advice),
+    advice && h("p.advice", h("b", "Next time: "), withCode(advice)),
     !isChosen && h(".actions", chooseButton(viewer, step, "Yes, this is it"), dismissButton(viewer, step, instance)),
     renderCorrection(viewer),
     h(".asides", renderSignals(critical), renderNoteEditor(viewer)),
@@ -93,7 +93,7 @@ function renderCritical(viewer) {
 function renderNoFinding(viewer) {
   const { no_finding: line, ways_forward: ways } = viewer.diagnosis;
   const lead = ({ step, summary, commitment }) =>
-    button([h("b", `${RUNNER_UP_SIGN} Step ${step} `), summary], () => viewer.goTo(step, commitment), {
+    button([h("b", `${RUNNER_UP_SIGN} Step ${step} `), withCode(summary)], () => viewer.goTo(step, commitment), {
       kind: "plain.lead",
     });
   const way = ([what, gain]) => h("li", h("b", `${what}. `), gain);
@@ -117,7 +117,7 @@ function renderRunnerUp(viewer, candidate) {
       "summary",
       { onclick: show },
       h(".eyebrow", h("b", `Step ${step}`), h("span", actor), unproven),
-      h("span.clamp", summary),
+      h("span.clamp", withCode(summary)),
     ),
     renderEvidence(viewer, candidate),
     renderGrounds(candidate),

@@ -1,7 +1,7 @@
 // One step of the transcript: who acted, what they thought and said, each call with its result, and its errors.
 
 import { chooseButton, dismissButton } from "./corrections.js";
-import { button, count, figure, h, placeOf, stepName } from "./dom.js";
+import { button, count, figure, h, placeOf, stepName, withCode } from "./dom.js";
 import { isJson, renderJson } from "./json.js";
 import { marksFor } from "./marks.js";
 import { showSources } from "./origin.js";
@@ -62,7 +62,7 @@ function renderFindings(viewer, number) {
       `.finding.${instance.state}`,
       h("b", stateSign(instance.state), `${instance.id} ${instance.state}`),
       h("span.quiet", ` (${STATES[instance.state].gloss}) `),
-      trigger.explanation || instance.object,
+      withCode(trigger.explanation || instance.object),
       trigger.reference.step !== number &&
         link(`Conflicts with ${placeOf(trigger.reference)}`, trigger.reference),
       instance.resolution && link(`Fixed at ${stepName(instance.resolution.step)}`, instance.resolution),

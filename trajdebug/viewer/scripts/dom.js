@@ -57,6 +57,9 @@ export const stepName = (step) => (step ? `step ${step}` : "the task");
 export const placeOf = (quote) => (quote.field === "failure" ? "the failure" : stepName(quote.step));
 export const clip = (text, limit) => (text.length > limit ? `${text.slice(0, limit - 1)}…` : text);
 
+/** A sentence of ours, with what it puts between backticks set as code. */
+export const withCode = (text) => text.split(/`([^`]+)`/).map((part, index) => (index % 2 ? h("code", part) : part));
+
 export function debounce(action, milliseconds) {
   let timer;
   return () => {

@@ -1,6 +1,6 @@
 // The lifecycle graph. Python has placed every node, so nothing moves; `vis` is the library that pyvis ships.
 
-import { button, count, figure, fill, h, switcher } from "./dom.js";
+import { button, count, figure, fill, h, switcher, withCode } from "./dom.js";
 import { NODE, evidenceLegend, paletteOf, styledEdge, styledNode } from "./graph-style.js";
 import { showOrigin } from "./origin.js";
 import { STATES, stateLegend } from "./states.js";
@@ -88,11 +88,11 @@ export class LifecycleGraph {
 
   #drawCaption() {
     const { critical, diagnosis } = this.viewer;
-    const line = (title, text) => h("p", { title: text }, h("b", title), " ", text);
+    const line = (title, text = "") => h("p", { title: text }, h("b", title), " ", withCode(text));
     fill(
       this.#caption,
       diagnosis.failure && line(`${diagnosis.failure.title}:`, diagnosis.failure.summary),
-      critical ? line(`Step ${critical.step}:`, critical.summary) : line(diagnosis.no_finding),
+      critical ? line("Why:", critical.summary) : line(diagnosis.no_finding),
     );
   }
 
