@@ -33,7 +33,7 @@ function renderQuote(viewer, quote, label, role, place = placeOf(quote)) {
 
 function renderFailure(viewer) {
   const { title, summary, evidence } = viewer.diagnosis.failure;
-  const quote = ({ source, quote }) => renderQuote(viewer, quote, "From", "source", source);
+  const quote = ({ source, quote }) => renderQuote(viewer, quote, "From", "cited", source);
   return h(
     "section.failure",
     { "aria-label": "How it failed" },
