@@ -124,16 +124,21 @@ def test_the_picker_tells_two_tries_at_one_task_apart(app):
     expect(page.locator(".verdict h2")).to_have_text("This run passed.")
 
 
-def test_the_models_answer_comes_first_and_the_rules_are_a_click_away(app):
+def test_the_answer_with_stronger_grounds_comes_first_and_the_other_is_a_click_away(app):
     run, diagnosis = parcel_story()
     app.add(run, diagnosis)
     ranking = [diagnosis.ranking[1].model_copy(update={"grounds": "model"})]
     judged = {"engine": "model", "model": "some/model", "ranking": ranking}
     app.store.save_diagnosis(diagnosis.model_copy(update=judged))
     page = app.open("timeline", run=run.id)
-    expect(page.locator(".verdict")).to_contain_text(re.compile("Step 15.*Judged by some/model"))
-    page.get_by_text("Rules", exact=True).click()
-    expect(page.locator(".verdict")).to_contain_text(re.compile(f"Step {CRITICAL}.*Found by rules"))
+    verdict, by_rules = page.locator(".verdict"), re.compile(f"Step {CRITICAL}.*Found by rules")
+    expect(verdict).to_contain_text(by_rules)
+    press(verdict, "Not an error")
+    expect(verdict).to_contain_text(re.compile("Step 15.*Judged by some/model"))
+    press(verdict, "Undo")
+    expect(verdict).to_contain_text(by_rules)
+    page.locator(".st-key-run-bar").get_by_text("Model", exact=True).click()
+    expect(verdict).to_contain_text("Judged by some/model")
 
 
 def test_sharing_previews_what_is_masked_and_gives_a_page_that_works_offline(app, tmp_path):

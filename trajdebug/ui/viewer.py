@@ -29,8 +29,9 @@ def show_viewer(page: Page, selection: Selection) -> None:
     request = st.session_state.get(key, {}).get("request")
     is_new_request = _is_new(request)
     if is_new_request:
-        st.session_state[_REPLY] = _reply(request, run, diagnosis.engine)
-        diagnosis = _stored_diagnosis(run, diagnosis.engine) or diagnosis
+        st.session_state[_REPLY] = _reply(request, run, diagnosis)
+        if request["name"] == "correct":
+            st.rerun()  # another engine's answer may stand now
     data = {**diagnosis_data(diagnosis), "reply": st.session_state[_REPLY] if request else None}
     # The run is nearly all of the data, and a viewer that asks for something else has it already.
     if not is_new_request or request["name"] == "run":
@@ -49,14 +50,12 @@ def _is_new(request: Data | None) -> bool:
     return request is not None and request["id"] != st.session_state.get(_REPLY, {}).get("id")
 
 
-def _stored_diagnosis(run: Run, engine: str) -> Diagnosis | None:
-    store = get_store()
-    return next((store.corrected(found) for found in store.diagnoses(run.id) if found.engine == engine), None)
-
-
-def _reply(request: Data, run: Run, engine: str) -> Data:
+def _reply(request: Data, run: Run, diagnosis: Diagnosis) -> Data:
     try:
-        return {"id": request["id"], "value": _answer(request["name"], request.get("argument"), run, engine)}
+        return {
+            "id": request["id"],
+            "value": _answer(request["name"], request.get("argument"), run, diagnosis),
+        }
     except TrajdebugError as error:
         return {"id": request["id"], "error": str(error)}
     except Exception:
@@ -64,7 +63,7 @@ def _reply(request: Data, run: Run, engine: str) -> Data:
         return {"id": request["id"], "error": "the details are in the server's terminal"}
 
 
-def _answer(name: str, argument: Any, run: Run, engine: str) -> object:
+def _answer(name: str, argument: Any, run: Run, diagnosis: Diagnosis) -> object:
     match name:
         case "view":
             return view_data(run, argument)
@@ -76,8 +75,7 @@ def _answer(name: str, argument: Any, run: Run, engine: str) -> object:
                 raw_source(LogFile.from_bytes(run.file, original), run, argument), _LONGEST_SOURCE
             )
         case "graph":
-            diagnosis = _stored_diagnosis(run, engine)
-            return diagnosis and _graph(run, diagnosis)
+            return _graph(run, diagnosis)
         case "correct":
             corrections.amend(get_store(), run.id, partial(_edited, argument))
     return None
