@@ -37,7 +37,7 @@ def take_pictures(page, url, run_ids):
     save(page, "timeline.png")
 
     visit("lifecycle", "invoice-rounding")
-    page.get_by_role("button", name="Whole run").click()
+    page.locator(".graph canvas").wait_for()
     save(page, "lifecycle.png")
 
     page.emulate_media(color_scheme="dark")
