@@ -184,14 +184,18 @@ class _Assembly:
         if previous and not previous.calls:
             resolve_text_calls([previous], "", assume=True)
             agent.runs_text = agent.runs_text or bool(previous.calls)
+        made = previous.calls if previous else []
         # A tool's span may record an empty object where the model was given the real result.
-        waiting = [call for call in previous.calls if call.result in (None, "{}")] if previous else []
+        blank = [call for call in made if call.result == "{}" and call.name == result.name]
+        if blank and all(call.result != result.text for call in made):
+            blank[0].result = None
+        waiting = [call for call in made if call.result is None]
         call = self.calls.get(result.id or "")
         if call and call.result is not None and waiting and waiting[0].id == result.id:
             call = None  # the id is used again
         if call is None and len(waiting) > 1 and not result.id and looks_like_result(result.text):
             answer_together(waiting, result.text)
-        elif (call := call or next(iter(waiting), None)) and call.result in (None, "{}"):
+        elif (call := call or next(iter(waiting), None)) and call.result is None:
             _settle(call, result)
 
     def _add_tool(self, span: Span, agent: _Agent) -> Message:

@@ -48,6 +48,11 @@ def test_every_case_has_its_expected_values():
         assert run.outcome != expected.get("outcome_not"), name
 
 
+def test_a_result_that_its_span_left_blank_is_taken_from_the_next_prompt():
+    (run,) = read_runs(shared("more-logs/langfuse/google-adk-2025-08.json"))
+    assert "greeting" in run.step(1).calls[0].result
+
+
 def test_a_real_session_has_its_prompts_and_its_interruptions():
     (run,) = read_runs(shared("jobs/sessions/pi.jsonl"))
     # Of 88 prompts, one is the task and one a command that was mistyped and cancelled.
