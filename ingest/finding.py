@@ -10,6 +10,7 @@ from itertools import groupby, takewhile
 from pathlib import Path, PurePosixPath
 from typing import BinaryIO
 
+from .dispatch import SHAPE_ERRORS
 from .errors import LogError
 from .files.limits import LimitExceeded, Limits
 from .files.logfile import CHUNK_BYTES, LogFile, decompressed
@@ -85,7 +86,7 @@ class _Finder:
             if _key(log) not in claims:
                 yield from self.given(log)
             elif trial := claims[_key(log)]:
-                yield trial()
+                yield _log_of(trial, log)
 
     def _path(self, given: str) -> Found:
         path = Path(os.path.expanduser(given))  # noqa: PTH111
@@ -156,7 +157,7 @@ class _Finder:
                 yield log
             elif (name := _key(log)) in claims:
                 if trial := claims[name]:
-                    yield trial()
+                    yield _log_of(trial, log)
             elif _ONE_EVENT.search(name):
                 events.append(log)
             elif _NEVER_LOGS.search(name) or (_SELDOM_LOGS.search(name) and not folder.holds_a_run(log)):
@@ -211,6 +212,13 @@ class _Finder:
             )
         is_eval = "_journal/start.json" in names or {"header.json", "summaries.json"} <= set(names)
         return None if is_eval else archives.zip_members(log, self.limits)
+
+
+def _log_of(trial: Callable[[], LogFile], file: LogFile) -> LogFile | LogError:
+    try:
+        return trial()
+    except SHAPE_ERRORS as error:  # one odd trial must not end a job
+        return LogError(file.name, f"this trial has a shape that cannot be read ({error})"[:300])
 
 
 def _key(log: LogFile) -> str:

@@ -1,7 +1,5 @@
 """What a person says of how runs failed: an expected answer, a test report, or a table for many runs."""
 
-import csv
-import io
 import re
 from collections import defaultdict
 from collections.abc import Iterator
@@ -15,6 +13,7 @@ from .failures.kinds import brief, combined, wrong_answer
 from .failures.reports import plain, said_of, tests_in
 from .failures.swe_bench import report_failure
 from .files.decoding import decode_text
+from .files.tables import csv_records
 from .outcomes import verdict
 from .records import Failure, Run
 from .values import Object, as_object, as_text, decoded
@@ -22,7 +21,6 @@ from .values import Object, as_object, as_text, decoded
 _KEYS = ("run", "file", "task_id")
 _FACTS = ("outcome", "expected", "failure")
 _COLUMNS = "a column file, task_id or run, and a column outcome, expected or failure"
-_TITLE_LINES = 20
 
 
 def said_failure(expected: str = "", failure: str = "", source: str = "the user") -> Failure | None:
@@ -60,6 +58,8 @@ class Results:
         self._for_all = Ending(failure=for_all) if for_all else None
         self._table = str(table)
         self._rows = list(_rows(_text_of(table), self._table)) if table else []
+        if table and not self._rows:
+            raise LogError(self._table, "the table has no rows")
         self._index: defaultdict[tuple[str, str], list[_Row]] = defaultdict(list)
         first: dict[tuple[str, str, str | None], _Row] = {}
         for row in self._rows:
@@ -126,7 +126,8 @@ def _text_of(file: str | Path) -> str:
 
 def _rows(text: str, name: str) -> Iterator[_Row]:
     is_json = text.lstrip().startswith(("{", "["))
-    for line, record in _json_records(text, name) if is_json else _csv_records(text, name):
+    wanted = f"CSV or JSONL with {_COLUMNS}"
+    for line, record in _json_records(text, name) if is_json else csv_records(text, name, _is_header, wanted):
         cells = {_column(key): as_text(value).strip() for key, value in record.items()}
         if not any(cells.values()):
             continue
@@ -152,25 +153,16 @@ def _is_header(headings: list[str]) -> bool:
 
 def _json_records(text: str, name: str) -> Iterator[tuple[int, Object]]:
     whole = decoded(text)
-    lines = [whole] if isinstance(whole, dict) else whole if isinstance(whole, list) else text.split("\n")
+    lines = (
+        [whole]
+        if isinstance(whole, dict)
+        else whole
+        if isinstance(whole, list)
+        else re.split("\r\n?|\n", text)
+    )
     for number, line in enumerate(lines, 1):
         record = as_object(decoded(line))
         if not set(map(_column, record)).isdisjoint(_KEYS):
             yield number, record
         elif as_text(line).strip():
             raise LogError(name, f"expected a JSON object with {_COLUMNS}", f"line {number}")
-
-
-def _csv_records(text: str, name: str) -> Iterator[tuple[int, Object]]:
-    """The header shows the delimiter, and may stand below a title."""
-    csv.field_size_limit(max(csv.field_size_limit(), len(text)))
-    for delimiter in ",;\t|":
-        reader = csv.reader(io.StringIO(text, newline=None), delimiter=delimiter, skipinitialspace=True)
-        for header in reader:
-            if _is_header(header):
-                rows = (row for row in reader if row != header)
-                yield from ((reader.line_num, dict(zip(header, row, strict=False))) for row in rows)
-                return
-            if reader.line_num > _TITLE_LINES:
-                break
-    raise LogError(name, f"expected CSV or JSONL with {_COLUMNS}")

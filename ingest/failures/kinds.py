@@ -33,7 +33,7 @@ def failed_tests(tests: Sequence[FailedTest], source: str) -> Failure:
         before = before if others else " (it passed before the run)"
     lines = [line.removeprefix("E ") for line in first.message.split("\n") if line.strip()]
     # Some runners open with a line that names only the matcher, and give the values below it.
-    assertion = brief(" ".join(lines[: 1 if "\nE" in first.message else 3]))
+    assertion = brief(" ".join(lines[: 1 if "\nE  " in first.message else 3]))
     if assertion.endswith(":") and (inner := error_in("\n".join(line.strip() for line in lines[1:]))):
         assertion = brief(inner.partition("\n")[0])  # an error that only wraps another
     kept = [*tests[:_QUOTED_TESTS], *(_untraced(test) for test in tests[_QUOTED_TESTS:_KEPT_TESTS])]

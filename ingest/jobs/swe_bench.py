@@ -1,20 +1,22 @@
 """A SWE-bench evaluation, of any agent's logs: a report an instance, a summary, or a table of results."""
 
-import csv
 import posixpath
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 from ..endings import Ending, Trial
+from ..errors import LogError
 from ..failures.checker import broken_checker
 from ..failures.kinds import brief, quoted
 from ..failures.reports import plain
 from ..failures.swe_bench import BAD_PATCH, NO_PATCH, report_failure
 from ..files.logfile import LogFile
+from ..files.tables import csv_records
 from ..outcomes import verdict
 from ..values import as_list, as_object, as_word
 from .folder import Claims, Folder
@@ -103,7 +105,12 @@ def _nearest(path: str, results: list[_Result]) -> Ending:
 def _results_in(folder: Folder, path: str) -> Iterator[tuple[str, _Result]]:
     parent, name = posixpath.split(path)
     if name.endswith(".csv") and re.match(rb"(?=.*\binstance_id\b).*\bresolved\b", folder.peek(path)):
-        for row in csv.DictReader(folder.text(path).splitlines()):
+        rows = []
+        with suppress(LogError):  # left unclaimed, it is named as a file that could not be read
+            rows = list(
+                csv_records(folder.text(path), name, lambda header: "instance_id" in header, "results")
+            )
+        for _, row in rows:
             if instance := row.get("instance_id"):
                 ending = partial(Ending, outcome=verdict(row.get("resolved")), task_id=instance)
                 yield instance, _Result(path, 0, ending)

@@ -99,6 +99,8 @@ def test_a_table_says_how_each_run_ended(tmp_path, folder_of, analyze, table):
     [
         ("name,score\na,1\n", "expected CSV or JSONL with a column file"),
         ("file,outcome\na.json,maybe\n", "line 2: the outcome 'maybe'"),
+        ("file,expected\na.json,1,250\n", "line 2: more cells than columns"),
+        ("file,outcome\n", "the table has no rows"),
         ("task_id,outcome\n7,passed\n7,failed\n", "line 3: line 2 says something else"),
     ],
 )

@@ -44,8 +44,10 @@ def test_upload_read_the_critical_step_click_through_and_download_the_snippet(ap
 
 def test_a_first_start_offers_samples_and_a_log_can_be_pasted(app, chat_log):
     page = app.open()
-    page.get_by_role("button", name="Two engineers confused").click()
-    expect(page.locator(".task")).to_contain_text("engineer")
+    page.get_by_role("button", name="A small evaluation").click()
+    expect(page.locator(".run-list tbody tr")).to_have_count(4)
+    page.get_by_role("link", name="Open the first failure").click()
+    expect(page.locator(".task")).to_contain_text("postage")
     page.get_by_role("link", name="Runs").click()
     page.get_by_role("tab", name="Paste").click()
     page.get_by_label("Log text").fill(chat_log("Noor"))

@@ -34,7 +34,9 @@ def assert_sound(made, diagnosis):
     assert bool(confidences) == (made.outcome != "passed" and any(s.role == "agent" for s in made.steps))
 
 
-@pytest.mark.parametrize("entry", INDEX, ids=lambda entry: entry["file"])
+@pytest.mark.parametrize(
+    "entry", [entry for entry in INDEX if "critical_step" in entry], ids=lambda entry: entry["file"]
+)
 def test_each_sample_is_blamed_on_its_planted_error(entry):
     (made,) = read_runs(SAMPLES / entry["file"])
     diagnosis = diagnose(made)

@@ -74,7 +74,8 @@ def test_every_labelled_run_has_a_task_and_its_steps_point_at_their_messages(cor
 
 
 def test_the_samples_are_all_listed_and_their_critical_steps_are_an_agents():
-    index = json.loads((SAMPLES / "index.json").read_text(encoding="utf-8"))
+    job, *index = json.loads((SAMPLES / "index.json").read_text(encoding="utf-8"))
+    assert len(read_runs(SAMPLES / job["file"])) == 4
     assert {SAMPLES / entry["file"] for entry in index} == set((SAMPLES / "logs").iterdir())
     for entry in index:
         (run,) = read_runs(SAMPLES / entry["file"])

@@ -2,14 +2,16 @@
 
 import json
 from collections.abc import Sequence
+from pathlib import Path
 
 import streamlit as st
 
 from trajdebug.batch import Batch
 from trajdebug.hosting import APP_ROOT
 from trajdebug.ingest import LogFile, format_names
+from trajdebug.store import RunFilter
 from trajdebug.text import count
-from trajdebug.ui.links import open_page
+from trajdebug.ui.links import open_page, page_link
 from trajdebug.ui.selection import get_store
 from trajdebug.ui.text import NoticeKind, notice, show_text
 
@@ -19,6 +21,7 @@ _DETECT = "Detect the format"
 _UPLOADS = "uploads-taken"
 _OUTCOME = "import-outcome"
 _LINES_WITHOUT_SCROLLING = 10
+_RUNS_TO_START_FROM = 100
 _RUNS_A_PROGRESS_UPDATE = 25
 
 
@@ -38,15 +41,18 @@ def add_logs(*, first_start: bool) -> None:
 
 def _show_outcome() -> None:
     """It stays until the next upload, or until it is dismissed."""
-    outcome = st.session_state.get(_OUTCOME)
+    outcome, run_ids = st.session_state.get(_OUTCOME, ([], []))
     if not outcome:
         return
-    with st.container(horizontal=True):
+    with st.container(horizontal=True, vertical_alignment="center"):
         with st.container():
             for text, kind in outcome:
                 is_long = text.count("\n") >= _LINES_WITHOUT_SCROLLING
                 with st.container(height=240 if is_long else "content", border=False):
                     notice(text, kind)
+        failed = get_store().runs(RunFilter(ids=run_ids[:_RUNS_TO_START_FROM], outcome="failed"))
+        if first := next((row for row in reversed(failed) if row.failure != "infrastructure"), None):
+            page_link("timeline", "Open the first failure →", first.run)
         st.button("Dismiss", on_click=lambda: st.session_state.pop(_OUTCOME, None))
 
 
@@ -90,7 +96,15 @@ def _samples(place: str) -> None:
                 chosen = _SAMPLES / sample["file"]
     show_text("The samples are made up, each with a planted mistake or none.", "muted")
     if chosen:
-        _take_in([LogFile.from_bytes(chosen.name, chosen.read_bytes())])
+        _take_in(_sample_files(chosen))
+
+
+def _sample_files(sample: Path) -> list[LogFile]:
+    """They are named without the folder that trajdebug is installed in."""
+    files = sorted(path for path in sample.rglob("*") if path.is_file()) if sample.is_dir() else [sample]
+    return [
+        LogFile.from_bytes(path.relative_to(sample.parent).as_posix(), path.read_bytes()) for path in files
+    ]
 
 
 def _take_in(logs: Sequence[LogFile], format: str | None = None) -> None:
@@ -102,7 +116,7 @@ def _take_in(logs: Sequence[LogFile], format: str | None = None) -> None:
             if done % _RUNS_A_PROGRESS_UPDATE == 0:
                 progress.text(f"{count(done, 'run')} so far")
     st.session_state[_UPLOADS] = st.session_state.get(_UPLOADS, 0) + 1
-    st.session_state[_OUTCOME] = _outcome_of(batch)
+    st.session_state[_OUTCOME] = _outcome_of(batch), batch.run_ids
     if len(batch.run_ids) == 1 and not batch.summary.errors:
         if not batch.summary.skipped_files:
             del st.session_state[_OUTCOME]
