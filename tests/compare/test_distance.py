@@ -156,3 +156,9 @@ def test_without_scipy_the_message_says_what_to_install(monkeypatch):
     monkeypatch.setattr(comparison, "find_spec", lambda name: importlib.util.find_spec(f"no_{name}"))
     with pytest.raises(TrajdebugError, match=r"pip install 'trajdebug\[compare\]'"):
         compare_runs(GOOD, [GOOD])
+
+
+def test_in_a_shell_the_program_is_the_tool_wherever_it_is_run():
+    run = make_run(call("bash", command="cd app && grep -r x ."), call("bash", command="cd app && pytest"))
+    rows = compare_runs(run, [make_run(call("bash", command="cd app; pytest -q"))]).against[0].rows
+    assert [row.status for row in rows if not row.chat] == ["extra", "changed"]

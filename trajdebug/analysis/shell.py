@@ -232,7 +232,7 @@ def _is_rebuildable(folder: str, path: str) -> bool:
     return bool(_REBUILDABLE.search(path if path.startswith(("/", "~")) else f"{folder}/{path}"))
 
 
-def _work(line: str) -> list[Command]:
+def leading_commands(line: str) -> list[Command]:
     """The first command of each pipeline, without ``cd`` and settings."""
     commands = parse(line).commands
     return [each for each in commands if not (each.piped or each.substituted or each.program in _PREAMBLE)]
@@ -240,7 +240,7 @@ def _work(line: str) -> list[Command]:
 
 def main_command(line: str) -> str:
     """The first line of the last command, without the ``cd`` before it or the filters after it."""
-    work = _work(line)
+    work = leading_commands(line)
     if not work:
         return line
     outputs = (
@@ -259,4 +259,4 @@ def only_inspects(line: str) -> bool:
 
 
 def count_commands(line: str) -> int:
-    return len(_work(line))
+    return len(leading_commands(line))

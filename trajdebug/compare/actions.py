@@ -19,10 +19,7 @@ from trajdebug.ingest import Run, Step
 # A value that many results show, such as a project's folder, says nothing of who needed whom.
 _MOST_SUPPLIERS = 6
 _BYSTANDER_KEY = re.compile(r"(?i)user|customer|client|owner|session|payment|card")
-_PROGRAM = re.compile(r"\s*(?:cd \S+ *(?:&&|;) *)?(\S+)")
-_SCRIPT_RUN = re.compile(
-    r"(?:\b(?:python[\d.]*|pytest|node|ruby|bash|sh) +(?:-\S+ +){0,4}|(?<!\S)\./)([\w./-]+)"
-)
+_INTERPRETER = re.compile(r"python[\d.]*|pytest|node|ruby|bash|sh")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -40,7 +37,7 @@ class Action:
     failed: bool = False
     is_message: bool = False
     command: str = ""
-    """For a call to a shell, the command line without its scripts."""
+    """For a call to a shell, the command line."""
     resources: tuple[str, ...] = ()
     decisive: bool = False
     """Whether it changes the world, or gives the answer of a run that changes nothing."""
@@ -48,7 +45,7 @@ class Action:
     @cached_property
     def kind(self) -> tuple[object, ...]:
         """Equal for actions that can stand for each other. In a shell, the file or program is the tool."""
-        program = [found[1]] if (found := _PROGRAM.match(self.command)) else []
+        program = [each.program for each in shell.leading_commands(self.command)] if self.command else []
         return self.tool, self.is_message, self.failed, *(self.command and (self.resources or program)[:1])
 
     @cached_property
@@ -134,7 +131,7 @@ def _action(piece: Step, source: Step, effects: list[Effect]) -> Action:
         wording=" ".join(value for path, value in given.items() if path not in exact),
         effect=effect,
         failed=failed,
-        command=shell.skeleton(shell.command_of(call) or "") if call else "",
+        command=(call and shell.command_of(call)) or "",
         resources=tuple(resources_of(call)) if call and effect != "read" else (),
         decisive=(bool(patch) or (effect != "read" and not failed)) and not only_talks,
     )
@@ -142,8 +139,13 @@ def _action(piece: Step, source: Step, effects: list[Effect]) -> Action:
 
 def _without_scratch_work(actions: list[Action], graph: DependencyGraph) -> list[Action]:
     """Scripts that an agent makes up and runs, to try something out, are not among the changes that count."""
+    commands = (each for action in actions if action.command for each in shell.parse(action.command).commands)
     executed = {
-        PurePosixPath(path).name for action in actions for path in _SCRIPT_RUN.findall(action.command)
+        PurePosixPath(path).name
+        for command in commands
+        for path in (
+            shell.operands(command)[:1] if _INTERPRETER.fullmatch(command.program) else [command.path]
+        )
     }
     scratch = {name for name in executed if name in graph.origins and not graph.origins[name].supplied}
     marked = [
