@@ -79,6 +79,7 @@ def command_of(call: Call) -> str | None:
     return command if isinstance(command, str) else None
 
 
+@lru_cache(maxsize=1024)
 def operands(command: Command) -> list[str]:
     """The words that are neither options nor, as far as is known, their values."""
     valued = _VALUED.get(command.program, "").split()
@@ -86,6 +87,7 @@ def operands(command: Command) -> list[str]:
     return [word for before, word in pairs if word and not word.startswith("-") and before not in valued]
 
 
+@lru_cache(maxsize=1024)
 def _phrase(command: Command) -> str:
     """The program, its operands, then its options: ``git -C repo push -f`` gives ``git push -C -f``."""
     # A project's own bin/test is not the system's test.
@@ -143,6 +145,7 @@ def _output_files(command: Command) -> list[str]:
     return files + operands(command) if command.program == "tee" else files
 
 
+@lru_cache(maxsize=1024)
 def files_written(command: Command) -> list[str]:
     """The files that one command creates, edits or removes, as they were written."""
     return [*_output_files(command), *_named_outputs(command), *_changed_operands(command)]

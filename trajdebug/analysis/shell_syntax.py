@@ -26,6 +26,7 @@ _WRAPPERS = {
 _SETTING = re.compile(r"-.*|\w+=.*|[\d.]+[smhd]?", re.DOTALL)
 _SHELLS = frozenset(("sh", "bash", "zsh", "dash", "ksh"))
 _SIMPLE = frozenset(("command", "declaration_command", "unset_command", "test_command"))
+_HOLDS_MORE = re.compile(r"[<>`]|\$\(")
 _DEEPEST_NESTING = 4
 # The parser is slow to recover from errors, so a huge input that is no shell at all would stall it.
 _LONGEST_PARSED = 100_000
@@ -37,7 +38,7 @@ class Redirect(NamedTuple):
     target: str
 
 
-@dataclass
+@dataclass(eq=False)
 class Command:
     """One simple command, without wrappers such as ``sudo``, ``env``, ``timeout`` and ``xargs``."""
 
@@ -115,6 +116,7 @@ class _Reader:
             path, *words = [self._word(part) for part in parts] or [""]
             self._found.append(Command(path, words, self._text(node), [], None, self._piped, substituted))
             self._piped = False
+            return node.has_error or bool(_HOLDS_MORE.search(self._found[-1].text))
         elif kind in ("|", "|&"):
             self._piped = True
         elif kind == "file_redirect":
