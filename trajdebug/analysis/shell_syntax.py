@@ -117,7 +117,7 @@ class _Reader:
             self._found.append(Command(path, words, self._text(node), [], None, self._piped, substituted))
             self._piped = False
             return node.has_error or bool(_HOLDS_MORE.search(self._found[-1].text))
-        elif kind in ("|", "|&"):
+        if kind in ("|", "|&"):
             self._piped = True
         elif kind == "file_redirect":
             operator = next((part.type for part in node.children if not part.is_named), "")
