@@ -85,5 +85,5 @@ def _junit(report: str) -> list[FailedTest] | None:
 def _test(name: str, message: str, trace: str) -> FailedTest:
     """pytest's own message may only name the phase that failed, so its marked lines go first."""
     marked = error_in(trace) if "\nE  " in f"\n{trace}" else ""
-    opening = re.split(r"\n\s+at ", trace)[0]
-    return FailedTest(name=name, message=marked or message or error_in(opening) or opening, trace=trace)
+    opening = error_in(trace) if "Traceback (most" in trace else re.split(r"\n\s+at ", trace)[0]
+    return FailedTest(name=name, message=marked or message or opening, trace=trace)

@@ -52,6 +52,15 @@ def test_a_failure_said_later_keeps_the_run_and_outlives_new_readings(tmp_path, 
     assert (taken_back.outcome, taken_back.failure, taken_back.critical.step) == ("unknown", None, 1)
 
 
+def test_a_models_earlier_answer_is_kept_and_says_that_it_is_older(tmp_path):
+    store = Store()
+    (run_id,) = import_logs(write(tmp_path / "run.json", atif("ls")), store=store).run_ids
+    store.save_diagnosis(store.diagnosis(run_id).model_copy(update={"engine": "model"}))
+    assert set_failure(run_id, store=store, expected="41").failure.kind == "answer"
+    (earlier,) = [found for found in store.diagnoses(run_id) if found.engine == "model"]
+    assert "answered before" in earlier.warnings[-1]
+
+
 def test_trials_with_one_log_stay_two_runs_with_their_own_endings(tmp_path, analyze):
     store, job = Store(), tmp_path / "job"
     first = trial(job, "task__a", log=atif("ls"))
