@@ -14,7 +14,7 @@ from tests.support.stories import (
     parcel_run,
     parcel_story,
 )
-from trajdebug.diagnosis.accuracy import measured_accuracy
+from trajdebug.diagnosis.accuracy import FIRST_CHOICE
 from trajdebug.hosting import APP_ROOT
 
 
@@ -40,7 +40,7 @@ def test_the_answer_needs_no_scrolling_however_long_its_words_in_either_theme(ap
         ["●active", "▲costly", "✓repaired", "○dormant"]
     )
     expect(page.locator(".runner-up")).to_contain_text("only worth reading")
-    expect(page.locator(".verdict")).to_contain_text(measured_accuracy())
+    expect(page.locator(".verdict")).to_contain_text(f"labelled step {FIRST_CHOICE} times")
     assert brightness(page.locator(".why")) < 80
     page.emulate_media(color_scheme="dark")
     expect(page.locator("[data-testid=stApp]")).to_have_css("color-scheme", "dark")

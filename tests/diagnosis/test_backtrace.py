@@ -55,6 +55,7 @@ def test_a_wrong_argument_is_named_with_where_it_came_from_and_where_the_right_o
     assert "R-415 instead of R-310" in critical.summary
     assert "step 2, where the agent says" in critical.summary
     assert "`search_rooms` at step 1" in critical.summary
+    assert (critical.commitment.text, critical.reference.text) == ('"number": "R-415"', '"number": "R-310"')
     assert "R-310" not in critical.advice + critical.cause
     assert "R-415 instead of R-310" in diagnose(made).failure.summary
 

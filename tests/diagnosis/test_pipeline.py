@@ -231,3 +231,18 @@ def test_the_manual_lists_exactly_the_detectors():
         (SAMPLES.parent / "docs" / name).read_text(encoding="utf-8") for name in ("method.md", "state.md")
     ]
     assert re.findall(r"(?m)^\| `(\w+\.\w+)` \|", "".join(pages)) == detectors.reported_names()
+
+
+@pytest.mark.parametrize("entry", INDEX, ids=lambda entry: entry["file"])
+def test_no_break_spaces_change_no_answer(entry):
+    for made in read_runs(SAMPLES / entry["file"]):
+        spaced = made.model_copy(deep=True)
+        spaced.task = spaced.task.replace(" ", "\xa0")
+        for each in (each for step in spaced.steps for each in step.calls if each.result):
+            each.result = each.result.replace(" ", "\xa0")
+        answers = [diagnose(made), diagnose(spaced)]
+        assert_sound(spaced, answers[1])
+        assert (
+            len({answer.critical and (answer.critical.step, answer.critical.basis) for answer in answers})
+            == 1
+        )

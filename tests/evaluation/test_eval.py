@@ -123,3 +123,4 @@ def test_the_accuracy_shown_to_users_is_the_measured_one(corpus, capsys):
     assert (status, measured["labelled"]) == (0, accuracy.RUNS)
     assert measured["exact"]["hits"] == accuracy.FIRST_CHOICE
     assert measured["among_three"]["hits"] == accuracy.AMONG_THREE
+    assert measured["best_constant"]["hits"] == accuracy.CONSTANT_GUESS

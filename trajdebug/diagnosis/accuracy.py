@@ -3,13 +3,20 @@
 A test measures these again where the labelled runs are at hand. The method is in docs/accuracy.md.
 """
 
+from trajdebug.diagnosis.records import Diagnosis
+
 RUNS = 40
 FIRST_CHOICE = 12
 AMONG_THREE = 25
+CONSTANT_GUESS = 11
 
 
-def measured_accuracy() -> str:
+def measured_accuracy(diagnosis: Diagnosis) -> str:
+    """Empty where the answer rests on a failure, since the figures are for a log alone."""
+    if diagnosis.failure:
+        return ""
     return (
-        f"On {RUNS} public runs never used in development, the rules' first choice was the labelled step "
-        f"in {FIRST_CHOICE / RUNS:.0%}, and one of their first three in {AMONG_THREE / RUNS:.0%}."
+        f"From the log alone, on {RUNS} held-out public runs, the rules' first choice was the labelled step "
+        f"{FIRST_CHOICE} times (a constant guess: {CONSTANT_GUESS}), "
+        f"and one of their first three {AMONG_THREE} times."
     )

@@ -131,7 +131,7 @@ def _errors(diagnosis: Diagnosis) -> list[str]:
 def _footer(diagnosis: Diagnosis, masked: int) -> str:
     if diagnosis.engine == "rules":
         engine = "Diagnosed by trajdebug's rules, with no model."
-        engine += f" {measured_accuracy()}" if wording.finding(diagnosis) else ""
+        engine += f" {measured_accuracy(diagnosis)}".rstrip() if wording.finding(diagnosis) else ""
     else:
         engine = f"Diagnosed by trajdebug with {_code(diagnosis.model or 'a model')}."
     return engine + (f" Masked: {count(masked, 'value')}." if masked else "")

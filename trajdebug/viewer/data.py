@@ -36,7 +36,7 @@ def diagnosis_data(diagnosis: Diagnosis) -> Data:
         "ways_forward": list(wording.ways_forward(diagnosis).items()),
         "notes": notes_of(diagnosis.correction) if diagnosis.correction else {},
     }
-    return {"diagnosis": worded, "meanings": STATE_MEANINGS, "accuracy": measured_accuracy()}
+    return {"diagnosis": worded, "meanings": STATE_MEANINGS, "accuracy": measured_accuracy(diagnosis)}
 
 
 def failure_quotes(failure: Failure) -> Iterator[tuple[str, Quote]]:

@@ -13,7 +13,7 @@ from trajdebug.analysis.values import argument_leaves, parse_json
 from trajdebug.analysis.voices import agent_words, user_turns
 from trajdebug.analysis.words import stem, topic_words
 from trajdebug.diagnosis.backtrace.differences import Difference, WrongArgument, shown
-from trajdebug.diagnosis.backtrace.wording import code, listed
+from trajdebug.diagnosis.backtrace.wording import code, listed, narrowed
 from trajdebug.ingest import Call, Step
 
 _DECLINES = Cue(
@@ -43,9 +43,7 @@ def account(context: Context, difference: Difference) -> Account:
 
 
 def _wrong_call(context: Context, call: Attempt, wrong: Sequence[WrongArgument]) -> Account:
-    # A sum to pay follows from the other arguments, so it is the least likely to be the mistake itself.
-    main = min(wrong, key=lambda each: isinstance(each.sent, int | float) and each.sent > 20)
-    wrong = [main, *(each for each in wrong if each is not main)]
+    main = wrong[0]
     sent, wanted = _only_in(main.sent, main.wanted), _only_in(main.wanted, main.sent)
     tool, argument = code(call.name), code(main.argument)
     seen = _first_seen(context, wanted, call.step)
@@ -61,7 +59,8 @@ def _wrong_call(context: Context, call: Attempt, wrong: Sequence[WrongArgument])
         f"The right value, {wanted}, had been {seen}." if seen else "",
         f"The right value, {wanted}, never came up before the call." if unseen else "",
     ]
-    return Account("wrong_argument", call.quote(sent), story, f"sends the wrong {argument} to {tool}", advice)
+    commitment = narrowed(call.quote(), call.call.arguments, main.key, main.sent)
+    return Account("wrong_argument", commitment, story, f"sends the wrong {argument} to {tool}", advice)
 
 
 def _extra_call(context: Context, call: Attempt) -> Account:

@@ -13,6 +13,8 @@ from trajdebug.diagnosis.backtrace.wording import listed
 from trajdebug.ingest import Call
 from trajdebug.text import one_line
 
+_SMALL_COUNT = 20
+
 
 class WrongArgument(NamedTuple):
     path: str
@@ -24,6 +26,11 @@ class WrongArgument(NamedTuple):
     def argument(self) -> str:
         """The tool's own parameter that holds it."""
         return self.path.partition(".")[0].partition("[")[0] or "input"
+
+    @property
+    def key(self) -> str:
+        """The key that it stands under in the JSON."""
+        return self.path.rpartition(".")[2].partition("[")[0]
 
     def __str__(self) -> str:
         return f"{self.path or 'input'} {shown(self.sent)} instead of {shown(self.wanted)}"
@@ -86,6 +93,8 @@ def differences(context: Context, expected: Sequence[Call]) -> list[Difference]:
         if attempt in left_over and place in missing:
             del left_over[attempt], missing[place]
             if wrong:
+                # A sum to pay follows from the other arguments, so it is the least likely to be the mistake.
+                wrong.sort(key=lambda each: isinstance(each.sent, int | float) and each.sent > _SMALL_COUNT)
                 found.append(Difference(wanted[place], attempt, wrong))
     found += [Difference(attempt.call, attempt) for attempt in left_over if attempt.changes]
     found.sort(key=lambda difference: difference.made.step if difference.made else 0)

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from trajdebug.analysis.context import Context
 from trajdebug.diagnosis.backtrace import actions, answers, budget, work
 from trajdebug.diagnosis.backtrace.differences import Difference, differences
-from trajdebug.diagnosis.backtrace.wording import listed, quote_failure, traced
+from trajdebug.diagnosis.backtrace.wording import listed, narrowed, quote_failure, traced
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.ingest import Failure
 
@@ -53,12 +53,13 @@ def _actions(context: Context, failure: Failure) -> Iterator[Finding]:
     found = context.shared(_differences)
     for difference in found[:_MOST_DIFFERENCES]:
         account = actions.account(context, difference)
-        words = [difference.call.name, actions.record_of(difference.call)]
-        words += [f'{wrong.path.rpartition(".")[2].partition("[")[0]}"' for wrong in difference.wrong[:1]]
+        reference = quote_failure(failure, difference.call.name, actions.record_of(difference.call))
+        for wrong in difference.wrong[:1]:
+            reference = narrowed(reference, failure.text, wrong.key, wrong.wanted)
         yield traced(
             account.kind,
             account.commitment,
-            quote_failure(failure, *words),
+            reference,
             *account.sentences,
             object=actions.about(difference.call),
             cause=account.cause,

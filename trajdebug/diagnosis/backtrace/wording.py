@@ -1,5 +1,7 @@
 """What every kind of failure needs to word its findings."""
 
+import json
+import re
 from collections.abc import Sequence
 
 from trajdebug.analysis.context import Context
@@ -51,10 +53,20 @@ def quote_failure(failure: Failure, *wanted: str) -> Quote:
         return next((place for place, words in enumerate(wanted) if words not in line), len(wanted))
 
     start, line = max(lines, key=lambda placed: held(placed[1]), default=(0, ""))
-    # A long line is cut so that the last of the words stays in.
-    last = line.find(wanted[held(line) - 1]) if held(line) else 0
-    opening = line.find(" ", last - 80, last) + 1 if last > 180 else 0
-    return quote_span(0, "failure", text, start + opening, start + len(line))
+    return quote_span(0, "failure", text, start, start + len(line))
+
+
+def narrowed(quote: Quote, text: str, key: str, value: object) -> Quote:
+    """The ``"key": value`` in a field's JSON, searched from where a quote starts; else that quote."""
+    written = r"[\[{]" if isinstance(value, list | dict) else re.escape(json.dumps(value, ensure_ascii=False))
+    pair = re.compile(rf'"{re.escape(key)}"\s*:\s*(?={written})').search(text, quote.start)
+    if pair is None:
+        return quote
+    try:
+        _, end = json.JSONDecoder(strict=False).raw_decode(text, pair.end())
+    except ValueError:
+        return quote
+    return quote_span(quote.step, quote.field, text, pair.start(), end)
 
 
 def code(text: str, limit: int = 80) -> str:

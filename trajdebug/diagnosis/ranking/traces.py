@@ -1,8 +1,8 @@
 """Gives the steps that the failure, or a passing run, leads back to their share of the confidence."""
 
+from trajdebug.diagnosis.findings import PROOF
 from trajdebug.diagnosis.records import Instance
 
-_MOST_CONFIDENT = 0.9
 _ANSWER_SHARE = 0.1
 """Where a wrong answer first appears is a fact, but the mistake is more often a step before or after it."""
 
@@ -14,11 +14,11 @@ def with_traces(confidences: list[tuple[int, float]], instances: list[Instance])
     left = 1.0
     for trigger in sorted(traces, key=lambda trigger: (-trigger.strength, trigger.step)):
         if trigger.step not in shares:
-            shares[trigger.step] = left * (
-                _ANSWER_SHARE if trigger.detector == "failure.answer" else trigger.strength
-            )
-            left -= shares[trigger.step]
+            share = _ANSWER_SHARE if trigger.detector == "failure.answer" else trigger.strength
+            shares[trigger.step] = left * share
+            left -= left * share
     for step, confidence in confidences:
-        shares[step] = shares.get(step, 0) + left * confidence
-    ranked = sorted(shares.items(), key=lambda pair: -pair[1])
-    return [(step, min(share, _MOST_CONFIDENT)) for step, share in ranked] if traces else confidences
+        # What the trace is sure of already counts the signs that the ranker sees.
+        if shares.get(step, 0) < PROOF:
+            shares[step] = shares.get(step, 0) + left * confidence
+    return sorted(shares.items(), key=lambda pair: -pair[1])
