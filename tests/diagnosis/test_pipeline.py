@@ -31,7 +31,8 @@ def assert_sound(made, diagnosis):
     assert confidences == sorted(confidences, reverse=True)
     assert sum(confidences) <= 1
     assert len({candidate.step for candidate in diagnosis.ranking}) == len(confidences)
-    assert bool(confidences) == (made.outcome != "passed" and any(s.role == "agent" for s in made.steps))
+    blameless = made.outcome == "passed" or (made.failure and made.failure.kind == "infrastructure")
+    assert bool(confidences) == (not blameless and any(s.role == "agent" for s in made.steps))
 
 
 @pytest.mark.parametrize(
