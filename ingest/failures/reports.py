@@ -13,7 +13,7 @@ _TRACE_LENGTH = 6000
 
 
 def plain(output: str) -> str:
-    return _COLOUR.sub("", output).replace("\r\n", "\n")
+    return _COLOUR.sub("", output).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def tests_in(report: str) -> list[FailedTest] | None:

@@ -162,7 +162,8 @@ def test_a_model_job_waits_for_replies_and_then_stores_its_answers(analyze, fold
 
     assert (status, [(line["engine"], line["critical"]["step"]) for line in lines]) == (1, [("model", 2)] * 2)
     assert "missing.json: no such file" in err
-    assert [(row.engine, row.critical) for row in Store().runs()] == [("model", 2)] * 2
+    stored = [found for run_id in Store().run_ids() for found in Store().diagnoses(run_id)]
+    assert [found.critical.step for found in stored if found.engine == "model"] == [2, 2]
 
 
 def test_passing_runs_raise_the_step_where_a_run_parts_from_them(analyze):
