@@ -57,7 +57,7 @@ def wrong_actions(calls: list[Call], quotes: Sequence[str], source: str) -> Fail
         summary=f"The agent's calls differ from the expected ones: {names}."
         if calls
         else "The task expected no change, and the agent made one.",
-        evidence=[Evidence(source=source, text=text) for text in quotes],
+        evidence=[Evidence(source=source, text=text) for text in quotes or ['"actions": []']],
         expected_calls=calls,
     )
 

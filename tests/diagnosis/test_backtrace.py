@@ -231,7 +231,9 @@ def test_on_the_real_jobs_the_summary_names_each_wrong_or_missing_call(corpus):
     for answer, trial in zip(answers, read_runs(corpus.parent / "jobs/tau-bench"), strict=True):
         assert str(answer["task"]) == trial.task_id
         if answer["outcome"] == "failed" and (calls := answer["missing_calls"] + answer["unexpected_calls"]):
-            summary = diagnose(trial).failure.summary
+            diagnosis = diagnose(trial)
+            assert diagnosis.critical.reference.field == "failure"
+            summary = diagnosis.failure.summary
             named.append(all(word in summary for word in [*calls, *(answer.get("wrong_arguments") or ())]))
     assert len(named) > 50
     assert sum(named) >= 0.95 * len(named)

@@ -11,7 +11,6 @@ from trajdebug.diagnosis.backtrace.wording import claim_of_success, code, listed
 from trajdebug.diagnosis.detectors.garbled import extent
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.ingest import FailedTest
-from trajdebug.text import count
 
 _PLAIN_WORDS = frozenset(("test", "tests", "spec", "unittest", "base", "basic", "core", "main", "misc"))
 _LINES_SHOWN = 3
@@ -22,14 +21,12 @@ def finding(context: Context, found: list[Complaint], edit: Edit, named: str = "
     call, tests = edit.call, [each.test for each in found if each.test]
     checked, lapse = how_it_was_checked(context, call, tests)
     broke = any(test.passed_before for test in tests)
-    others = len(context.run.failure.tests) - 1 if context.run.failure else 0
     return traced(
         "edit",
         call.quote(edit.hunk.added[0] if edit.hunk else base(named or edit.file)),
         found[0].quote,
-        found[0].sentence,
-        f"{count(others, 'other test')} failed too." if others > 0 else "",
         _what_it_did(edit, named, broke),
+        found[0].sentence,
         _elsewhere(context, tests),
         checked,
         extent(context),

@@ -52,7 +52,7 @@ def complaints(failure: Failure) -> list[Complaint]:
     """Tests that the run broke come first, since they say most about what it did."""
     if not failure.tests:
         quote = quote_failure(failure)
-        return [Complaint(quote, f"The failure says {cite(quote, 200)}.", failure.text[:_LONGEST_READ])]
+        return [Complaint(quote, f"The complaint is {cite(quote, 200)}.", failure.text[:_LONGEST_READ])]
     tests = sorted(failure.tests, key=lambda test: not test.passed_before)[:_MOST_TESTS]
     return [_of_test(failure, test) for test in tests]
 
@@ -60,10 +60,7 @@ def complaints(failure: Failure) -> list[Complaint]:
 def _of_test(failure: Failure, test: FailedTest) -> Complaint:
     said = test.message.strip().partition("\n")[0]
     name = code(short_name(test))
-    if said:
-        sentence = f"{name} fails with {cite(said, 160)}."
-    else:
-        sentence = f"{name} passed before the run and fails now." if test.passed_before else f"{name} fails."
+    sentence = f"That breaks {name}, which passed before." if test.passed_before else f"So {name} fails."
     wanted = said[:60] if said and said[:60] in failure.text else test.name
     return Complaint(quote_failure(failure, wanted), sentence, test.message[:_LONGEST_READ], test)
 
