@@ -14,7 +14,7 @@ def test_a_models_guess_does_not_displace_a_proof_and_stays_visible(app):
     proof = app.store.diagnosis(run.id).critical
     guess = {"ranking": [{"step": 2, "probability": 0.9, "summary": "Only a hunch."}]}
     app.store.save_diagnosis(judge(Case(run, ScriptedAsker(review=guess), room=80_000), "default"))
-    assert f"The rules name step {proof.step}" in app.store.diagnoses(run.id)[-1].warnings[-1]
+    assert f"The rules name step {proof.step}" in app.store.diagnoses(run.id)[0].warnings[-1]
     page = app.open("timeline", run=run.id)
     expect(page.get_by_text(proof.summary).first).to_be_visible()
     page.locator(".st-key-run-bar").get_by_text("Model", exact=True).click()

@@ -40,7 +40,7 @@ def test_the_strongest_grounds_stand_and_the_other_answer_is_kept(stands, other,
     (row,) = store.runs()
     assert (row.engine, row.critical, row.corrected) == (*stands[:2], False)
     assert store.diagnosis(RUN.id) == answer(*stands)
-    assert [diagnosis.engine for diagnosis in store.diagnoses(RUN.id)] == [stands[0], other[0]]
+    assert answer(*other) in store.diagnoses(RUN.id)
     assert Memory(store).lesson_for_run(RUN.id).advice == f"Listen to {stands[0]}."
 
 

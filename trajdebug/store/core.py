@@ -79,7 +79,9 @@ class Store:
             corrected = set(corrections.corrected_ids(db))
             query = "SELECT run FROM diagnoses GROUP BY run HAVING count(*) > 1"
             contested = {run_id for (run_id,) in db.execute(query)} - corrected
-            answers = {row.run: _diagnoses(db, row.run)[0] for row in rows if row.run in contested}
+            answers = {
+                row.run: by_standing(_diagnoses(db, row.run))[0] for row in rows if row.run in contested
+            }
         answers |= {row.run: self.diagnosis(row.run) for row in rows if row.run in corrected}
         return [row.answered_by(answers[row.run]) if row.run in answers else row for row in rows]
 
@@ -101,7 +103,7 @@ class Store:
             yield from runs
 
     def diagnoses(self, run_id: str) -> list[Diagnosis]:
-        """A run's diagnoses as the engines gave them, the one with the strongest grounds first."""
+        """A run's diagnoses as the engines gave them, the model's first and the rules' last."""
         with self.transaction() as db:
             return _diagnoses(db, run_id)
 
@@ -180,7 +182,8 @@ class Store:
 
 def _diagnoses(db: sqlite3.Connection, run_id: str) -> list[Diagnosis]:
     rows = db.execute("SELECT record FROM diagnoses WHERE run = ?", [run_id])
-    return by_standing(Diagnosis.model_validate_json(record) for (record,) in rows)
+    diagnoses = [Diagnosis.model_validate_json(record) for (record,) in rows]
+    return sorted(diagnoses, key=lambda diagnosis: (diagnosis.engine != "model", diagnosis.engine == "rules"))
 
 
 def _with_utilities(db: sqlite3.Connection) -> "Database":

@@ -3,6 +3,7 @@
 import streamlit as st
 
 from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.diagnosis.standing import by_standing
 from trajdebug.ingest import Run
 from trajdebug.llm.budget import describe
 from trajdebug.ui.links import step_link
@@ -12,7 +13,7 @@ from trajdebug.ui.text import show_quote, show_text
 
 def compare_engines(run: Run) -> None:
     """Shows nothing until both engines have answered."""
-    diagnoses = get_store().diagnoses(run.id)
+    diagnoses = by_standing(get_store().diagnoses(run.id))
     if len(diagnoses) < 2:
         return
     steps = {diagnosis.critical.step if diagnosis.critical else None for diagnosis in diagnoses}
