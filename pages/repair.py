@@ -21,7 +21,13 @@ def render() -> None:
         way_out = sections.ask_for_way_out(run)
     advice = sections.model_advice(run, step)
     repair = plan_repair(
-        run, selection.diagnosis, step=step, config=load_config(), advice=advice, way_out=way_out
+        run,
+        selection.diagnosis,
+        step=step,
+        config=load_config(),
+        advice=advice,
+        way_out=way_out,
+        reveal_expected=sections.reveals_expected(run),
     )
     with graph:
         sections.show_task_graph(run, repair)
@@ -33,6 +39,7 @@ def render() -> None:
     guidance, plan = answer.columns([3, 2], gap="large")
     with guidance:
         sections.show_guidance(repair)
+        sections.offer_to_reveal(run)
         sections.offer_model_advice(selection, repair.step)
     with plan:
         sections.show_plan(repair)

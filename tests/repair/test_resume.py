@@ -6,7 +6,8 @@ import pytest
 
 from tests.support.workflows import acts, call, make_run, says, user
 from trajdebug import diagnose
-from trajdebug.ingest import Call, Run, TrajdebugError, find_logs, read_log, read_runs
+from trajdebug.cli import main
+from trajdebug.ingest import Call, Run, Tool, TrajdebugError, dump_run, find_logs, read_log, read_runs
 from trajdebug.repair import plan_repair
 from trajdebug.repair.resume_file import resume_file
 
@@ -98,3 +99,52 @@ def test_an_unknown_api_is_refused():
     (run,) = read_runs(Path(__file__).parents[2] / "samples/logs/boot-refund.json")
     with pytest.raises(TrajdebugError, match="choose from openai, anthropic"):
         resume_file(run, plan_repair(run, diagnose(run)), api="Anthropic")
+
+
+def request(run, step, api="openai"):
+    return json.loads(resume_file(run, plan_repair(run, diagnose(run), step=step), api=api))
+
+
+def test_the_tool_to_redo_gets_a_schema_from_all_its_calls():
+    run = make_run(
+        call("book", legs=[{"day": "May 2"}]), call("book", legs=[], bags=1), call("bash", command="ls")
+    )
+    run.tools = [Tool(name="bash"), Tool(name="web_search")]
+    tools = {tool["function"]["name"]: tool["function"]["parameters"] for tool in request(run, 1)["tools"]}
+    leg = {"type": "object", "properties": {"day": {"type": "string"}}}
+    assert {name: schema["properties"] for name, schema in tools.items()} == {
+        "book": {"legs": {"type": "array", "items": leg}, "bags": {"type": "number"}},
+        "bash": {"command": {"type": "string"}},
+    }
+
+
+def test_the_users_definitions_are_used_and_guesses_are_owned_up_to(tmp_path, capsys):
+    schema = {"type": "object", "properties": {"amount": {"type": "number"}}, "required": ["amount"]}
+    (tmp_path / "tools.json").write_text(json.dumps([{"name": "refund", "input_schema": schema}]))
+    (tmp_path / "log.json").write_text(dump_run(make_run(call("look"), call("refund", amount=3))))
+    words = ["repair", tmp_path / "log.json", "--tools", tmp_path / "tools.json", "-o", tmp_path / "out"]
+    assert main([*map(str, words), "--step", "2"]) == 0
+    assert "no schema for look, so" in capsys.readouterr().err
+    assert json.loads((tmp_path / "out").read_text())["tools"][0]["function"]["parameters"] == schema
+
+
+def test_a_failed_call_is_marked_where_the_api_can_say_so():
+    run = make_run(acts(Call(name="pay", id="c1", result="declined", error=True)), says("Paid."))
+    assert request(run, 2, "anthropic")["messages"][2]["content"][0]["is_error"] is True
+    assert "is_error" not in json.dumps(request(run, 2))
+    responses = request(run, 2, "responses")
+    assert responses["input"][1:3] == [
+        {"type": "function_call", "call_id": "c1", "name": "pay", "arguments": "{}"},
+        {"type": "function_call_output", "call_id": "c1", "output": "declined"},
+    ]
+    assert responses["tools"][0]["name"] == "pay"
+
+
+def test_steps_that_acted_on_bad_state_are_redone():
+    (run,) = read_runs(SAMPLES / "kitchen-pass.jsonl")
+    assert plan_repair(run, diagnose(run)).redo == [7, 11, 12, 13, 14]
+
+
+def test_a_tool_that_says_it_cannot_be_undone_is_irreversible():
+    (run,) = read_runs(SAMPLES / "database-move.json")
+    assert plan_repair(run, diagnose(run)).undo == [50]

@@ -8,7 +8,7 @@ import pytest
 from samples.warehouse.agents import Script
 from samples.warehouse.loop import Shift
 from samples.warehouse.world import ACTIONS_FILE, Warehouse
-from trajdebug import Store, import_logs
+from trajdebug import Store, import_logs, read_runs
 from trajdebug.cli import main
 from trajdebug.repair.retry import retries_of
 
@@ -130,9 +130,17 @@ def test_a_runner_that_fails_is_explained(capsys, arguments, message):
     assert message in capsys.readouterr().err
 
 
+def test_a_passing_run_of_another_task_is_no_fix(capsys, tmp_path, chat_log):
+    (tmp_path / "failed.json").write_text(chat_log("Ada"))
+    (tmp_path / "other.json").write_text(chat_log("Ada", outcome="passed").replace("A-77", "A-78901"))
+    assert main(["repair", str(tmp_path / "failed.json"), "--link", str(tmp_path / "other.json")]) == 1
+    assert "another task" in capsys.readouterr().err
+    assert not Store().run_ids()
+
+
 def test_a_retry_without_an_outcome_is_not_called_fixed(capsys, tmp_path):
     messages = [
-        {"role": "user", "content": "Refund my boots."},
+        {"role": "user", "content": read_runs(FAILED)[0].task},
         {"role": "assistant", "content": "Which order?"},
     ]
     (tmp_path / "again.json").write_text(json.dumps(messages))

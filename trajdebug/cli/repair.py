@@ -15,17 +15,31 @@ from trajdebug.repair.records import VERDICT_TITLES
 from trajdebug.repair.resume_file import APIS, resume_file
 from trajdebug.repair.retry import link_retry
 from trajdebug.repair.runner import retry_log
+from trajdebug.repair.tools import read_tools, remarks_on_tools, with_tools
 from trajdebug.repair.way_out import propose_way_out
-from trajdebug.repair.wording import parallelism, savings, step_ranges
+from trajdebug.repair.wording import NO_FINDING, REVEAL_HELP, parallelism, savings, step_ranges
 from trajdebug.store import Store
 
 _SEARCH_FILES = ("actions", "goal", "state")
+
+
+def add_agent_options(parser: argparse.ArgumentParser) -> None:
+    """What the agent is shown, for every command that resumes a run."""
+    parser.add_argument("--reveal-expected", action="store_true", help=REVEAL_HELP)
+    parser.add_argument("--tools", type=Path, metavar="FILE", help="the agent's tool definitions, as JSON")
+
+
+def run_to_resume(reference: str, args: argparse.Namespace, store: Store) -> tuple[Run, Diagnosis]:
+    subject = find_run(reference, store)
+    tools = read_tools(LogFile.from_path(args.tools)) if args.tools else []
+    return with_tools(subject, tools), find_diagnosis(subject, store)
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("run", metavar="RUN", help="a stored run's id, or a file with one run")
     parser.add_argument("--step", type=int, metavar="N", help="repair from this step, not the critical one")
     parser.add_argument("--json", action="store_true", help="print one JSON object")
+    add_agent_options(parser)
     add_route_options(parser, "wording the advice with a model")
     add = parser.add_argument_group("retrying").add_argument
     add("-o", "--output", type=Path, metavar="FILE", help="write the resume file")
@@ -52,15 +66,23 @@ def run(args: argparse.Namespace) -> int:
     if args.output and args.output.resolve() == Path(args.run).resolve():
         args.usage_error("-o names the log itself; choose another file")
     store = Store()
-    subject = find_run(args.run, store)
-    diagnosis = find_diagnosis(subject, store)
+    subject, diagnosis = run_to_resume(args.run, args, store)
     way_out = _way_out(args, subject, store)
     advice = _advice(args, subject, diagnosis, store)
     repair = plan_repair(
-        subject, diagnosis, step=args.step, config=load_config(), advice=advice, way_out=way_out
+        subject,
+        diagnosis,
+        step=args.step,
+        config=load_config(),
+        advice=advice,
+        way_out=way_out,
+        reveal_expected=args.reveal_expected,
     )
     if not args.json:
         show("\n".join(_lines(repair)))
+    if args.output or args.runner:
+        for remark in remarks_on_tools(subject):
+            note(remark)
     if args.output:
         write_file(args.output, resume_file(subject, repair, api=args.api))
         note(f"Wrote {args.output}")
@@ -84,7 +106,7 @@ def _advice(args: argparse.Namespace, subject: Run, diagnosis: Diagnosis, store:
     from trajdebug.repair.advice import ask_for_advice
 
     job = ModelJob(settings, store=store)
-    advice = ask_for_advice(job, subject, diagnosis, args.step)
+    advice = ask_for_advice(job, subject, diagnosis, args.step, reveal_expected=args.reveal_expected)
     finish_job(job)
     return advice
 
@@ -107,7 +129,10 @@ def _lines(repair: Repair) -> Iterator[str]:
     if repair.step is None:
         yield "There is nothing to redo. To repair from a step of your choice, give --step."
     else:
-        yield f"Repair from step {repair.step}{' (a suspect, unproven)' if repair.basis == 'suspect' else ''}"
+        is_unproven = repair.basis == "suspect" and repair.grounds not in ("correction", "replay")
+        yield f"Repair from step {repair.step}{' (a suspect, unproven)' if is_unproven else ''}"
+        if repair.grounds == "position":
+            yield NO_FINDING
         yield from ("", "Guidance", *(f"  {line}" for line in repair.guidance.splitlines()), "")
         yield from _plan(repair)
     yield parallelism(repair.stages)

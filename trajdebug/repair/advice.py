@@ -21,9 +21,11 @@ class Advice(Record):
     advice: str
 
 
-def ask_for_advice(job: "ModelJob", run: Run, diagnosis: Diagnosis, step: int | None = None) -> str:
+def ask_for_advice(
+    job: "ModelJob", run: Run, diagnosis: Diagnosis, step: int | None = None, *, reveal_expected: bool = False
+) -> str:
     """Empty when no step is blamed. Raises ModelError if the model gives no usable advice."""
-    if not (candidate := blamed(run, diagnosis, step)):
+    if not (candidate := blamed(run, diagnosis, step, reveal_expected=reveal_expected)):
         return ""
     masker = Masker(run, candidate)
     candidate = masker.mask(candidate)

@@ -1,6 +1,6 @@
 """Words the guidance for a retry, from the evidence alone."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from trajdebug.analysis.masking import Masker
 from trajdebug.analysis.quotes import Quote
@@ -18,7 +18,12 @@ _CHECK_FIRST = "Before you take that step again, check it against the task and t
 
 
 def write_guidance(
-    run: Run, candidate: Candidate, *, undo: list[Change], done: list[Change], way_out: WayOut | None
+    run: Run,
+    candidate: Candidate,
+    *,
+    undo: Sequence[Change] = (),
+    done: Sequence[Change] = (),
+    way_out: WayOut | None = None,
 ) -> str:
     """``undo`` are the changes to take back; ``done`` are later ones that stand."""
     masker = Masker(run, candidate, way_out)
@@ -42,8 +47,11 @@ def describe_call(call: Call, limit: int = 140) -> str:
 
 
 def _mistake(run: Run, candidate: Candidate) -> Iterator[str]:
-    hedge = "went wrong" if candidate.basis == "evidence" else "may have gone wrong here (unproven)"
+    is_proved = candidate.basis == "evidence" or candidate.grounds in ("correction", "replay")
+    hedge = "went wrong" if is_proved else "may have gone wrong here (unproven)"
     summary = one_line(candidate.summary, 500)
+    if candidate.grounds == "position" and not is_proved:
+        summary = f"Its log does not show that this step was a mistake. {summary}".rstrip()
     yield f"An earlier attempt at this task {hedge}. {summary}".rstrip()
     for quote, attempt in ((candidate.commitment, "That attempt"), (candidate.reference, "The same attempt")):
         if quote and _quoted(quote.text) not in summary:
@@ -53,6 +61,8 @@ def _mistake(run: Run, candidate: Candidate) -> Iterator[str]:
 
 def _origin(run: Run, quote: Quote, attempt: str) -> str:
     """Say where a quote is from in terms that the agent knows; step numbers mean nothing to it."""
+    if quote.field == "failure":
+        return "The check of its result says"
     if not quote.step:
         return "The instructions say" if quote.field == "instructions" else "The task says"
     step = run.step(quote.step)

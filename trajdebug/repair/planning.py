@@ -5,11 +5,13 @@ from trajdebug.analysis.graph import DependencyGraph
 from trajdebug.analysis.quotes import quote_action
 from trajdebug.config import Config
 from trajdebug.diagnosis.records import Candidate, Diagnosis
+from trajdebug.diagnosis.wording import no_finding
 from trajdebug.ingest import Run, TrajdebugError
 from trajdebug.repair.guidance import describe_call, write_guidance
 from trajdebug.repair.records import Change, Repair, Savings, WayOut
-from trajdebug.repair.resume import resume_messages
+from trajdebug.repair.resume import history, without_marks
 from trajdebug.repair.task_graph import TaskGraph
+from trajdebug.repair.tools import with_described_effects
 from trajdebug.text import count
 
 
@@ -21,14 +23,15 @@ def plan_repair(
     config: Config | None = None,
     advice: str = "",
     way_out: WayOut | None = None,
+    reveal_expected: bool = False,
 ) -> Repair:
     """Say what to tell the agent, and what to keep, undo and redo.
 
     The repair starts at the critical step, unless ``step`` names another. ``advice`` replaces the
-    diagnosis's own in the guidance.
+    diagnosis's own in the guidance. What a checker expected stays out of it, unless ``reveal_expected``.
     """
-    tasks = TaskGraph(run, config)
-    candidate = blamed(run, diagnosis, step)
+    tasks = TaskGraph(run, with_described_effects(run, config))
+    candidate = blamed(run, diagnosis, step, reveal_expected=reveal_expected)
     redo, scope = tasks.redo(candidate.step) if candidate else ([], None)
     keep = sorted(tasks.needs.keys() - redo)
     repair = Repair(
@@ -44,26 +47,43 @@ def plan_repair(
         way_out=way_out,
     )
     if candidate is None:
-        passed = run.outcome == "passed"
-        repair.warnings.append(
-            "The run passed." if passed else "No step is blamed, which does not mean that it passed."
-        )
+        repair.warnings.append("The run passed." if run.outcome == "passed" else no_finding(diagnosis))
         return repair
     candidate = candidate.model_copy(update={"advice": advice or candidate.advice})
-    repair.step, repair.basis = candidate.step, candidate.basis
+    repair.step, repair.basis, repair.grounds = candidate.step, candidate.basis, candidate.grounds
     repair.changes = _changes(tasks.graph, redo)[::-1]
     repair.undo = sorted({change.step for change in repair.changes if change.irreversible})
     done = _changes(tasks.graph, [kept for kept in keep if kept > redo[0]])
     repair.guidance = write_guidance(run, candidate, undo=repair.changes, done=done, way_out=way_out)
     repair.resumes_at = min([redo[0], *tasks.nesting.ancestors(redo[0])])
-    repair.resume = resume_messages(run, repair.resumes_at, repair.guidance)
+    repair.resume = without_marks(history(run, repair.resumes_at, repair.guidance))
     return repair
 
 
-def blamed(run: Run, diagnosis: Diagnosis, step: int | None) -> Candidate | None:
-    """The critical step, or what the diagnosis has to say of a step that the user chose."""
-    if step is None:
-        return diagnosis.critical
+def blamed(
+    run: Run, diagnosis: Diagnosis, step: int | None, *, reveal_expected: bool = False
+) -> Candidate | None:
+    """The critical step, or one that the user chose, in words that an agent may be shown."""
+    candidate = diagnosis.critical if step is None else _candidate_at(run, diagnosis, step)
+    if candidate is None or reveal_expected or not _may_give_away(run, diagnosis, candidate):
+        return candidate
+    reference = candidate.reference
+    # A model that knows the answer may quote the very words of the log that hold it.
+    is_safe = reference and reference.field != "failure" and not (reference.step and diagnosis.model)
+    summary = f"The agent {candidate.cause}." if candidate.cause else ""
+    return candidate.model_copy(update={"summary": summary, "reference": reference if is_safe else None})
+
+
+def _may_give_away(run: Run, diagnosis: Diagnosis, candidate: Candidate) -> bool:
+    """Whether whoever worded it may have known how the run failed, or what the passing runs did."""
+    triggers = (trigger for instance in diagnosis.instances for trigger in instance.triggers)
+    source = next((trigger for trigger in triggers if trigger.explanation == candidate.summary), None)
+    if source and diagnosis.engine != "model" and not diagnosis.model:
+        return source.is_traced
+    return bool(run.failure or diagnosis.failure or candidate.cause)
+
+
+def _candidate_at(run: Run, diagnosis: Diagnosis, step: int) -> Candidate:
     if not 1 <= step <= len(run.steps):
         raise TrajdebugError(
             f"{run.file or run.id}: no step {step}; the run has {count(len(run.steps), 'step')}"
@@ -79,7 +99,9 @@ def blamed(run: Run, diagnosis: Diagnosis, step: int | None) -> Candidate | None
         actor=chosen.actor,
         confidence=0,
         basis="evidence" if trigger else "suspect",
+        grounds="conflict" if trigger else "position",
         summary=trigger.explanation if trigger else "",
+        cause=trigger.cause if trigger else "",
         advice=trigger.advice if trigger else "",
         commitment=trigger.commitment if trigger else quote_action(chosen),
         reference=trigger.reference if trigger else None,

@@ -4,7 +4,7 @@ from typing import Any, Literal
 
 from pydantic import Field
 
-from trajdebug.diagnosis.records import Basis
+from trajdebug.diagnosis.records import Basis, Grounds
 from trajdebug.foresight.actions import PlannedCall
 from trajdebug.ingest import Record
 
@@ -68,6 +68,8 @@ class Repair(Record):
     step: int | None
     """The step to put right. None when there is none, and then everything is kept."""
     basis: Basis | None = None
+    grounds: Grounds | None = None
+    """With ``position``, the step is only a place to start from."""
     guidance: str = ""
     keep: list[int] = Field(default_factory=list)
     undo: list[int] = Field(default_factory=list)

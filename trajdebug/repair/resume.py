@@ -16,8 +16,8 @@ _NO_RESULT = "(no result was recorded)"
 _NO_OUTPUT = "(no output)"
 
 
-def resume_messages(run: Run, before: int, guidance: str) -> list[Message]:
-    """The instructions, the task and the steps before ``before``, then the guidance."""
+def history(run: Run, before: int, guidance: str) -> list[Message]:
+    """The instructions, the task, the steps before ``before`` and any guidance. Failed calls are marked."""
     messages = [{"role": "system", "content": run.instructions}] if run.instructions.strip() else []
     messages.append({"role": "user", "content": run.task if run.task.strip() else "(no task was recorded)"})
     steps = [step for step in run.steps[: before - 1] if not _is_told_by_parent(run, step)]
@@ -26,8 +26,13 @@ def resume_messages(run: Run, before: int, guidance: str) -> list[Message]:
     for step in steps:
         messages += _messages(step, ids, signed=team)
     # A step's observation came before its mistake, and the retry has to answer it again.
-    messages += _user(run.step(before).observation)
-    return [*messages, {"role": "user", "content": guidance}]
+    messages += _user(run.step(before).observation) if before <= len(run.steps) else []
+    return messages + _user(guidance)
+
+
+def without_marks(messages: list[Message]) -> list[Message]:
+    """OpenAI's messages have no place to say that a call failed."""
+    return [{key: part for key, part in message.items() if key != "is_error"} for message in messages]
 
 
 def tool_name(name: str) -> str:
@@ -60,13 +65,14 @@ def _messages(step: Step, ids: set[str], *, signed: bool) -> Iterator[Message]:
             {
                 "id": id_,
                 "type": "function",
-                "function": {"name": tool_name(call.name), "arguments": _arguments(call)},
+                "function": {"name": tool_name(call.name), "arguments": arguments_of(call)},
             }
             for id_, call in zip(call_ids, step.calls, strict=True)
         ]
         yield {"role": "assistant", "content": text or None, "tool_calls": calls}
         for id_, call in zip(call_ids, step.calls, strict=True):
-            yield {"role": "tool", "tool_call_id": id_, "content": _result(call)}
+            mark = {"is_error": True} if call.error else {}
+            yield {"role": "tool", "tool_call_id": id_, "content": _result(call), **mark}
     elif text:
         yield {"role": "assistant", "content": text}
     if step.state and step.state.rejected:
@@ -88,7 +94,7 @@ def _unique_id(call: Call, step: int, taken: set[str]) -> str:
     return chosen
 
 
-def _arguments(call: Call) -> str:
+def arguments_of(call: Call) -> str:
     """A JSON object: the logged one, or else the logged text under ``input``."""
     try:
         parsed = json.loads(call.arguments or "{}")

@@ -1,4 +1,4 @@
-"""The resume file: a request for the OpenAI or the Anthropic API, with the repair beside it."""
+"""The resume file: a request for a model's API, with the repair beside it."""
 
 import json
 from typing import Any, Literal
@@ -6,46 +6,67 @@ from typing import Any, Literal
 from trajdebug.analysis.state.replay import carries_state, state_after
 from trajdebug.ingest import Run, TrajdebugError
 from trajdebug.repair.records import Message, Repair
-from trajdebug.repair.resume import tool_name
+from trajdebug.repair.resume import history, without_marks
+from trajdebug.repair.tools import definitions
 
-Api = Literal["openai", "anthropic"]
-APIS: tuple[Api, ...] = ("openai", "anthropic")
+Api = Literal["openai", "anthropic", "responses"]
+APIS: tuple[Api, ...] = ("openai", "anthropic", "responses")
 
 
 def resume_file(run: Run, repair: Repair, *, api: Api = "openai") -> str:
     """JSON text. Every key but ``repair`` can be passed to the API as it is."""
-    if api not in APIS:
-        raise TrajdebugError(f"unknown API {api!r}; choose from {', '.join(APIS)}")
     if repair.resumes_at is None:
         raise TrajdebugError(f"{run.file or run.id}: no step is blamed, so there is nothing to resume from")
-    tools = _tools(run, repair.resume)
-    request = _anthropic(repair.resume, tools) if api == "anthropic" else _openai(repair.resume, tools)
+    plan = repair.model_dump(mode="json", include={"keep", "undo", "redo"})
+    plan["way_out"] = repair.way_out and repair.way_out.model_dump(mode="json")["calls"]
+    return resume_from(run, repair.resumes_at, repair.guidance, api=api, plan=plan)
+
+
+def resume_from(
+    run: Run, step: int, guidance: str, *, api: Api = "openai", plan: dict[str, Any] | None = None
+) -> str:
+    """The resume file for taking ``step`` anew. Without a plan, all that follows it is redone."""
     notes = {
-        "run": repair.run,
-        "step": repair.resumes_at,
-        **repair.model_dump(mode="json", include={"guidance", "keep", "undo", "redo"}),
-        "state": state_after(run, repair.resumes_at - 1) if carries_state(run) else None,
-        "way_out": repair.way_out and repair.way_out.model_dump(mode="json")["calls"],
+        "run": run.id,
+        "step": step,
+        "guidance": guidance,
+        "keep": list(range(1, step)),
+        "undo": [],
+        "redo": list(range(step, len(run.steps) + 1)),
+        "state": state_after(run, step - 1) if carries_state(run) else None,
+        "way_out": None,
+        **(plan or {}),
     }
-    present = {key: value for key, value in request.items() if value}
-    return json.dumps({**present, "repair": notes}, indent=1) + "\n"
+    return json.dumps({**request_at(run, step, guidance, api), "repair": notes}, indent=1) + "\n"
 
 
-def _tools(run: Run, messages: list[Message]) -> list[dict[str, Any]]:
-    """The declared tools, and an open schema for each that was called without being declared."""
-    tools: dict[str, dict[str, Any]] = {}
-    for tool in run.tools:
-        schema = {"type": "object", "properties": {}, **(tool.parameters or {})}
-        tools[tool_name(tool.name)] = {"description": tool.description, "parameters": schema}
-    for call in (call["function"] for message in messages for call in message.get("tool_calls", [])):
-        tools.setdefault(
-            call["name"], {"description": "", "parameters": {"type": "object", "properties": {}}}
-        )
-    return [{"name": name, **tool} for name, tool in tools.items()]
+def request_at(run: Run, step: int, guidance: str = "", api: Api = "openai") -> dict[str, Any]:
+    if api not in APIS:
+        raise TrajdebugError(f"unknown API {api!r}; choose from {', '.join(APIS)}")
+    form = {"openai": _openai, "anthropic": _anthropic, "responses": _responses}[api]
+    request = form(history(run, step, guidance), [tool.model_dump() for tool in definitions(run)])
+    return {key: value for key, value in request.items() if value}
 
 
 def _openai(messages: list[Message], tools: list[dict[str, Any]]) -> dict[str, Any]:
-    return {"messages": messages, "tools": [{"type": "function", "function": tool} for tool in tools]}
+    declared = [{"type": "function", "function": tool} for tool in tools]
+    return {"messages": without_marks(messages), "tools": declared}
+
+
+def _responses(messages: list[Message], tools: list[dict[str, Any]]) -> dict[str, Any]:
+    items: list[Message] = []
+    for message in messages:
+        if message["role"] == "tool":
+            result = {"call_id": message["tool_call_id"], "output": message["content"]}
+            items.append({"type": "function_call_output", **result})
+        elif message["content"]:
+            items.append({"role": message["role"], "content": message["content"]})
+        items += [
+            {"type": "function_call", "call_id": call["id"], **call["function"]}
+            for call in message.get("tool_calls", [])
+        ]
+    # This API takes a schema as strict unless told otherwise, which a logged one seldom is.
+    return {"input": items, "tools": [{"type": "function", **tool, "strict": False} for tool in tools]}
 
 
 def _anthropic(messages: list[Message], tools: list[dict[str, Any]]) -> dict[str, Any]:
@@ -68,9 +89,8 @@ def _anthropic(messages: list[Message], tools: list[dict[str, Any]]) -> dict[str
 
 def _blocks(message: Message) -> list[dict[str, Any]]:
     if message["role"] == "tool":
-        return [
-            {"type": "tool_result", "tool_use_id": message["tool_call_id"], "content": message["content"]}
-        ]
+        result: Message = {key: message[key] for key in ("content", "is_error") if key in message}
+        return [{"type": "tool_result", "tool_use_id": message["tool_call_id"], **result}]
     blocks = [{"type": "text", "text": message["content"]}] if message["content"] else []
     for call in message.get("tool_calls", []):
         name, arguments = call["function"]["name"], json.loads(call["function"]["arguments"])

@@ -1,5 +1,8 @@
 """Diagnoses the log of a retry, and links it to the run that it repairs."""
 
+from rapidfuzz import fuzz
+
+from trajdebug.analysis.values import extract_values
 from trajdebug.compare.arguments import flat_arguments
 from trajdebug.config import Config
 from trajdebug.diagnosis.pipeline import diagnose
@@ -7,7 +10,9 @@ from trajdebug.diagnosis.records import Diagnosis, Instance
 from trajdebug.ingest import LogError, LogFile, Run, Step, TrajdebugError, read_log
 from trajdebug.repair.records import Repair, Retry, RetryResult
 from trajdebug.store import Store, retries
-from trajdebug.text import count, one_line
+from trajdebug.text import count, in_quotes, one_line
+
+_REWORDED = 90
 
 
 def link_retry(
@@ -24,6 +29,11 @@ def link_retry(
     if again.id == run.id:
         explanation = "The new log is the same as the old one."
         return Retry(run=run.id, retry=run.id, verdict="same_error", explanation=explanation)
+    if not _same_task(run, again):
+        raise TrajdebugError(
+            f"{log.name}: is a run of another task ({in_quotes(again.task_id or again.task, 80)}), "
+            f"so it is no retry of {run.id}"
+        )
     found = diagnose(again, config=config)
     verdict, explanation = _judge(run, diagnosis, repair, again, found)
     retry = Retry(run=run.id, retry=again.id, verdict=verdict, explanation=explanation)
@@ -48,6 +58,17 @@ def _only_run(log: LogFile) -> Run:
     if len(runs) != 1:
         raise TrajdebugError(f"{log.name}: holds {count(len(runs), 'run')}, and a retry is one")
     return runs[0]
+
+
+def _same_task(run: Run, again: Run) -> bool:
+    """The guidance may stand before or after the task, in the same message."""
+    if run.task_id and again.task_id:
+        return run.task_id == again.task_id
+    task, retried = (" ".join(each.task.split()) for each in (run, again))
+    if not task or f" {task} " in f" {retried} ":
+        return True
+    # A simulated user words the request anew each time.
+    return extract_values(task) == extract_values(retried) and fuzz.ratio(task, retried) >= _REWORDED
 
 
 def _judge(

@@ -13,7 +13,7 @@ from trajdebug.ingest import Call, Run, Step
 from trajdebug.repair.nesting import Nesting
 from trajdebug.repair.records import Scope
 
-_CLOSING_WORDS = {"done", "finish", "submit", "answer"}
+_CLOSING_WORDS = {"done", "finish", "submit", "answer", "close"}
 
 
 class TaskGraph:
@@ -31,6 +31,7 @@ class TaskGraph:
         self._prompted_by: dict[int, list[int]] = {}
         self._changed = {step.step: _changed_by(step, self.graph.effects[step.step]) for step in run.steps}
         self._add_objects()
+        self._add_state()
         self._add_turns()
         self._add_program_runs()
         self._add_returns()
@@ -89,6 +90,17 @@ class TaskGraph:
             if step.calls and not changed:
                 for name in named | self.graph.used[step.step]:
                     looks[name].append(step.step)
+
+    def _add_state(self) -> None:
+        """A call rests on each entry of the agent's state that is filed under a name which it uses."""
+        writers: dict[str, dict[tuple[str, ...], int]] = defaultdict(dict)
+        for step in self.run.steps:
+            names = {word for call in step.calls for name in _names(call) for word in (name, *name.split())}
+            for name in names & writers.keys():
+                self.needs[step.step].update(writers[name].values())
+            for edit in step.state.edits if step.state and not step.state.rejected else ():
+                for key in edit.path[1:] or edit.path:
+                    writers[key][tuple(edit.path)] = step.step
 
     def _add_turns(self) -> None:
         threads: dict[int | None, list[Step]] = defaultdict(list)

@@ -6,6 +6,9 @@ from trajdebug.ingest import Step
 from trajdebug.repair.records import Repair
 from trajdebug.text import count, one_line
 
+REVEAL_HELP = "let the guidance give away the expected answer or hidden tests, which spoils a benchmark"
+NO_FINDING = "The log does not show that this step was a mistake. It is only a place to start from."
+
 
 def step_ranges(steps: list[int]) -> str:
     """Write "1-4, 7"."""

@@ -1,6 +1,14 @@
 """The sections of the Repair page."""
 
-from trajdebug.ui.repair.plan import choose_step, model_advice, offer_model_advice, show_guidance, show_plan
+from trajdebug.ui.repair.plan import (
+    choose_step,
+    model_advice,
+    offer_model_advice,
+    offer_to_reveal,
+    reveals_expected,
+    show_guidance,
+    show_plan,
+)
 from trajdebug.ui.repair.retrying import show_retries, show_retry_tools
 from trajdebug.ui.repair.task_graph import show_task_graph
 from trajdebug.ui.repair.way_out import ask_for_way_out
@@ -10,6 +18,8 @@ __all__ = [
     "choose_step",
     "model_advice",
     "offer_model_advice",
+    "offer_to_reveal",
+    "reveals_expected",
     "show_guidance",
     "show_plan",
     "show_retries",

@@ -3,11 +3,12 @@
 import streamlit as st
 
 from trajdebug import ui
+from trajdebug.diagnosis.wording import finding
 from trajdebug.ingest import Run
 from trajdebug.llm import ModelJob
 from trajdebug.repair import Repair
 from trajdebug.repair.advice import ask_for_advice
-from trajdebug.repair.wording import savings, step_ranges, step_title
+from trajdebug.repair.wording import NO_FINDING, savings, step_ranges, step_title
 from trajdebug.text import terminal_safe
 from trajdebug.ui.model import current_settings
 
@@ -17,7 +18,9 @@ _MOST_CHANGES = 8
 def choose_step(selection: ui.Selection) -> int | None:
     """The critical step unless the user picks another. The diagnosis's other candidates come first."""
     run, ranked = selection.run, [candidate.step for candidate in selection.diagnosis.ranking]
-    notes = dict.fromkeys(ranked, " (candidate)") | dict.fromkeys(ranked[:1], " (critical)")
+    notes = dict.fromkeys(ranked, " (worth reading)")
+    if finding(selection.diagnosis):
+        notes = dict.fromkeys(ranked, " (candidate)") | {ranked[0]: " (critical)"}
     return st.selectbox(
         "Repair from",
         list(dict.fromkeys([*ranked, *(step.step for step in run.steps)])),
@@ -32,9 +35,24 @@ def choose_step(selection: ui.Selection) -> int | None:
 
 def show_guidance(repair: Repair) -> None:
     st.subheader("Guidance for a retry")
-    if repair.basis == "suspect":
+    if repair.grounds == "position":
+        ui.notice(NO_FINDING)
+    elif repair.basis == "suspect" and repair.grounds not in ("correction", "replay"):
         ui.show_text("No error was proved at this step. Read it before you pass the guidance on.", "muted")
     st.code(terminal_safe(repair.guidance), language=None, wrap_lines=True)
+
+
+def reveals_expected(run: Run) -> bool:
+    return bool(st.session_state.get(f"reveal-{run.id}"))
+
+
+def offer_to_reveal(run: Run) -> None:
+    st.checkbox(
+        "Let the guidance give away what was expected",
+        key=f"reveal-{run.id}",
+        help="The expected answer, hidden tests and what passing runs did are left out, "
+        "since they would spoil a benchmark.",
+    )
 
 
 def model_advice(run: Run, step: int | None) -> str:

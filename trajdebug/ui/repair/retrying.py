@@ -1,4 +1,4 @@
-"""The resume file, and the retries of a run. The app never runs a command: only the terminal does."""
+"""The resume file, and the retries of a run."""
 
 from functools import partial
 
@@ -11,9 +11,10 @@ from trajdebug.repair import Repair
 from trajdebug.repair.records import VERDICT_TITLES, RetryResult
 from trajdebug.repair.resume_file import APIS, Api, resume_file
 from trajdebug.repair.retry import link_retry, retries_of
+from trajdebug.repair.tools import remarks_on_tools
 from trajdebug.ui.text import NoticeKind
 
-_API_NAMES: dict[Api, str] = {"openai": "OpenAI", "anthropic": "Anthropic"}
+_API_NAMES: dict[Api, str] = {"openai": "OpenAI", "anthropic": "Anthropic", "responses": "the Responses API"}
 _TONES: dict[RetryResult, NoticeKind] = {
     "fixed": "success",
     "same_error": "error",
@@ -28,6 +29,8 @@ def show_retry_tools(selection: ui.Selection, repair: Repair) -> None:
     ui.show_text(
         f"The resume file holds the conversation before step {repair.resumes_at}, then the guidance.", "muted"
     )
+    for remark in remarks_on_tools(run):
+        ui.show_text(remark, "muted")
     with st.container(horizontal=True):
         for api in APIS:
             st.download_button(
