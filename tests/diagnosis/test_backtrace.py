@@ -85,7 +85,7 @@ def test_order_reads_refused_calls_and_extra_fields_make_no_difference(seed):
             "hands over instead of calling `book_room`",
         ),
         (call("book_room", ROOM, "Error: card expired"), "gives up on `book_room` after an error"),
-        (say("I will book the room for you in a moment."), "ends without calling `book_room`"),
+        (say("I will book the room for you in a moment."), "leaves out a needed call to `book_room`"),
     ],
 )
 def test_a_missing_call_is_laid_where_it_was_dropped(step, cause):

@@ -45,14 +45,9 @@ def account(context: Context, difference: Difference) -> Account:
 def _wrong_call(context: Context, call: Attempt, wrong: Sequence[WrongArgument]) -> Account:
     main = wrong[0]
     sent, wanted = _only_in(main.sent, main.wanted), _only_in(main.wanted, main.sent)
-    tool, argument = code(call.name), code(main.argument)
+    tool = code(call.name)
     seen = _first_seen(context, wanted, call.step)
     unseen = bool(wanted) and seen is None and _is_distinctive(wanted)
-    advice = (
-        f"Look up all the options before choosing {argument} for {tool}, not only the first that fits."
-        if unseen
-        else f"Before {tool}, work out {argument} afresh from the request, the rules and the tool results."
-    )
     story = [
         f"Step {call.step} called {tool} with {listed([str(each) for each in wrong])}.",
         _first_said(context, sent, main.path, call.step),
@@ -60,7 +55,35 @@ def _wrong_call(context: Context, call: Attempt, wrong: Sequence[WrongArgument])
         f"The right value, {wanted}, never came up before the call." if unseen else "",
     ]
     commitment = narrowed(call.quote(), call.call.arguments, main.key, main.sent)
-    return Account("wrong_argument", commitment, story, f"sends the wrong {argument} to {tool}", advice)
+    return Account("wrong_argument", commitment, story, *_wrong_value(tool, main, wanted, unseen))
+
+
+def _wrong_value(tool: str, wrong: WrongArgument, wanted: str, unseen: bool) -> tuple[str, str]:
+    """The cause and the advice. They may say which way a figure was off, but never its value."""
+    argument = code(wrong.argument)
+    if wrong.path == wrong.argument and {type(wrong.sent), type(wrong.wanted)} <= {int, float}:
+        if wrong.sent > wrong.wanted:
+            return f"sets {argument} too high in {tool}", (
+                f"Work {argument} out in writing from the user's own record and the rules. Count only what "
+                "the user asked for, not all that is allowed, and charge for nothing that is included."
+            )
+        return f"sets {argument} too low in {tool}", (
+            f"Work {argument} out in writing from the user's own record and the rules, and count in all "
+            "that the user asked for earlier."
+        )
+    if unseen:
+        advice = f"Look up all the options before choosing {argument}, not only the first that fits."
+    elif _is_distinctive(wanted):
+        advice = (
+            f"List every candidate for {argument} that the tools returned. Test each against the rules and "
+            "all that the user has said, then name your choice and its reason before you act."
+        )
+    else:
+        advice = (
+            f"Take {argument} from what the user asked for, not from a default or another record, and read "
+            "it back to them before you act."
+        )
+    return f"sends the wrong {argument} to {tool}", advice
 
 
 def _extra_call(context: Context, call: Attempt) -> Account:
@@ -76,8 +99,8 @@ def _extra_call(context: Context, call: Attempt) -> Account:
     if asked:
         story.append(f"It acts on the user's words at step {asked[-1].step}: {cite(asked[-1].text, 200)}.")
     advice = (
-        f"Before {tool}, check that the rules allow it for this record and that the user's conditions "
-        "are met. If not, decline, even when pressed."
+        f"The user's yes does not make {tool} allowed. First check each condition in the rules, and each "
+        "that the user set, against the record itself. If one fails, decline, even when pressed."
     )
     return Account("extra_call", call.quote(), story, f"calls {tool} when it should not", advice)
 
@@ -97,7 +120,10 @@ def _missing_call(context: Context, wanted: Call) -> Account:
         story.append(f"At step {refusal.step} the agent declines: {cite(refusal, 220)}.")
         story.append(f"It hands over at step {handover.step}." if handover else "")
         commitment, cause = refusal, f"declines a request that needed {tool}"
-        advice = f"Before saying that {tool} cannot be done, reread the rule and look for a way it allows."
+        advice = (
+            "Before declining or handing over, reread the rule and its exceptions against the record. Take "
+            "each part of the request by itself, and offer any other way to it that the rules allow."
+        )
     elif handover:
         reason = next((leaf for _, leaf in handover.leaves if isinstance(leaf, str)), handover.name)
         story.append(f"At step {handover.step} the agent hands over instead: {cite(reason, 260)}.")
@@ -116,13 +142,19 @@ def _missing_call(context: Context, wanted: Call) -> Account:
             )
         moment = "last speaks of it" if said else "moves on" if same_tool else "stops without raising it"
         story.append(f"The agent {moment} at step {commitment.step}: {cite(commitment, 220)}.")
-        cause = f"ends without calling {tool}"
-        advice = f"Before closing, go through all that the user asked for, and call {tool} where it is due."
+        cause = f"leaves out a needed call to {tool}"
+        advice = (
+            "Keep a list of each change that the user asks for, record by record. Make each once it is "
+            "agreed, and before closing, check the list against the calls that succeeded."
+        )
     if unopened:
         listing = _first_seen(context, record, len(context.run.steps))
         story.append(f"It never looked up {record}" + (f", which was {listing}." if listing else "."))
         cause = f"never looks up the record that needed {tool}"
-        advice = f"Look up each of the user's records yourself, to find all that {tool} is needed for."
+        advice = (
+            "Do not depend on the user for a record's id, or stop at the first records. Look up the user, "
+            "open each record listed there, and only then decide what can be done."
+        )
     return Account("missing_call", commitment, story, cause, advice)
 
 

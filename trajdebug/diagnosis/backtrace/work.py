@@ -73,10 +73,14 @@ def _absent(context: Context, name: Name) -> Finding | None:
     if last.failed:
         story = f"Step {last.step}, the last try at making {thing}, failed with {cite(last.complaint)}."
         cause = "finishes although the step that makes a required result failed"
+        advice = (
+            "When the step that makes a required result fails, fix it and run it again until that exists."
+        )
     else:
         target = f" It wrote {code(last.resources[0])}." if last.resources else ""
         story = f"Step {last.step} is the last to deal with {thing}, and did not leave it in place.{target}"
         cause = "finishes without checking that a required result exists"
+        advice = "Before finishing, check that each thing that the task asks for is there, at its exact path."
     return traced(
         "never_made",
         last.quote(name.base),
@@ -86,7 +90,7 @@ def _absent(context: Context, name: Name) -> Finding | None:
         claim_of_success(context, last.step),
         object=name.text,
         cause=cause,
-        advice="Before finishing, check that each thing that the task asks for is there, at its exact path.",
+        advice=advice,
         strength=0.85 if last.failed else CLEAR,
     )
 
