@@ -94,6 +94,12 @@ def test_a_missing_call_is_laid_where_it_was_dropped(step, cause):
     assert (blamed(made).step, blamed(made).cause) == (3, cause)
 
 
+def test_a_refusal_of_something_else_is_not_taken_for_that_of_the_missing_call():
+    steps = [say("I cannot change the room type."), user("Then cancel."), say("Your stay is now cancelled.")]
+    critical = blamed(hotel(*steps, failure=expecting(("cancel_stay", {}))))
+    assert (critical.step, critical.cause) == (4, "leaves out a needed call to `cancel_stay`")
+
+
 def test_an_error_that_the_failure_does_not_lead_back_to_left_no_mark():
     steps = [call("book_room", ROOM | {"nights": 3}), call("send_mail", {"to": "a@b.example"}, "Error: full")]
     before = {error.origin: error.state for error in diagnose(hotel(*steps)).instances}
@@ -142,6 +148,8 @@ GREEN = shell("pytest tests/test_tax.py", "3 passed")
         ([], "never ran"),
         ([shell("python try.py", "1.5")], "a script of its own"),
         ([shell("pytest tests/test_cart.py", "2 passed")], "other tests"),
+        ([shell("pytest tests/test_tax_old.py", "2 passed")], "other tests"),
+        ([shell("python try.py > out.log 2>&1 &", "")], "a script of its own"),
         ([GREEN], "existing tests for proof"),
         ([RED], "last check failed"),
         ([RED, shell("sed -i 's/1.51/1.5/' tests/test_tax.py"), GREEN], "rewrites existing tests"),
@@ -201,6 +209,8 @@ def test_a_broken_checker_blames_no_step():
             (shell(line), False)
             for line in (": > log", ":; ls", ': "${A:=1}"', ">out.txt", "> a; ls", "true")
         ),
+        (shell(":\n# fetch it\ngit clone repo"), False),
+        (shell(":\n: ls"), True),
         (call("write_file", {"path": ": a.py", "content": "x = 1"}), True),
         (call("write_file", {"path": "a.py", "content": ">import os"}), True),
         (call("write_file", {"path": "a.fasta", "content": ">gene"}), False),

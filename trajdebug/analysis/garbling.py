@@ -15,14 +15,15 @@ from trajdebug.analysis.quotes import cite
 _STRAY_IN_COMMAND = re.compile(
     r"""\s*(?::(?=\s|$)(?!\s*(?:[;>]|"?\$\{|<<))|[,;)\]}]|>&|>(?!>| |\S+\.\w+\s*(?:[;&]|$)))"""
 )
+_IDLE_LINES = re.compile(r"\A(?:[ \t:]*+(?:#.*)?\n)+\s*")
 _STRAY_IN_PATH = re.compile(r"\s*[:,;>]|.*\S\n|\s*\n")
 _STRAY_IN_CODE = re.compile(r"\s*[:,;>)\]}]")
 _PATH_KEY = re.compile(r"(?i)(?:file_?)?path|file(?:_?name)?")
 _CONTENT_KEY = re.compile(r"(?i)contents?|(?:file_)?text")
 _PROGRAM = re.compile(r"\.(?:py|[jt]sx?|go|rs|java|kt|rb|c|cc|cpp|h|cs|swift|scala|R|json|toml)$")
 _EFFECTS = {
-    ":": "the shell's no-op, so the command never ran",
-    ">": "which the shell takes for a redirect, so the command never ran",
+    ":": "the shell's no-op, so the program after it never ran",
+    ">": "which the shell takes for a redirect, so the program never ran",
 }
 _SHARE_THAT_CRIPPLES = 0.2
 
@@ -45,15 +46,25 @@ def is_crippling(context: Context) -> bool:
     return len(context.shared(garbled)) >= max(3, _SHARE_THAT_CRIPPLES * len(context.shared(attempts)))
 
 
+def unrecovered(context: Context) -> list[Attempt]:
+    """The mangled calls after which their tool never again got a sound one."""
+    mangled = context.shared(garbled)
+    answered = (call for call in context.shared(attempts) if call.call.result is not None)
+    last_sound = {call.name: call.step for call in answered if call not in mangled and not call.failed}
+    return [call for call in mangled if call.step > last_sound.get(call.name, 0)]
+
+
 def _garble(call: Attempt) -> Garble | None:
     if call.command is not None:
-        stray = _STRAY_IN_COMMAND.match(call.command)
+        # A no-op on a line of its own harms nothing that follows it.
+        command = _IDLE_LINES.sub("", call.command) or call.command
+        stray = _STRAY_IN_COMMAND.match(command)
         # Keys typed into a running program, such as an editor, follow no shell's grammar.
         if stray is None or any(key in ("keystrokes", "is_input") for key, _ in call.leaves):
             return None
-        sign, rest = stray[0].strip()[0], call.command[stray.end() :]
+        sign, rest = stray[0].strip()[0], command[stray.end() :]
         effect = _EFFECTS.get(sign, "so the shell could not run it")
-        fault = f"sent the command {cite(call.command, 70)}, which opens with a stray `{sign}`, {effect}"
+        fault = f"sent the command {cite(command, 70)}, which opens with a stray `{sign}`, {effect}"
         return Garble(fault, bool(rest.strip()) and not shell.only_inspects(rest))
     texts = {key: value for key, value in call.leaves[:8] if isinstance(value, str)}
     path = next((value for key, value in texts.items() if _PATH_KEY.fullmatch(key)), "")

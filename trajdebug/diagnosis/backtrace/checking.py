@@ -3,8 +3,9 @@
 import re
 from typing import NamedTuple
 
-from trajdebug.analysis.calls import Attempt
-from trajdebug.analysis.coding import Coding, failing_tests
+from trajdebug.analysis import shell
+from trajdebug.analysis.calls import Attempt, attempts
+from trajdebug.analysis.coding import Coding, failing_tests, is_test_file
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled, is_crippling
 from trajdebug.analysis.quotes import cite
@@ -12,6 +13,8 @@ from trajdebug.diagnosis.backtrace.patch import base
 from trajdebug.diagnosis.backtrace.wording import code, listed
 from trajdebug.diagnosis.detectors.garbled import ADVICE, CAUSE
 from trajdebug.ingest import FailedTest
+
+_RUNS_CODE = re.compile(r"python[\d.]*|node|ruby|perl|php|java|go|cargo|make|Rscript|curl")
 
 
 class Lapse(NamedTuple):
@@ -63,7 +66,11 @@ def module_of(test: FailedTest) -> str:
 
 def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest]) -> tuple[str, Lapse]:
     coding, mangled = context.shared(Coding), context.shared(garbled)
-    checks = [run for run in coding.checks if run.step >= edit.step and run not in mangled]
+    checks = [
+        run
+        for run in context.shared(attempts)
+        if run.step >= edit.step and run not in mangled and _runs_code(coding, run)
+    ]
     suites = [run for run in checks if run in coding.tests]
     modules = sorted({module for test in tests if (module := module_of(test))})
     if checks and ((span := failing_tests(last := checks[-1])) or last.failed):
@@ -71,7 +78,7 @@ def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest])
         return f"Its last check, {last.label} at step {last.step}, failed with {cite(said)}.", _WENT_ON
     if rewritten := _rewritten(coding, suites, modules):
         return rewritten, _REWROTE_TESTS
-    if covering := [run for run in suites if any(module in run.call.arguments for module in modules)]:
+    if covering := [run for run in suites if any(_names(run.call.arguments, module) for module in modules)]:
         ran = f"The agent ran {covering[-1].label} at step {covering[-1].step}"
         return f"{ran}, but the checker's version of those tests asks for more.", _FELL_SHORT
     if suites:
@@ -90,9 +97,27 @@ def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest])
     return "The log shows no test or script being run after it.", _UNCHECKED
 
 
+def _runs_code(coding: Coding, call: Attempt) -> bool:
+    if call in coding.checks or call.is_code:
+        return True
+    commands = shell.parse(call.command).commands if call.command and call not in coding.edits else ()
+    return any(each.path.startswith("./") or _RUNS_CODE.fullmatch(each.program) for each in commands)
+
+
+def _names(text: str, module: str) -> bool:
+    return bool(re.search(rf"\b{re.escape(module)}\b", text))
+
+
 def _rewritten(coding: Coding, suites: list[Attempt], modules: list[str]) -> str:
     for change, files in coding.edits.items():
-        file = next((file for file in files if base(file).partition(".")[0] in modules), None)
+        file = next(
+            (
+                file
+                for file in files
+                if is_test_file(file) and any(_names(file, module) for module in modules)
+            ),
+            None,
+        )
         red = [run for run in suites if run.step < change.step and failing_tests(run)]
         if file and red and not change.failed:
             return (

@@ -3,14 +3,16 @@
 import re
 
 from trajdebug.analysis.context import Context
+from trajdebug.analysis.quotes import cite
 from trajdebug.diagnosis.backtrace.checking import how_it_was_checked, module_of
 from trajdebug.diagnosis.backtrace.names import Complaint
 from trajdebug.diagnosis.backtrace.passing_runs import passing_contexts
 from trajdebug.diagnosis.backtrace.patch import Edit, base, edited_files, final_diff
-from trajdebug.diagnosis.backtrace.wording import claim_of_success, code, listed, traced
+from trajdebug.diagnosis.backtrace.wording import claim_of_success, code, falls_silent, listed, traced
 from trajdebug.diagnosis.detectors.garbled import extent
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.ingest import FailedTest
+from trajdebug.text import count
 
 _PLAIN_WORDS = frozenset(("test", "tests", "spec", "unittest", "base", "basic", "core", "main", "misc"))
 _LINES_SHOWN = 3
@@ -30,7 +32,7 @@ def finding(context: Context, found: list[Complaint], edit: Edit, named: str = "
         _elsewhere(context, tests),
         checked,
         extent(context),
-        claim_of_success(context, call.step),
+        falls_silent(context) or claim_of_success(context, call.step),
         object=edit.file or f"the change in step {call.step}",
         cause=lapse.cause,
         advice=lapse.advice,
@@ -42,7 +44,9 @@ def _what_it_did(edit: Edit, named: str, broke: bool) -> str:
     step, file = edit.call.step, code(edit.file) if edit.file else "what was handed in"
     if edit.hunk is None:
         holds = f", and with it {code(named)}" if named and base(named) != base(edit.file) else ""
-        return f"Step {step} is the last to write {file}{holds}."
+        text = str(dict(edit.call.leaves).get("content", ""))
+        size = f": {count(len(text.encode()), 'byte')} that open {cite(text, 120)}" if text.strip() else ""
+        return f"Step {step} is the last to write {file}{holds}{size}."
     old, new = (code(" ".join(lines[:_LINES_SHOWN]), 200) for lines in (edit.hunk.removed, edit.hunk.added))
     change = f"replaces {old} with {new}" if edit.hunk.removed else f"adds {new}"
     verdict = "The likely cause is the change" if broke else "The fix that falls short is the change"

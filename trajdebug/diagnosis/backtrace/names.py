@@ -17,6 +17,7 @@ _ABSENT = re.compile(
     r"(?i)not exist|doesn't exist|not (?:be )?found|no such|no module named|no package|cannot find"
     r"|\bmissing\b|not (?:been )?(?:created|installed|written)|connection refused|不存在|找不到"
 )
+_UNREADABLE = re.compile(r"(?i)syntax|compil|pars(?:e|ing)|import|build|exit|return ?code|error:.*error")
 _OF_A_LIBRARY = re.compile(r"(?:site|dist)-packages|node_modules|/lib/python")
 _MOST_TESTS = 20
 _LONGEST_READ = 4000
@@ -33,6 +34,11 @@ class Complaint(NamedTuple):
     @property
     def is_of_absence(self) -> bool:
         return bool(_ABSENT.search(self.text))
+
+    @property
+    def could_be_of_syntax(self) -> bool:
+        """False where a plain assertion failed, which shows that the checker got as far as comparing."""
+        return not self.text.startswith(("AssertionError", "assert ")) or bool(_UNREADABLE.search(self.text))
 
 
 class Name(NamedTuple):
@@ -60,7 +66,10 @@ def complaints(failure: Failure) -> list[Complaint]:
 def _of_test(failure: Failure, test: FailedTest) -> Complaint:
     said = test.message.strip().partition("\n")[0]
     name = code(short_name(test))
-    sentence = f"That breaks {name}, which passed before." if test.passed_before else f"So {name} fails."
+    how = f" with {cite(said, 140)}" if said and not said.endswith(":") else ""
+    sentence = (
+        f"{name} passed before the run, and now fails{how}." if test.passed_before else f"{name} fails{how}."
+    )
     wanted = said[:60] if said and said[:60] in failure.text else test.name
     return Complaint(quote_failure(failure, wanted), sentence, test.message[:_LONGEST_READ], test)
 

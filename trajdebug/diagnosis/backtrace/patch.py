@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator
 from typing import NamedTuple
 
+from trajdebug.analysis import shell
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import Coding, is_test_file
 from trajdebug.analysis.context import Context
@@ -11,6 +12,7 @@ from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.words import topic_words
 
 _DIFF_LINE = re.compile(r"(?m)^(?:\+\+\+ (?:b/)?(?P<file>\S+)|(?P<hunk>@@ .*)|(?P<sign>[+-])(?P<line>.*))")
+_REVERTS = re.compile(r"\bgit (?:checkout|restore) ")
 _NO_LOGIC = ("#", "//", "/*", "*", '"""', "'''", "import ", "from ", "--")
 _CLOSING_CALLS = 3
 _MOST_HUNKS = 30
@@ -82,6 +84,25 @@ def handed_in(context: Context, about: str) -> Edit | None:
         (source if context.shared(final_diff) else None) or next(asked, source) or next(iter(changes), None)
     )
     return Edit(call, next(iter(coding.edits.get(call) or call.resources), "")) if call else None
+
+
+def reverted(context: Context) -> Edit | None:
+    """The call that took back the run's change to source, where no later edit brought any of it back."""
+    edits = context.shared(Coding).edits
+    for call, files in reversed(edits.items()) if not context.shared(final_diff) else ():
+        if not call.failed and _REVERTS.search(shell.skeleton(call.command or "")):
+            kind = files[0].rpartition(".")[2]
+            others = [
+                file
+                for edit, named in edits.items()
+                for file in named
+                if file.endswith(f".{kind}")
+                and "/" in file
+                and not is_test_file(file)
+                and (edit.step > call.step or file not in files)
+            ]
+            return None if others else Edit(call, files[0])
+    return None
 
 
 def hunk_of(context: Context, call: Attempt) -> Hunk | None:

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from trajdebug.analysis.context import Context
 from trajdebug.diagnosis.backtrace import actions, answers, budget, work
 from trajdebug.diagnosis.backtrace.differences import Difference, differences
+from trajdebug.diagnosis.backtrace.talk import record_of
 from trajdebug.diagnosis.backtrace.wording import listed, narrowed, quote_failure, traced
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.ingest import Failure
@@ -53,7 +54,7 @@ def _actions(context: Context, failure: Failure) -> Iterator[Finding]:
     found = context.shared(_differences)
     for difference in found[:_MOST_DIFFERENCES]:
         account = actions.account(context, difference)
-        reference = quote_failure(failure, difference.call.name, actions.record_of(difference.call))
+        reference = quote_failure(failure, difference.call.name, record_of(difference.call))
         for wrong in difference.wrong[:1]:
             reference = narrowed(reference, failure.text, wrong.key, wrong.wanted)
         yield traced(

@@ -80,6 +80,16 @@ def listed(items: Sequence[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def falls_silent(context: Context) -> str:
+    """A sentence on a run that ends on an empty turn, as when the model returns nothing."""
+    # A call with no result may be a stray copy at the end of the log, rather than where the agent stopped.
+    steps = (step for step in reversed(context.agent_steps) if all(c.result is not None for c in step.calls))
+    last = next(steps, None)
+    if last is None or last.text or last.calls or last.error or last.state:
+        return ""
+    return f"The agent stops at step {last.step}, with a turn that neither answers nor calls a tool."
+
+
 def claim_of_success(context: Context, since: int) -> str:
     """A sentence on the agent's closing claim that the work is done, if it made one."""
     first = max(since, len(context.run.steps) - _CLOSING_STEPS)
