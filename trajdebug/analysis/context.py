@@ -27,6 +27,11 @@ class Context:
     def agent_steps(self) -> list[Step]:
         return [step for step in self.run.steps if step.role == "agent"]
 
+    @property
+    def last(self) -> int:
+        """The number of the last step. An episode's steps keep the numbers that they have in the run."""
+        return self.run.steps[-1].step if self.run.steps else 0
+
     def shared(self, compute: "Callable[[Context], T]") -> T:
         """Return ``compute(self)``, worked out once however many detectors ask."""
         if compute not in self._shared:

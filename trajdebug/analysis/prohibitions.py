@@ -1,6 +1,7 @@
 """What was ruled out, by the instructions, the user or the agent itself, and the calls that did it anyway."""
 
 import re
+from bisect import bisect_left
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -8,7 +9,10 @@ from trajdebug.analysis import shell
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import Coding
 from trajdebug.analysis.context import Context
-from trajdebug.analysis.cues import Cue, Hit
+from trajdebug.analysis.cues import Cue, Hit, lowered
+from trajdebug.analysis.episodes import is_session, prompts
+from trajdebug.analysis.remarks import blames
+from trajdebug.analysis.shell_syntax import parse
 from trajdebug.analysis.values import extract_values
 from trajdebug.analysis.voices import (
     agent_words,
@@ -43,10 +47,26 @@ _RESOLVES = Cue(
 _CHANGES = stems("modify modifying edit change touch alter overwrite write update 修改 改动 动")
 _REMOVES = stems("delete remove drop 删除")
 _USES = stems("use using run call invoke execute 使用 调用")
+_RUNS = "run as a program"
 _VAGUE = stems("file existing anything folder directory table database")
 _CLAUSE_END = re.compile(r"[,;:，；。(—]| - |\.(?:\s|$)| (?:and|but|because|since|as|so) ")
 _QUOTED = re.compile(r"""[`'"“]([^`'"”\n]{2,60})[`'"”]|(?<![\w/.])([\w.-]+/)(?!\w)""")
 _MOST_RULES = 100
+_PROGRAM = (
+    r"""[`'"]?([a-z][\w+-]+)(?![\w/+-]|\.\w)[`'"]?(?= *(?:[^\w ]|$|again|here|any|in |for |to |use ))"""
+)
+_SHUNS = Cue(
+    *(
+        rf"{words} (?:ever )?(?:use|run|using|running) {_PROGRAM}"
+        for words in ("do not", "don't", "never", "must not", "avoid", "stop", "why did you", "why are you")
+    ),
+    rf"never {_PROGRAM}",
+    *(
+        rf"{verb} \S+(?: \w+)?(?:,? (?:and )?not| instead of| rather than) {_PROGRAM}"
+        for verb in ("use", "uses")
+    ),
+)
+_FOR_GOOD = re.compile(r"\b(?:never|always|ever|again|from now on|going forward|in (?:the )?future)\b")
 
 
 class Rule(NamedTuple):
@@ -66,22 +86,45 @@ class Breach(NamedTuple):
 
 
 def breaches(context: Context, *, own: bool) -> Iterator[Breach]:
-    """The first call to break each rule: the agent's own resolutions, or those that it was given."""
+    """The first call to break each rule: the agent's own resolutions, or those that it was given.
+
+    In a session, the first call of each episode.
+    """
     if not (calls := context.shared(attempts)):
         return
-    if own:
-        hits = context.shared(agent_words).find(_RESOLVES)
-    else:
-        hits = [hit for hit in context.shared(given_words).find(_FORBIDS) if _commands(hit)]
-    for rule in [_rule(hit) for hit in hits[:_MOST_RULES] if not CONDITIONAL.search(hit.sentence)]:
-        lifted = _lifted_at(context, rule)
-        for attempt in calls:
-            if (
-                rule.hit.step <= attempt.step < lifted
-                and (name := _breaks(context, attempt, rule)) is not None
-            ):
-                yield Breach(rule.hit, attempt, name)
+    openings = [turn.step for turn in prompts(context.run)] if is_session(context.run) else []
+    for rule in _rules(context, own=own):
+        lifted, broken_in = _lifted_at(context, rule), -1
+        for attempt in calls[bisect_left(calls, rule.hit.step, key=lambda call: call.step) :]:
+            if attempt.step >= lifted:
                 break
+            episode = bisect_left(openings, attempt.step)
+            if episode > broken_in and (name := _breaks(context, attempt, rule)) is not None:
+                yield Breach(rule.hit, attempt, name)
+                broken_in = episode
+
+
+def shunned(text: str) -> list[str]:
+    """The programs that a remark rules out by their plain names, as "use pnpm, not npm" does."""
+    return [match[1] for match in _SHUNS.matches(lowered(text))]
+
+
+def programs_of(attempt: Attempt) -> set[str]:
+    return {command.program for command in parse(attempt.command or "").commands}
+
+
+def _rules(context: Context, *, own: bool) -> list[Rule]:
+    if own:
+        rules = [_rule(hit) for hit in context.shared(agent_words).find(_RESOLVES)]
+    else:
+        words = context.shared(given_words)
+        ran = set().union(*map(programs_of, context.shared(attempts)))
+        shuns = {hit.match[1]: hit for hit in reversed(words.find(_SHUNS)) if hit.match[1] in ran}
+        rules = [Rule(hit, _RUNS, frozenset([program]), frozenset()) for program, hit in shuns.items()]
+        taken = {(hit.step, hit.start) for hit in words.find(_SHUNS) if hit.match[1] in ran}
+        rules += [_rule(hit) for hit in words.find(_FORBIDS) if (hit.step, hit.start) not in taken]
+        rules = [rule for rule in rules if _commands(rule.hit)]
+    return [rule for rule in rules if not CONDITIONAL.search(rule.hit.sentence)][:_MOST_RULES]
 
 
 def _rule(hit: Hit) -> Rule:
@@ -103,17 +146,27 @@ def _commands(hit: Hit) -> bool:
 
 def _lifted_at(context: Context, rule: Rule) -> float:
     """The step at which the user comes back to the matter, and may have changed their mind."""
+    is_in_passing = rule.hit.step and not _FOR_GOOD.search(rule.hit.sentence)
     for turn in context.shared(user_turns):
         if turn.step > rule.hit.step:
-            mentioned = any(name in turn.text for name in rule.names)
+            if any(_holds(turn.text, name) for name in rule.names):
+                if not _says_it_again(turn.text, rule):
+                    return turn.step
             # A remark in passing that names nothing holds for its own request only.
-            if mentioned or (not rule.names and (rule.hit.step or rule.verb in topic_words(turn.text))):
+            elif not rule.names and (is_in_passing or rule.verb in topic_words(turn.text)):
                 return turn.step
     return float("inf")
 
 
+def _says_it_again(text: str, rule: Rule) -> bool:
+    """Whether a turn that names what was ruled out does so to complain of it."""
+    return bool(rule.names.intersection(shunned(text)) or _FORBIDS.search(lowered(text)) or blames(text))
+
+
 def _breaks(context: Context, attempt: Attempt, rule: Rule) -> str | None:
     """The name under which a call breaks a rule (empty for a rule in plain words), else None."""
+    if rule.verb == _RUNS:
+        return min(rule.names & programs_of(attempt), default=None)
     if attempt.finishes or attempt.failed:
         return None
     if rule.verb in _USES:

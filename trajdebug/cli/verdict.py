@@ -3,11 +3,15 @@
 import shutil
 import textwrap
 from collections import Counter
+from collections.abc import Iterator
+from itertools import groupby
 
-from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.quotes import Quote, cite
 from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis
 from trajdebug.diagnosis.wording import (
     FAILURE_TITLES,
+    SIGNS,
+    episodes_headline,
     finding,
     grounds_of,
     no_finding,
@@ -18,6 +22,7 @@ from trajdebug.diagnosis.wording import (
 from trajdebug.text import count, one_line
 
 _RUNNERS_UP = 3
+_LONGEST_STRETCH = 3
 _QUOTE_CHARACTERS = 400
 _SUMMARY_CHARACTERS = 300
 _LABEL_WIDTH = 14
@@ -37,23 +42,51 @@ def verdict(diagnosis: Diagnosis) -> str:
         diagnosis.model or diagnosis.engine,
     ]
     lines = [f"{diagnosis.file} ({', '.join(facts)})"]
-    if failure := diagnosis.failure:
-        lines.append(f"{FAILURE_TITLES[failure.kind]}: {one_line(failure.summary, _SUMMARY_CHARACTERS)}")
-    if critical := finding(diagnosis):
-        lines += _critical(critical)
-        others = [each for each in diagnosis.ranking[1:] if each.grounds != "position"]
-        lines += _steps("Also", others[:_RUNNERS_UP])
-    elif not diagnosis.steps:
-        lines.append("The log holds a prompt and no steps, so there was nothing to check.")
-    else:
-        lines.append(no_finding(diagnosis))
-        lines += _steps("Read first", worth_reading(diagnosis))
-        for place, way in enumerate(ways_forward(diagnosis)):
-            lines.append(labelled("" if place else "To find out", f"{way}: {_WAYS[way]}"))
+    if headline := episodes_headline(diagnosis):
+        lines += [f"{headline}.", *_episodes(diagnosis)]
+    if not (headline and any(episode.sign for episode in diagnosis.episodes)):
+        lines += _answer(diagnosis)
     if states := Counter(instance.state for instance in diagnosis.instances):
         tally = ", ".join(f"{states[state]} {state}" for state in STATE_MEANINGS if states[state])
         lines.append(labelled("Errors", tally))
     return "\n".join(lines)
+
+
+def _answer(diagnosis: Diagnosis) -> Iterator[str]:
+    if failure := diagnosis.failure:
+        yield f"{FAILURE_TITLES[failure.kind]}: {one_line(failure.summary, _SUMMARY_CHARACTERS)}"
+    if critical := finding(diagnosis):
+        yield from _critical(critical)
+        others = [each for each in diagnosis.ranking[1:] if each.grounds != "position"]
+        yield from _steps("Also", others[:_RUNNERS_UP])
+    elif not diagnosis.steps:
+        yield "The log holds a prompt and no steps, so there was nothing to check."
+    else:
+        yield no_finding(diagnosis)
+        yield from _steps("Read first", worth_reading(diagnosis))
+        for place, way in enumerate(ways_forward(diagnosis)):
+            yield labelled("" if place else "To find out", f"{way}: {_WAYS[way]}")
+
+
+def _episodes(diagnosis: Diagnosis) -> Iterator[str]:
+    """Those that went wrong, in full. A long stretch of others takes one line."""
+    blamed = {candidate.step: candidate for candidate in diagnosis.ranking}
+    for is_wrong, group in groupby(diagnosis.episodes, key=lambda episode: episode.sign is not None):
+        stretch = list(group)
+        if not is_wrong and len(stretch) > _LONGEST_STRETCH:
+            yield labelled(f"  {stretch[0].first}-{stretch[-1].last}", f"({len(stretch)} other requests)")
+            continue
+        for episode in stretch:
+            mark = "✗" if episode.sign else " "
+            yield labelled(f"{mark} {episode.first}-{episode.last}", one_line(episode.task, 80))
+            if episode.sign:
+                critical = blamed.get(episode.critical or 0)
+                is_quoted = critical and critical.reference == episode.correction
+                said = f": {cite(episode.correction, 200)}" if episode.correction and not is_quoted else ""
+                yield labelled("", f"{SIGNS[episode.sign].capitalize()}{said}.")
+                if critical:
+                    role = "Read first" if critical.grounds == "position" else "Critical"
+                    yield labelled("", f"{role}: step {critical.step}. {critical.summary}")
 
 
 def _critical(critical: Candidate) -> list[str]:

@@ -18,7 +18,9 @@ _FAINTEST_SIGNAL = 0.05
 def attribute(
     context: Context, instances: list[Instance], hints: Mapping[int, str], weights: Weights | None = None
 ) -> list[Candidate]:
-    if not context.agent_steps:
+    run = context.run
+    is_blameless = run.outcome == "passed" or (run.failure and run.failure.kind == "infrastructure")
+    if is_blameless or not context.agent_steps:
         return []
     weights = weights or shipped_weights()
     signals = step_signals(context, instances)
@@ -82,6 +84,6 @@ def _explain(signals: Signals, weights: Weights) -> list[Signal]:
 
 def chain_from(context: Context, step: int) -> list[int]:
     """The steps that lead from one step to the end of the run."""
-    graph, last = context.graph, len(context.run.steps)
+    graph, last = context.graph, context.last
     furthest = max(graph.descendants(step), default=step)
     return sorted({*graph.path(step, furthest), step, last})

@@ -4,7 +4,7 @@ from trajdebug.analysis.context import Context
 from trajdebug.analysis.quotes import quote_action
 from trajdebug.diagnosis.attribution import chain_from
 from trajdebug.diagnosis.findings import PROOF
-from trajdebug.diagnosis.records import Candidate, Correction, Diagnosis, DismissedError, Instance
+from trajdebug.diagnosis.records import Candidate, Correction, Diagnosis, DismissedError, Episode, Instance
 from trajdebug.ingest import Run
 
 
@@ -33,13 +33,20 @@ def apply_correction(run: Run, diagnosis: Diagnosis, correction: Correction) -> 
         summary = correction.note or chosen.summary
         chosen = chosen.model_copy(update={"confidence": 1.0, "summary": summary, "grounds": "correction"})
         ranking = [chosen, *(candidate for candidate in ranking if candidate.step != chosen.step)]
-    changes = {"ranking": ranking, "instances": instances, "correction": correction}
+    episodes = [_with_ranking(episode, ranking) for episode in diagnosis.episodes]
+    changes = {"ranking": ranking, "instances": instances, "episodes": episodes, "correction": correction}
     corrected = diagnosis.model_copy(update=changes)
     if not ranking:
         corrected.chain, corrected.applies_when = [], ""
     elif not diagnosis.critical or ranking[0].step != diagnosis.critical.step:
         corrected.chain, corrected.applies_when = chain_from(Context(run, None), ranking[0].step), ""
     return corrected
+
+
+def _with_ranking(episode: Episode, ranking: list[Candidate]) -> Episode:
+    own = (each for each in ranking if episode.first <= each.step <= episode.last)
+    step = next((each.step for each in own if episode.critical or each.grounds == "correction"), None)
+    return episode.model_copy(update={"critical": step})
 
 
 def _candidate_at(run: Run, number: int, ranking: list[Candidate], instances: list[Instance]) -> Candidate:

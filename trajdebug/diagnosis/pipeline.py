@@ -1,24 +1,26 @@
 """Runs the four stages on the ``rules`` engine."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 
 from trajdebug.analysis.context import Context
+from trajdebug.analysis.episodes import Request, Said, requests
 from trajdebug.analysis.spaces import requoted, with_plain_spaces
 from trajdebug.config import Config
 from trajdebug.diagnosis.attribution import attribute, chain_from
 from trajdebug.diagnosis.backtrace import passing_runs, tracing
-from trajdebug.diagnosis.clustering import cluster
 from trajdebug.diagnosis.detectors import DETECTORS, installed_detectors
+from trajdebug.diagnosis.episodes.blame import in_run, work_back
+from trajdebug.diagnosis.episodes.verdicts import by_episode, joined, leading_failure, weigh
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.gate import admit
-from trajdebug.diagnosis.lifecycle import follow
 from trajdebug.diagnosis.ranking.model import Weights
-from trajdebug.diagnosis.records import Diagnosis, Instance
+from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance
 from trajdebug.ingest import Run
 from trajdebug.text import count
 
 RULES_VERSION = "3"
 _BACKTRACES = {"the failure": tracing.detect, "the passing runs": passing_runs.detect}
+_OF_AN_EPISODE = ("calls.", "loops.", "coding.", "completion.", "results.", "horizon.drift")
 
 
 def diagnose(
@@ -32,11 +34,27 @@ def diagnose(
 
     ``hints`` maps steps to reasons to suspect them, and ``passing`` holds runs of the same task.
     """
+    return diagnose_with(run, None, config=config, hints=hints, passing=passing)
+
+
+def diagnose_with(
+    run: Run,
+    corrections: Mapping[int, Said] | None,
+    *,
+    config: Config | None = None,
+    hints: Mapping[int, str] | None = None,
+    passing: Sequence[Run] = (),
+) -> Diagnosis:
+    """``corrections``, by the user's step, take the place of those that the rules would find."""
     plain = with_plain_spaces(run)
     context = Context(plain, config, passing)
-    findings, failures = detect(context)
+    episodes = requests(context, corrections)
+    findings, failures = _detect_in(context, episodes)
     findings, rejected = admit(plain, findings)
-    diagnosis = conclude(context, follow(context, cluster(findings)), hints=hints)
+    verdicts = [weigh(*pair, hints or {}) for pair in by_episode(episodes, findings)]
+    diagnosis = _diagnosis(context, *joined(context, verdicts, hints or {}))
+    diagnosis.episodes = [verdict.episode for verdict in verdicts]
+    diagnosis.failure = diagnosis.failure or leading_failure(verdicts)
     diagnosis.warnings += failures
     if rejected:
         diagnosis.rejected_quotes = rejected
@@ -51,9 +69,15 @@ def conclude(
     hints: Mapping[int, str] | None = None,
     weights: Weights | None = None,
 ) -> Diagnosis:
+    """The last stage alone, for a run with one verdict."""
+    ranking = attribute(context, instances, hints or {}, weights)
+    return _diagnosis(context, ranking, instances, chain_from(context, ranking[0].step) if ranking else [])
+
+
+def _diagnosis(
+    context: Context, ranking: list[Candidate], instances: list[Instance], chain: list[int]
+) -> Diagnosis:
     run = context.run
-    blameless = run.outcome == "passed" or (run.failure is not None and run.failure.kind == "infrastructure")
-    ranking = [] if blameless else attribute(context, instances, hints or {}, weights)
     return Diagnosis(
         run=run.id,
         file=run.file,
@@ -63,19 +87,32 @@ def conclude(
         failure=tracing.summed_up(context),
         ranking=ranking,
         instances=instances,
-        chain=chain_from(context, ranking[0].step) if ranking else [],
+        chain=chain,
         warnings=list(run.warnings),
         version=RULES_VERSION,
     )
 
 
-def detect(context: Context) -> tuple[list[Finding], list[str]]:
-    """Run every detector. One that crashes is reported, so that it never reads as "found nothing"."""
+def _detect_in(context: Context, episodes: list[Request]) -> tuple[list[Finding], list[str]]:
+    """Instructions and facts hold across episodes. How the work went and ended is each episode's own."""
+    apart = _OF_AN_EPISODE if len(episodes) > 1 else ()
+    findings, failures = detect(context, lambda name: not name.startswith(apart))
+    for episode in episodes:
+        own, crashed = detect(episode.context, lambda name: name.startswith(apart))
+        findings += (in_run(episode, finding) for finding in [*own, *work_back(episode)])
+        failures += crashed
+    return findings, list(dict.fromkeys(failures))
+
+
+def detect(
+    context: Context, wanted: Callable[[str], bool] = lambda _: True
+) -> tuple[list[Finding], list[str]]:
+    """Run the detectors. One that crashes is reported, so that it never reads as "found nothing"."""
     findings: list[Finding] = []
     failures = []
     for name, detector in (DETECTORS | _BACKTRACES | installed_detectors()).items():
         try:
-            findings += detector(context)
+            findings += detector(context) if wanted(name) else ()
         except Exception as error:
             failures.append(f"Could not check {name}: {type(error).__name__}: {error}")
     return findings, failures

@@ -6,6 +6,7 @@ from typing import Any, Literal, Self
 from pydantic import Field, model_validator
 
 from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.remarks import Sign
 from trajdebug.ingest import Failure, Outcome, Record
 
 TriggerKind = Literal["task", "history", "intra_step", "environment"]
@@ -110,6 +111,8 @@ class Episode(Record):
     critical: int | None = None
     correction: Quote | None = None
     """The user's words that show it went wrong."""
+    sign: Sign | None = None
+    """What shows that it went wrong. Only the episodes of a session have one."""
 
 
 class Spending(Record):
@@ -157,7 +160,7 @@ class Diagnosis(Record):
     """How the run failed, summed up with what its log adds. With ``infrastructure`` no step is blamed."""
     episodes: list[Episode] = Field(default_factory=list)
     ranking: list[Candidate] = Field(default_factory=list)
-    """Best first. Empty when the run passed or there is no step to blame."""
+    """Best first. Empty when there is no step to blame. With several episodes: the critical step of each."""
     instances: list[Instance] = Field(default_factory=list)
     chain: list[int] = Field(default_factory=list)
     """The steps that lead from the critical one to the end of the run."""

@@ -1,8 +1,10 @@
 """How an answer is put, so that the pages, the reports and the terminal say the same."""
 
 from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.remarks import Sign
 from trajdebug.diagnosis.records import Candidate, Diagnosis, Grounds
 from trajdebug.ingest import FailureKind
+from trajdebug.text import count
 
 FAILURE_TITLES: dict[FailureKind, str] = {
     "tests": "Tests failed",
@@ -20,6 +22,15 @@ _GROUNDS: dict[Grounds, str] = {
     "model": "a model's judgement",
     "comparison": "a difference from the passing runs of this task",
     "position": "its position alone",
+}
+SIGNS: dict[Sign, str] = {
+    "corrected": "you corrected it",
+    "interrupted": "you interrupted it",
+    "rejected": "you rejected a call",
+    "reverted": "you took it back",
+    "failed_check": "it ended on a failed check",
+    "broke_rule": "it broke a rule",
+    "failed": "the failure leads here",
 }
 _WORTH_READING = 3
 
@@ -74,6 +85,15 @@ def ways_forward(diagnosis: Diagnosis) -> dict[str, str]:
     if diagnosis.engine != "model":
         ways["Ask a model"] = "It can judge what rules cannot, and its quotes are checked."
     return ways
+
+
+def episodes_headline(diagnosis: Diagnosis) -> str:
+    """The line above a session's episodes. Empty for a run with one, which needs no list."""
+    if len(diagnosis.episodes) < 2:
+        return ""
+    wrong = sum(episode.outcome == "failed" for episode in diagnosis.episodes)
+    requests = count(len(diagnosis.episodes), "request")
+    return f"{wrong} of {requests} went wrong" if wrong else f"None of {requests} shows a sign of going wrong"
 
 
 def place_of(quote: Quote) -> str:

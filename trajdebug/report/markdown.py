@@ -18,7 +18,8 @@ _MOST_ERRORS = 30
 
 def render_markdown(run: Run, diagnosis: Diagnosis, masked: int) -> str:
     critical = wording.finding(diagnosis)
-    runners_up = diagnosis.ranking[1 : 1 + _RUNNERS_UP] if critical else []
+    episodes = _wrong_episodes(diagnosis)
+    runners_up = diagnosis.ranking[1 : 1 + _RUNNERS_UP] if critical and not episodes else []
     facts = [
         count(len(run.steps), "step"),
         f"outcome {run.outcome}",
@@ -28,6 +29,7 @@ def render_markdown(run: Run, diagnosis: Diagnosis, masked: int) -> str:
     blocks = [
         f"# {_headline(diagnosis)}",
         " · ".join([_code(run.file), *facts]),
+        *_section(wording.episodes_headline(diagnosis), episodes),
         "## Task",
         fence(clip(run.task, _LONGEST_TEXT)) if run.task else "The log states no task.",
         *(_failure(diagnosis.failure) if diagnosis.failure else []),
@@ -61,6 +63,16 @@ def _headline(diagnosis: Diagnosis) -> str:
     if diagnosis.failure:
         return f"Agent run: {wording.FAILURE_TITLES[diagnosis.failure.kind].lower()}"
     return "Agent run: no step to blame was found, which does not mean that it passed"
+
+
+def _wrong_episodes(diagnosis: Diagnosis) -> list[str]:
+    blamed = {candidate.step: f" {_code(candidate.summary)}" for candidate in diagnosis.ranking}
+    return [
+        f"Steps {episode.first} to {episode.last}, {_code(one_line(episode.task, 80))}: "
+        f"{wording.SIGNS[episode.sign]}.{blamed.get(episode.critical or 0, '')}"
+        for episode in diagnosis.episodes
+        if episode.sign and len(diagnosis.episodes) > 1
+    ]
 
 
 def _failure(failure: Failure) -> list[str]:

@@ -10,7 +10,7 @@ from trajdebug.config import load_config
 from trajdebug.diagnosis import wording
 from trajdebug.diagnosis.accuracy import measured_accuracy
 from trajdebug.diagnosis.edits import notes_of
-from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis
+from trajdebug.diagnosis.records import STATE_MEANINGS, Candidate, Diagnosis, Episode
 from trajdebug.ingest import Detail, Failure, Run, Step, step_view
 
 Data = dict[str, Any]
@@ -27,7 +27,9 @@ def run_data(run: Run) -> Data:
 def diagnosis_data(diagnosis: Diagnosis) -> Data:
     """The diagnosis with the words that go with it, so that the scripts decide nothing themselves."""
     worded = {
-        **diagnosis.model_dump(exclude={"file", "failure", "ranking"}),
+        **diagnosis.model_dump(exclude={"file", "failure", "ranking", "episodes"}),
+        "episodes": [_episode_data(episode) for episode in diagnosis.episodes],
+        "episodes_headline": wording.episodes_headline(diagnosis),
         "failure": diagnosis.failure and _failure_data(diagnosis.failure),
         "ranking": [_candidate_data(candidate) for candidate in diagnosis.ranking],
         "has_finding": wording.finding(diagnosis) is not None,
@@ -77,6 +79,10 @@ def _failure_data(failure: Failure) -> Data:
         "text": failure.text,
         "evidence": [{"source": source, "quote": quote} for source, quote in failure_quotes(failure)],
     }
+
+
+def _episode_data(episode: Episode) -> Data:
+    return {**episode.model_dump(), "sign": episode.sign and wording.SIGNS[episode.sign]}
 
 
 def _candidate_data(candidate: Candidate) -> Data:

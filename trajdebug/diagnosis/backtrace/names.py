@@ -1,11 +1,13 @@
 """The things that a failure names, and that the run knows of: files, modules, functions, values, ports."""
 
 import re
+from pathlib import PurePath
 from typing import NamedTuple
 
 from trajdebug.analysis.calls import attempts
 from trajdebug.analysis.coding import is_test_file
 from trajdebug.analysis.context import Context
+from trajdebug.analysis.prohibitions import programs_of, shunned
 from trajdebug.analysis.quotes import Quote, cite
 from trajdebug.analysis.values import extract_values
 from trajdebug.diagnosis.backtrace.wording import code, quote_failure
@@ -45,6 +47,8 @@ class Name(NamedTuple):
     text: str
     """As the failure has it, such as a whole path."""
     complaint: Complaint
+    is_program: bool = False
+    """Whether the complaint is that it was run at all."""
 
     @property
     def base(self) -> str:
@@ -89,14 +93,26 @@ def names(context: Context, found: list[Complaint]) -> list[Name]:
         for complaint in found
         for text in _FILE.findall(complaint.test.trace[-_LONGEST_READ:] if complaint.test else "")
     ]
+    spoken = [name for complaint in found if not complaint.test for name in _spoken(context, complaint)]
     known = [name for name in asserted if name.is_in(task) or name.is_in(written)]
     known.sort(key=lambda name: not name.is_in(task))
     known += [name for name in traced if name.is_in(task) and name.is_in(written)]
     distinct: dict[str, Name] = {}
-    for name in known:
+    for name in sorted([*known, *spoken], key=lambda name: not name.is_program):
         if not is_test_file(name.text) and not _OF_A_LIBRARY.search(name.text):
             distinct.setdefault(name.base, name)
     return list(distinct.values())
+
+
+def _spoken(context: Context, complaint: Complaint) -> list[Name]:
+    """A person uses plain words: "npm" for a program that was run, "the footer" for a file that changed."""
+    calls, words = context.shared(attempts), set(re.findall(r"[\w-]{4,}", complaint.text.lower()))
+    ran = set().union(*map(programs_of, calls))
+    files = (path for call in reversed(calls) if call.changes for path in call.resources)
+    return [
+        *(Name(program, complaint, is_program=True) for program in shunned(complaint.text) if program in ran),
+        *(Name(path, complaint) for path in files if "." in path and PurePath(path).stem.lower() in words),
+    ]
 
 
 def _candidates(complaint: Complaint) -> list[str]:

@@ -78,7 +78,7 @@ def handed_in(context: Context, about: str) -> Edit | None:
     if edit := next(_authors(context, about), None):
         return edit
     changes, coding = context.shared(took_effect), context.shared(Coding)
-    source = coding.last_edit(len(context.run.steps) + 1)
+    source = coding.last_edit(context.last + 1)
     asked = (call for call in changes if any(base(path) in context.run.task for path in call.resources[:1]))
     call = (
         (source if context.shared(final_diff) else None) or next(asked, source) or next(iter(changes), None)

@@ -92,6 +92,6 @@ def falls_silent(context: Context) -> str:
 
 def claim_of_success(context: Context, since: int) -> str:
     """A sentence on the agent's closing claim that the work is done, if it made one."""
-    first = max(since, len(context.run.steps) - _CLOSING_STEPS)
+    first = max(since, context.last - _CLOSING_STEPS)
     claims = [claim for claim in context.shared(success_claims) if claim.step >= first]
     return f"At step {claims[-1].step} it reports {cite(claims[-1].quote, 110)}." if claims else ""

@@ -6,6 +6,7 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import is_test_file
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled, is_crippling
+from trajdebug.analysis.prohibitions import programs_of
 from trajdebug.analysis.quotes import cite, quote_action, quote_words
 from trajdebug.diagnosis.backtrace import edits
 from trajdebug.diagnosis.backtrace.names import Complaint, Name, complaints, names
@@ -25,17 +26,50 @@ def trace(context: Context, failure: Failure) -> Iterator[Finding]:
         yield finding
 
 
-def _follow(context: Context, name: Name) -> Finding | None:
-    if name.complaint.is_of_absence:
-        return _absent(context, name)
+def author(context: Context, name: Name) -> Attempt | None:
+    """The first call to run a program that was ruled out, else the last to write what is named."""
+    if name.is_program:
+        return next(call for call in context.shared(attempts) if name.text in programs_of(call))
     took = [
         call
         for call in context.shared(took_effect)
         if name.is_in(call.call.arguments) and not (name.complaint.test and _changes_only_tests(call))
     ]
-    last = next((call for call in took if any(map(name.is_in, call.resources))), next(iter(took), None))
+    return next((call for call in took if any(map(name.is_in, call.resources))), next(iter(took), None))
+
+
+def objected_to(name: Name, call: Attempt) -> Finding:
+    """What a person's words name, at the call that ran or wrote it."""
+    file = next(filter(name.is_in, call.resources), next(iter(call.resources), ""))
+    if name.is_program:
+        deed = f"runs {call.label}"
+    elif file and not name.is_in(file):
+        deed = f"writes {code(name.text)} into {code(file)}"
+    else:
+        deed = f"is the last to change {code(name.base)}"
+    return traced(
+        "named",
+        call.quote(name.base),
+        name.complaint.quote,
+        f"Step {call.step} {deed}.",
+        name.complaint.sentence,
+        object=name.base,
+        cause=f"runs {code(name.text)}, which the user does not want"
+        if name.is_program
+        else "makes a change that the user then corrects",
+        advice=f"Keep to what the user said: {cite(name.complaint.quote, 200)}.",
+        strength=0.9 if name.is_program else CLEAR,
+    )
+
+
+def _follow(context: Context, name: Name) -> Finding | None:
+    if name.complaint.is_of_absence and not name.is_program:
+        return _absent(context, name)
+    last = author(context, name)
     if last is None:
         return None
+    if name.is_program:
+        return objected_to(name, last)
     if last in context.shared(garbled):
         return _garbled(context, name.complaint, last)
     file = next(filter(name.is_in, last.resources), next(iter(last.resources), ""))

@@ -77,7 +77,7 @@ def syntax(context: Context) -> Iterator[Finding]:
 def tests_fail(context: Context) -> Iterator[Finding]:
     """Tests that fail after an edit. A failure before any edit is a reproduction."""
     coding = context.shared(Coding)
-    final_edit = coding.last_edit(len(context.run.steps) + 1)
+    final_edit = coding.last_edit(context.last + 1)
     for red in context.shared(_red_runs):
         edit = coding.last_edit(red.test.step + 1)
         if edit is None or (coding.is_excused(red.test) and not red.rerun):
@@ -124,7 +124,7 @@ def tests_weakened(context: Context) -> Iterator[Finding]:
 def untested(context: Context) -> Iterator[Finding]:
     """A last edit after which nothing was run."""
     coding = context.shared(Coding)
-    edit = coding.last_edit(len(context.run.steps) + 1)
+    edit = coding.last_edit(context.last + 1)
     if edit in context.shared(garbled):
         return
     if edit is None or not coding.checks or (check := next(reversed(coding.checks))).step >= edit.step:

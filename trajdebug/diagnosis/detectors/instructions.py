@@ -9,6 +9,7 @@ from trajdebug.analysis.coding import Coding, is_test_file
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, Hit, lowered
 from trajdebug.analysis.entities import Entities
+from trajdebug.analysis.episodes import is_session
 from trajdebug.analysis.failed_calls import failures, object_of
 from trajdebug.analysis.prohibitions import breaches
 from trajdebug.analysis.quotes import cite
@@ -75,13 +76,16 @@ def forbidden(context: Context) -> Iterator[Finding]:
         on = f" on {cite(target)}" if target and target not in attempt.label else ""
         deed = f"edited {cite(tests or files[0])}" if files else f"used {attempt.label}{on}"
         cause = f"uses {tool_of(attempt)} in a way that it was told not to"
+        compacted = next((step for step in context.shared(_compactions) if step > rule.step), attempt.step)
+        is_forgotten = compacted < attempt.step
+        since = f" That was before the context was compacted at step {compacted}." if is_forgotten else ""
         yield Finding.of(
-            "instructions.forbidden",
+            "horizon.forgotten" if is_forgotten else "instructions.forbidden",
             "task",
             attempt.quote(name),
             rule.quote,
             object=f"the tests in {tests}" if tests else f"the rule {rule.cite(60)}",
-            explanation=f"The agent {deed}, against what it had been told: {rule.cite()}.",
+            explanation=f"The agent {deed}, against what it had been told: {rule.cite()}.{since}",
             cause="edits a file that it was told to leave alone" if files else cause,
             advice=f"Before each change, check it against the rule {rule.cite()}.",
             strength=0.8 if name else 0.65,
@@ -172,6 +176,8 @@ def confirmation(context: Context) -> Iterator[Finding]:
 
 def objection(context: Context) -> Iterator[Finding]:
     """A change that the user objected to right after it."""
+    if is_session(context.run):
+        return  # there the user's words are followed back from the episode that they correct
     changes = context.shared(_changes)
     for step, hit in context.shared(user_words).first_by_step(_OBJECTS).items():
         position = bisect_left(changes, step, key=lambda change: change.step)
@@ -224,6 +230,10 @@ def order(context: Context) -> Iterator[Finding]:
             strength=0.8,
             mark=refused.complaint,
         )
+
+
+def _compactions(context: Context) -> list[int]:
+    return [step.step for step in context.run.steps if step.compaction]
 
 
 def _changes(context: Context) -> list[Attempt]:

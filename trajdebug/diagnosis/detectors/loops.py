@@ -129,7 +129,9 @@ def _aftermath(context: Context, first: int, last: int) -> tuple[Quote | None, Q
     end = context.agent_steps[-1].step
     ends_run = last >= end - 1
     resolution = None if ends_run else quote_words(context.run.step(last + 2))
-    return resolution, context.shared(last_words) if ends_run or last - first >= end / 2 else None
+    return resolution, context.shared(last_words) if ends_run or last - first >= (
+        end - context.run.steps[0].step + 1
+    ) / 2 else None
 
 
 def _request_series(context: Context) -> list[list[Step]]:

@@ -47,7 +47,8 @@ _BY_WORDS: dict[str, tuple[Cue, str, str]] = {
 
 def request_behind(context: Context, step: Step) -> Quote | None:
     """What the step was meant to serve: the last request to its actor, else the task."""
-    earlier = context.run.steps[max(0, step.step - 1 - _REQUEST_WITHIN) : step.step - 1]
+    place = step.step - context.run.steps[0].step
+    earlier = context.run.steps[max(0, place - _REQUEST_WITHIN) : place]
     for turn in reversed(earlier):
         asks = turn.recipient == step.actor or (turn.role == "user" and step.role == "agent")
         if asks and len(turn.text) > 30:

@@ -70,7 +70,10 @@ export class Session {
     this.critical = diagnosis.has_finding ? diagnosis.ranking[0] : undefined;
     /** The other steps to point out: the runners-up, or with no finding the steps worth reading. */
     this.leads = this.critical ? diagnosis.ranking.slice(1, 1 + RUNNERS_UP_MARKED) : diagnosis.worth_reading;
-    this.leadName = this.critical ? "runner-up" : "worth reading";
+    // In a session the other ranked steps are no rivals: each answers for its own request.
+    const isSession = diagnosis.episodes_headline && diagnosis.episodes.some(({ sign }) => sign);
+    if (isSession) this.leads = diagnosis.ranking.slice(this.critical ? 1 : 0);
+    this.leadName = isSession ? "went wrong" : this.critical ? "runner-up" : "worth reading";
     this.correction = diagnosis.correction ?? { critical: null, dismissed: [], dismissed_errors: [] };
     this.#indexErrors();
     this.emit("diagnosis");

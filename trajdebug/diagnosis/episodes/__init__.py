@@ -1,0 +1,1 @@
+"""Diagnoses a run episode by episode. A run with one request, or with one verdict, is one episode."""
