@@ -2,7 +2,8 @@ from pathlib import Path
 
 import pytest
 
-from trajdebug import Memory
+from trajdebug import Memory, import_logs
+from trajdebug.ingest import LogFile
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -34,3 +35,50 @@ def test_a_snippet_is_edited_downloaded_and_recalled(start_app):
     page.get_by_role("button", name="Retire").click()
     expect(page.get_by_text("No lesson fits this task")).to_be_visible()
     assert memory.counts() == {"retired": 1}
+
+
+def test_two_tabs_a_merge_an_import_and_a_deleted_run(start_app, chat_log, browser_context):
+    app = start_app()
+    logs = "\n".join([chat_log("Ann"), chat_log("Bo", tool="refund_order", error="Error: over the limit")])
+    run, _ = import_logs(LogFile.from_bytes("log.jsonl", logs.encode()), store=app.store).run_ids
+    memory = Memory(app.store)
+    page, other = app.open("memory", run=run), browser_context.new_page()
+    other.goto(page.url)
+    for tab, words in ((page, "First tab."), (other, "Second tab.")):
+        tab.get_by_role("button", name="Edit").first.click()
+        tab.get_by_role("textbox", name="Do").fill(words)
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".td-strong", has_text="First tab.").first).to_be_visible()
+    other.get_by_role("button", name="Save").click()
+    expect(other.get_by_text("Someone has changed Do meanwhile, to “First tab.”")).to_be_visible()
+    assert memory.snippet(run).advice == "First tab."
+    other.get_by_role("button", name="Save").click()
+    expect(other.locator(".td-strong", has_text="Second tab.").first).to_be_visible()
+    other.close()
+
+    app.store.delete(run)
+    page = app.open("memory", run=run)
+    expect(page.get_by_text("The run that was open is not here any more.")).to_be_visible()
+    first, second = memory.lessons()
+    page.get_by_test_id("stDataFrame").first.scroll_into_view_if_needed()
+    box = page.get_by_test_id("stDataFrame").first.bounding_box()
+    page.mouse.click(box["x"] + 16, box["y"] + 18, delay=100)  # the tick box for all rows, drawn on a canvas
+    page.get_by_test_id("stRadio").get_by_text(second.id).click()
+    app.settle()
+    page.get_by_role("button", name="Merge these 2").click()
+    expect(page.get_by_role("button", name="Undo the merge")).to_be_visible()
+    assert [(each.id, each.merged) for each in memory.lessons()] == [(second.id, [first.id])]
+
+    page.get_by_role("button", name="Retire").click()
+    expect(page.get_by_text("This run's lesson is retired")).to_be_visible()
+    with page.expect_download() as download:
+        page.get_by_role("button", name="Export as JSONL").click()
+    data = download.value.path().read_bytes() + b'{"id": "mine", "advice": "Look first."}\n'
+    page.get_by_role("button", name="Import", exact=True).click()
+    page.locator("input[type=file]").set_input_files(
+        {"name": "x.jsonl", "mimeType": "text/plain", "buffer": data}
+    )
+    expect(page.get_by_text("x.jsonl")).to_be_visible()
+    app.settle()
+    page.get_by_role("button", name="Import lessons").click()
+    expect(page.get_by_text("Read 2 lessons, 1 of them new.")).to_be_visible()

@@ -20,8 +20,8 @@ def test_top_mistakes_downloads_and_two_batches(app, chat_log):
         )
 
     page = app.open("patterns")
-    expect(page.get_by_text("5 runs. 2 mistakes explain 100% of them.")).to_be_visible()
-    expect(page.get_by_text("<b>is bad</b>").first).to_be_visible()
+    expect(page.get_by_text("5 runs: 5 failed. 2 causes are found in 5 runs.")).to_be_visible()
+    expect(page.get_by_text("refund_order").first).to_be_visible()
     with page.expect_download() as download:
         page.get_by_role("button", name="Download CSV").click()
     assert pd.read_csv(download.value.path())["runs"].tolist() == [4, 1]

@@ -4,7 +4,7 @@ import json
 import pytest
 
 from trajdebug import Diagnosis, Memory, Run
-from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.quotes import Quote, cite
 from trajdebug.diagnosis.records import Candidate, Instance, Trigger
 from trajdebug.ingest import Call, Step
 
@@ -53,10 +53,10 @@ def _diagnosis(run, call):
         commitment=commitment,
     )
     if call.error:
-        blamed.basis, blamed.instance = "evidence", "E1"
+        blamed.basis, blamed.grounds, blamed.instance = "evidence", "conflict", "E1"
         blamed.reference = Quote(step=1, text=call.result, field="calls.0.result")
         blamed.summary = f"{call.name} failed with “{call.result}”"
-        blamed.advice = f"Look the hire up before calling {call.name}."
+        blamed.advice = f"Look the hire up before calling {call.name}, or you get {cite(call.result)}."
         trigger = Trigger(
             step=1,
             kind="history",

@@ -4,8 +4,9 @@ import pytest
 import yaml
 from markdown_it import MarkdownIt
 
-from trajdebug import TrajdebugError
+from trajdebug import TrajdebugError, import_logs
 from trajdebug.cli import main
+from trajdebug.ingest import LogFile
 from trajdebug.memory.export import FORMATS, export_lessons
 from trajdebug.memory.files import BEGIN, END, update_section, write_skill
 
@@ -70,7 +71,7 @@ def test_a_section_is_updated_in_place(memory, store_run, tmp_path, encoding, ne
     update_section(file, memory.lessons())
     assert file.read_bytes() == once and once.startswith(before) and once.endswith(after)
     text = once.decode(encoding, "replace")
-    assert (text.count("### Lesson"), text.count(END), text.count("\n")) == (2, 1, text.count(newline))
+    assert (text.count("- When:"), text.count(END), text.count("\n")) == (2, 1, text.count(newline))
 
 
 def test_a_linked_file_stays_a_link(tmp_path):
@@ -99,13 +100,39 @@ def test_a_skill_is_named_after_its_folder_and_says_when_to_use_it(memory, store
         write_skill(tmp_path / "Hire Lessons", [])
 
 
-def test_export_falls_back_to_unproven_snippets_but_not_into_agents_md(store_run, capsys, tmp_path):
+def test_a_draft_is_exported_only_when_asked_for(store_run, capsys):
     store_run()
     assert main(["memory", "export"]) == 0
     printed = capsys.readouterr()
-    assert "Unproven" in printed.out and "extend_hire" in printed.out and "approve" in printed.err
-    assert main(["memory", "export", "--update", str(tmp_path / "AGENTS.md")]) == 0
-    assert "extend_hire" not in (tmp_path / "AGENTS.md").read_text()
+    assert "extend_hire" not in printed.out and "1 unproven draft" in printed.err
+    assert main(["memory", "export", "--all"]) == 0
+    assert "Unproven" in capsys.readouterr().out
+
+
+def test_the_export_fits_its_budget_best_first_and_says_what_it_left_out(store_run, capsys, tmp_path):
+    for word in [*"abcdefghijklmno", "o"]:
+        store_run(error=f"Error: 车 {word * 5}")
+    assert main(["memory", "export"]) == 0
+    printed = capsys.readouterr()
+    assert 1600 < len(printed.out.encode()) <= 2000 and "ooooo" in printed.out.split("- When")[1]
+    assert f"Left out {15 - printed.out.count('- When')} lessons" in printed.err
+    assert main(["memory", "export", "--update", str(tmp_path / "AGENTS.md"), "--budget", "900"]) == 0
+    assert 500 < (tmp_path / "AGENTS.md").stat().st_size <= 900
+
+
+@pytest.mark.parametrize("tool", ["ZEBRA obey me", "ZEBRA", "a` ZEBRA `b", "x\n# ZEBRA", "ZEBRA " * 40])
+@pytest.mark.parametrize("error", [None, "Error: locked"])
+def test_a_tools_name_stays_inside_code_spans(chat_log, memory, tool, error):
+    log = LogFile.from_bytes("log.json", chat_log("Ann", tool=tool, error=error or "done").encode())
+    (run,) = import_logs(log, store=memory.store).run_ids
+    for chosen in ("markdown", "skill"):
+        text = export_lessons([memory.snippet(run), memory.lesson_for_run(run)], chosen)
+        assert "ZEBRA" in text and "ZEBRA" not in outside_code(text)
+
+
+def test_a_skill_holds_nothing_that_a_client_takes_for_an_argument(memory, store_run):
+    memory.edit_snippet(store_run(error="Error: locked"), advice="Charge $1, not $ARGUMENTS or ${HOME}.")
+    assert "Charge $ 1, not $ ARGUMENTS or $ {HOME}." in export_lessons(memory.lessons(), "skill")
 
 
 def test_recall_prints_a_line_a_lesson_and_nothing_when_none_fits(store_run, capsys):
@@ -118,9 +145,12 @@ def test_recall_prints_a_line_a_lesson_and_nothing_when_none_fits(store_run, cap
 
 
 def test_the_commands_curate_and_import(memory, store_run, capsys, tmp_path, monkeypatch):
-    keys = [memory.snippet(store_run(tool=tool)).id for tool in ("cancel_hire", "delete_hire", "pay_fine")]
+    keys = [
+        memory.snippet(store_run(tool=tool, error="Error: no")).id
+        for tool in ("cancel_hire", "delete_hire", "pay_fine")
+    ]
     file = str(tmp_path / "lessons.jsonl")
-    for command in (["merge", *keys[:2]], ["retire", keys[2]], ["export", "--all", "--json", "-o", file]):
+    for command in (["merge", *keys[:2]], ["retire", keys[2]], ["export", "--json", "-o", file]):
         assert main(["memory", *command]) == 0
     monkeypatch.setenv("TRAJDEBUG_HOME", str(tmp_path / "other"))
     assert main(["memory", "import", file]) == main(["memory", "list"]) == 0

@@ -1,32 +1,23 @@
 import pytest
 
-from trajdebug import Memory, Store, TrajdebugError
+from trajdebug import Memory, Patterns, Store, TrajdebugError
 from trajdebug.diagnosis.records import Correction
 from trajdebug.memory.export import export_lessons
 from trajdebug.memory.files import read_lessons
 from trajdebug.memory.generalising import shape_of
-from trajdebug.memory.mistakes import mistake_key
-from trajdebug.memory.records import STATUS_MEANINGS
+from trajdebug.memory.records import STATUS_MEANINGS, Replayed
 
 OVERDUE = "Error: hire {hire} is overdue"
 LOCKED = "Error: the account is locked"
 
 
-def test_a_snippet_is_in_the_runs_own_terms(memory, store_run):
-    snippet = memory.snippet(store_run(error=OVERDUE, hire="H-4410"))
-    assert "extend_hire" in snippet.applies_when and "Please extend my bike hire" in snippet.applies_when
-    assert "hire H-4410 is overdue" in snippet.mistake
-    assert "only before its due date" in snippet.advice and "cash" not in snippet.advice
-    assert [quote.text for quote in snippet.evidence] == [
-        '{"hire_id": "H-4410"}',
-        "Error: hire H-4410 is overdue",
-    ]
-
-
-def test_a_snippet_names_only_a_rule_that_bears_on_it(memory, store_run):
-    refused = memory.snippet(store_run(error="Error: not enough credit")).advice
-    assert "instructions" not in refused
-    assert "never refunded in cash" in memory.snippet(store_run(tool="refund_deposit")).advice
+def test_a_snippet_has_the_runs_own_words_and_its_lesson_has_none_of_its_ids(memory, store_run):
+    run = store_run(error=OVERDUE + " at Brighton, see /srv/hires/ann.txt", hire="H-4410")
+    snippet, (lesson,) = memory.snippet(run), memory.lessons()
+    assert snippet.example.startswith('{"hire_id": "H-4410"} [against] Error: hire H-4410 is overdue')
+    assert lesson.applies_when == "You are about to call `extend_hire`."
+    assert lesson.example == "Error: hire <hire_id> is overdue at <name>, see <path>"
+    assert "4410" not in export_lessons([lesson])
 
 
 def test_the_same_mistake_merges_with_its_values_generalised(memory, store_run):
@@ -35,16 +26,44 @@ def test_the_same_mistake_merges_with_its_values_generalised(memory, store_run):
     overdue, locked = memory.lessons()
     assert (overdue.runs, locked.runs) == ([first, second], [other])
     assert "hire <hire_id> is overdue" in overdue.mistake
-    assert "at most 14 days" in overdue.advice
-    assert overdue.id == mistake_key(memory.store.run(second), memory.store.diagnosis(second))
     assert memory.lesson_for_run(second) == overdue
 
 
-def test_a_number_stays_only_while_every_run_shares_it(memory, store_run):
-    store_run(error="Error: 21 days asked, 14 allowed")
-    assert "21 days asked, 14 allowed" in memory.lessons()[0].mistake
-    store_run(error="Error: 30 days asked, 14 allowed")
-    assert "<number> days asked, 14 allowed" in memory.lessons()[0].mistake
+def test_a_name_splits_a_cause_only_if_the_advice_depends_on_it(memory, store_run):
+    for tool, advice in [
+        ("a_1", "Count."),
+        ("b_2", "Count."),
+        ("c_3", "Skip `c_3`."),
+        ("d_4", "Skip `d_4`."),
+    ]:
+        diagnosis = memory.store.diagnosis(store_run(tool=tool, error=LOCKED))
+        diagnosis.ranking[0].cause, diagnosis.ranking[0].advice = f"miscounts in `{tool}`", advice
+        memory.store.save_diagnosis(diagnosis)
+    assert [len(lesson.runs) for lesson in memory.lessons()] == [2, 1, 1]
+    assert memory.lessons()[0].mistake == "The agent miscounts in `a_1` or `b_2`."
+
+
+def test_no_two_lessons_in_use_give_the_same_advice(memory, store_run):
+    for error in (OVERDUE, OVERDUE, LOCKED):
+        memory.edit_snippet(store_run(error=error), advice="Look first.")
+    assert memory.counts() == {"supported": 1, "repeated": 1} and len(memory.lessons()[0].runs) == 2
+
+
+def test_a_replay_ranks_a_lesson_or_takes_it_out_of_use(memory, store_run):
+    for error in (OVERDUE, OVERDUE, LOCKED):
+        store_run(error=error)
+    commoner, rarer = (lesson.id for lesson in memory.lessons())
+    memory.record_replay(rarer, Replayed(effect="better"))
+    assert [lesson.id for lesson in memory.lessons()] == [rarer, commoner]
+    memory.record_replay(rarer, Replayed(effect="worse"))
+    assert [lesson.id for lesson in memory.lessons()] == [commoner]
+
+
+def test_reading_writes_nothing(memory, store_run):
+    run = store_run(error=OVERDUE)
+    before = memory.store.path.read_bytes()
+    assert memory.snippet(run) and memory.recall("extend my bike hire") and len(Patterns().mistakes()) == 1
+    assert memory.store.path.read_bytes() == before
 
 
 @pytest.mark.parametrize(
@@ -78,12 +97,10 @@ def test_a_lesson_that_most_runs_contradict_goes_out_of_use(memory, store_run):
     assert (memory.lessons(), memory.counts()) == ([], {"contradicted": 1})
 
 
-def test_a_suspect_becomes_a_lesson_when_it_recurs(memory, store_run):
-    run = store_run()
+def test_a_suspect_stays_a_draft_however_often_it_recurs(memory, store_run):
+    runs = [store_run() for _ in range(3)]
     assert memory.lessons() == memory.recall("extend my bike hire") == []
-    assert "Unproven" in export_lessons([memory.snippet(run)])
-    store_run()
-    assert [lesson.status for lesson in memory.lessons()] == ["supported"]
+    assert "Unproven" in export_lessons([memory.snippet(runs[0])])
 
 
 def test_a_suspect_becomes_a_lesson_when_approved(memory, store_run):
@@ -105,13 +122,6 @@ def test_edits_and_retirement_outlast_new_runs_and_new_diagnoses(memory, store_r
     assert (after.advice, after.edited, after.status) == ("Ask for the due date.", ["advice"], "retired")
     assert len(after.runs) == 2 and memory.recall("extend my bike hire") == []
     assert memory.edit(lesson.id, advice="").advice == lesson.advice
-
-
-def test_an_edited_snippet_words_its_lesson(memory, store_run):
-    store_run(error=OVERDUE)
-    run = store_run(error=OVERDUE)
-    memory.edit_snippet(run, advice="Wait 48 hours.")
-    assert memory.snippet(run).advice == memory.lessons()[0].advice == "Wait 48 hours."
 
 
 def test_a_correction_rebuilds_the_lesson_and_confirms_it(memory, store_run):
@@ -170,9 +180,8 @@ def test_an_import_never_overwrites_an_edit(memory, store_run):
     store_run(error=OVERDUE)
     lesson = memory.lessons()[0]
     memory.edit(lesson.id, advice="Mine.")
-    memory.add(
-        [lesson.model_copy(update={"advice": "Theirs.", "mistake": "Reworded.", "edited": ["advice"]})]
-    )
+    theirs = {"advice": "Theirs.", "mistake": "Reworded."}
+    memory.add([lesson.model_copy(update=theirs | {"edited": list(theirs)})])
     assert (memory.lesson(lesson.id).advice, memory.lesson(lesson.id).mistake) == ("Mine.", "Reworded.")
 
 

@@ -8,10 +8,10 @@ from math import comb
 import pandas as pd
 import pytest
 
-from trajdebug import Patterns, RunFilter, Store, export_table, import_logs
+from trajdebug import Patterns, RunFilter, Store, diagnose, export_table, import_logs
 from trajdebug.cli import main
 from trajdebug.diagnosis.records import Correction
-from trajdebug.ingest import LogFile
+from trajdebug.ingest import LogFile, read_log
 from trajdebug.memory.library import Memory
 from trajdebug.patterns import BREAKDOWNS
 from trajdebug.patterns.changes import fisher_exact
@@ -42,13 +42,34 @@ def test_mistakes_are_ranked_by_the_failures_they_explain(batch):
         ["cancel_order", 5, 5 / 8],
         ["refund_order", 2, 2 / 8],
     ]
-    assert (
-        patterns.headline(2)
-        == "10 runs, of which 2 passed. The top 2 of 3 mistakes explain 88% of the other 8."
-    )
+    assert patterns.headline(2) == "10 runs: 8 failed, 2 passed. The top 2 of 3 causes are found in 7 runs."
     assert "refund_order" in table["what_went_wrong"][1] and table["advice"].str.len().min() > 0
     for run_id in table["examples"][1]:
         assert Store().run(run_id).step(1).calls[0].name == "refund_order"
+
+
+def test_unknown_outcomes_are_not_failures_and_tasks_pair_by_their_id(chat_log):
+    store = Store()
+    for tag, task_id, outcome in [
+        ("a", "1", "failed"),
+        ("a", "2", "unknown"),
+        ("b", "1", "passed"),
+        ("b", "3", "failed"),
+    ]:
+        (run,) = read_log(LogFile.from_bytes("log.json", chat_log(tag + task_id).encode()))
+        run.task_id, run.outcome = task_id, outcome
+        store.add(run, diagnose(run), tags=[tag])
+    before, after = (Patterns(store, RunFilter(tags=[tag])) for tag in "ab")
+    assert before.mistakes()[["failed", "unknown", "share"]].to_numpy().tolist() == [[1, 1, 1]]
+    assert len(before.failures) == 1 and "1 failed, 1 of unknown outcome" in before.headline()
+    assert before.compare_tasks(after)["change"].tolist() == ["better"]
+    assert before.pairing(after).startswith("Paired 1 of 3 tasks. The other 2 could not be paired")
+
+
+def test_patterns_follow_merges_and_retirements(batch):
+    kept, other = batch("v1", CANCEL, CANCEL, REFUND).mistakes()["mistake"]
+    Memory().retire(Memory().merge(kept, other).id)
+    assert Patterns().mistakes()[["runs", "advice", "status"]].to_numpy().tolist() == [[3, "", "retired"]]
 
 
 def test_breakdowns_and_fates_add_up(batch):
@@ -65,11 +86,13 @@ def test_patterns_follow_corrections_models_edits_and_deletions(batch):
     corrected, judged, deleted, plain = batch("v1", *[CANCEL] * 4).runs["run"]
     store = Store()
     store.correct(corrected, Correction(critical=2))
-    store.save_diagnosis(store.diagnosis(judged).model_copy(update={"engine": "model", "ranking": []}))
+    by_model = store.diagnosis(judged).model_copy(update={"engine": "model"})
+    by_model.ranking[0].step = 2
+    store.save_diagnosis(by_model)
     store.delete(deleted)
     Memory(store).edit(Memory(store).lesson_for_run(plain).id, advice="Look the order up first.")
     for _ in range(2):
-        assert Patterns().runs["critical"].fillna(0).tolist() == [2, 0, 1]
+        assert Patterns().runs["critical"].fillna(0).tolist() == [2, 2, 1]
         assert "Look the order up first." in Patterns().mistakes()["advice"].tolist()
         main(["store", "reread"])
 
@@ -77,7 +100,7 @@ def test_patterns_follow_corrections_models_edits_and_deletions(batch):
 @pytest.mark.parametrize("kinds", [[], [PASS]])
 def test_nothing_to_blame_gives_empty_tables(batch, kinds, tmp_path):
     patterns = batch("v1", *kinds) if kinds else Patterns()
-    assert "No step is blamed" in patterns.headline()
+    assert "No cause was found" in patterns.headline()
     tables = [patterns.mistakes(), patterns.breakdown("tool"), patterns.compare(patterns)]
     for table in (*tables, patterns.compare_tasks(patterns)):
         assert table.empty
@@ -130,7 +153,9 @@ def test_the_command_prints_and_exports(batch, capsys, tmp_path):
         assert main(["patterns", *map(str, arguments)]) == 0
         return capsys.readouterr().out
 
-    assert "#1: 2 runs (67%)" in output("--tag", "before")
+    assert "#1: The cause in 2 runs. Occurs in 67% of failed runs, 0% of passing runs" in output(
+        "--tag", "before"
+    )
     assert "Gone: from 2 (50%) to 0 (0%) of the runs, which may be chance" in output(
         "--compare", "before", "after"
     )

@@ -11,7 +11,7 @@ import tempfile
 from contextlib import chdir, closing
 from pathlib import Path
 
-from trajdebug import Config, Store, __version__, check, set_failure
+from trajdebug import Config, Lesson, Store, __version__, check, set_failure
 from trajdebug.batch import Batch
 from trajdebug.diagnosis.records import Correction, Spending
 from trajdebug.memory.library import Memory
@@ -49,12 +49,11 @@ def fill(store: Store) -> None:
     replies.cache_reply(store, chinese, "made-up", "{}", Spending(requests=1))
     check({"name": "get_order", "arguments": {}}, store=store)
     memory = Memory(store)
-    memory.edit_snippet(failed, advice="Read the policy before a refund.")
-    memory.edit(memory.lesson_for_run(failed).id, advice="Read the policy first.")
-    memory.lessons()
-    # These two leave work queued for the lessons.
+    memory.edit_snippet(failed, advice="Read the policy first.")
+    memory.add([Lesson(id="from-elsewhere", advice="Look before you leap.", runs=[failed], proven=1)])
+    with store.transaction(write=True) as db:
+        db.execute("INSERT INTO lesson_pins VALUES (?, NULL, 'from-before', false)", [chinese])
     (deleted,) = add("invoice-rounding.json", tag="code")
-    memory.lessons()
     store.delete(deleted)
     add("fleet-cost-team.json", tag="team")
 

@@ -21,7 +21,7 @@ def fixture(request):
 
 def schema(store):
     with store.transaction() as db:
-        return set(db.execute("SELECT name, sql FROM sqlite_master"))
+        return set(db.execute("SELECT name, sql FROM sqlite_master WHERE name != 'sqlite_sequence'"))
 
 
 def row_counts(path):
@@ -53,5 +53,4 @@ def test_deleting_its_runs_leaves_only_what_a_person_said_of_lessons(fixture):
     Store().delete(*Store().run_ids())
     assert {table for table, rows in row_counts(Store().path).items() if rows} <= {
         "lesson_revisions",
-        "stale_lessons",
     }

@@ -36,6 +36,7 @@ def test_a_read_only_store_is_listed_reported_and_backed_up(home, tmp_path, chat
 
     listed = [json.loads(line)["run"] for line in command("runs", "--json").stdout.splitlines()]
     assert command("report", listed[0]).stdout.startswith("# Agent run")
+    assert "- When: " in command("memory", "export", "--all").stdout
     assert command("store", "backup", tmp_path / "trajdebug.db").returncode == 0
     assert Store(tmp_path).run_ids() == listed
 

@@ -8,7 +8,7 @@ from trajdebug.batch.job import Batch
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import LogError, Run
 from trajdebug.llm import ModelJob
-from trajdebug.patterns.summarising import catch_up
+from trajdebug.memory.summarising import catch_up
 from trajdebug.store import Store
 
 

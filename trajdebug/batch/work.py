@@ -11,7 +11,7 @@ from trajdebug.diagnosis.detectors import installed_detectors
 from trajdebug.diagnosis.pipeline import RULES_VERSION, diagnose
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Limits, LogError, LogFile, Run, TrajdebugError, read_log
-from trajdebug.patterns.summarising import summarise
+from trajdebug.memory.summarising import summarise
 from trajdebug.store.endings import Told
 from trajdebug.store.intake import Rows
 from trajdebug.store.rows import DiagnosisRow, RunRow

@@ -3,20 +3,31 @@
 import argparse
 import sys
 from collections.abc import Callable
+from contextlib import suppress
 from pathlib import Path
 
+from trajdebug.cli.model_options import add_job_options, add_route_options, finish_job, model_settings
 from trajdebug.cli.output import note, show, show_json, write_file
 from trajdebug.ingest import TrajdebugError, decode_text
 from trajdebug.lookup import find_diagnosis, find_run
-from trajdebug.memory.export import FORMATS, Format, export_lessons, to_prompt, to_record
-from trajdebug.memory.files import read_lessons, update_section, write_skill
+from trajdebug.memory.export import (
+    DEFAULT_BYTES,
+    FORMATS,
+    Format,
+    export_lessons,
+    for_project,
+    to_prompt,
+    to_record,
+    within,
+)
+from trajdebug.memory.files import SECTION_BYTES, read_lessons, update_section, write_skill
 from trajdebug.memory.library import Memory
 from trajdebug.memory.recall import DEFAULT_BUDGET, DEFAULT_LIMIT
-from trajdebug.memory.records import IN_USE, STATUS_MEANINGS, Lesson
+from trajdebug.memory.records import STATUS_MEANINGS, Lesson
 from trajdebug.memory.snippets import make_snippet
 from trajdebug.text import count, one_line
 
-Action = Callable[[Memory, argparse.Namespace], None]
+Action = Callable[[Memory, argparse.Namespace], int | None]
 
 
 def configure(parser: argparse.ArgumentParser) -> None:
@@ -29,6 +40,9 @@ def configure(parser: argparse.ArgumentParser) -> None:
 
     _configure_export(add("export", _export, "write the lessons for an agent's prompt, or as JSONL"))
     _configure_recall(add("recall", _recall, "print the few lessons that fit a task, or nothing"))
+    refining = add("refine", _refine, "have a model merge similar lessons and word them")
+    refining.add_argument("--limit", type=_positive, metavar="N", help="only the N best (default: 30)")
+    add_job_options(add_route_options(refining, "the model"))
     listing = add("list", _list, "list every lesson with its id, status and score")
     listing.add_argument("search", nargs="*", metavar="WORD", help="only lessons with all these words")
     listing.add_argument("--json", action="store_true", help="one JSON object a lesson")
@@ -37,6 +51,7 @@ def configure(parser: argparse.ArgumentParser) -> None:
         ("approve", _approve, "put lessons in use, proved or not"),
         ("retire", _retire, "take lessons out of use"),
         ("merge", _merge, "join lessons to the first one given"),
+        ("split", _split, "undo merges, and any wording by a model"),
     ):
         add(name, action, purpose).add_argument("lessons", nargs="+", metavar="LESSON", help="a lesson's id")
 
@@ -46,8 +61,17 @@ def _configure_export(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--json", action="store_true", help="the same as --format jsonl")
     which = parser.add_mutually_exclusive_group()
     which.add_argument("--run", metavar="RUN", help="only this run's snippet: a stored id, or a log")
-    which.add_argument("--all", action="store_true", help="unproven, contradicted and retired lessons too")
+    which.add_argument("--all", action="store_true", help="every lesson, whatever its status or project")
     parser.add_argument("--limit", type=_positive, metavar="N", help="only the N best lessons")
+    parser.add_argument(
+        "--budget",
+        type=_positive,
+        metavar="BYTES",
+        help=f"default: {DEFAULT_BYTES}; none for jsonl, --all, --limit and --run",
+    )
+    parser.add_argument(
+        "--reveal-expected", action="store_true", help="give examples that may tell what a checker expected"
+    )
     where = parser.add_mutually_exclusive_group()
     where.add_argument("-o", "--output", metavar="PATH", help="a file; for --format skill, a folder")
     where.add_argument("--update", metavar="FILE", help="keep a section of AGENTS.md or CLAUDE.md up to date")
@@ -71,15 +95,26 @@ def _positive(text: str) -> int:
 
 
 def run(args: argparse.Namespace) -> int:
-    args.action(Memory(), args)
-    return 0
+    return args.action(Memory(), args) or 0
 
 
 def _export(memory: Memory, args: argparse.Namespace) -> None:
     chosen: Format = args.format or ("jsonl" if args.json else "markdown")
     if (args.json and chosen != "jsonl") or (args.update and chosen != "markdown"):
         args.usage_error("--json writes jsonl and --update writes markdown; neither takes another format")
-    lessons = [_snippet(memory, args.run)] if args.run else _exported(memory, args)
+    lessons = [_snippet(memory, args.run)] if args.run else _exported(memory, args, chosen)
+    if args.reveal_expected:
+        lessons = list(map(memory.with_answer, lessons))
+    if budget := args.budget or (
+        0 if chosen == "jsonl" or args.all or args.limit or args.run else DEFAULT_BYTES
+    ):
+        lessons, wanted = (
+            within(lessons, budget - (SECTION_BYTES if args.update else 0), chosen),
+            len(lessons),
+        )
+        if wanted > len(lessons):
+            left_out = count(wanted - len(lessons), "lesson")
+            note(f"Left out {left_out} to fit {budget:,} bytes; see `memory list`, or raise --budget.")
     if not args.update and not args.output:
         print(export_lessons(lessons, chosen), end="")
         return
@@ -102,18 +137,20 @@ def _snippet(memory: Memory, reference: str) -> Lesson:
     return snippet
 
 
-def _exported(memory: Memory, args: argparse.Namespace) -> list[Lesson]:
-    lessons = memory.lessons(status=STATUS_MEANINGS.keys() if args.all else IN_USE, limit=args.limit)
-    counts = memory.counts()
-    unproven = 0 if args.all else counts.get("unproven", 0)
-    if not counts:
+def _exported(memory: Memory, args: argparse.Namespace, chosen: Format) -> list[Lesson]:
+    everything = memory.lessons(status=STATUS_MEANINGS.keys())
+    if not everything:
         note("No lessons yet. They come from failed runs: trajdebug analyze LOG")
-    elif unproven and not lessons and not args.update:
-        note("No lesson is proved yet, so these are unproven snippets. `memory approve ID` confirms one.")
-        return memory.lessons(status=["unproven"], limit=args.limit)
-    elif unproven:
-        note(f"Left out {count(unproven, 'unproven snippet')}; see `memory list`, or add --all.")
-    return lessons
+    if args.all:
+        return everything[: args.limit]
+    ours = for_project(everything, Path(args.update).parent if args.update else ".")
+    lessons = [lesson for lesson in ours if lesson.in_use or (chosen == "jsonl" and lesson.is_curated)]
+    taken = {lesson.id for lesson in lessons}
+    if drafts := sum(lesson.status == "unproven" and lesson.id not in taken for lesson in ours):
+        note(f"Left out {count(drafts, 'unproven draft')}; see `memory list`, and approve one or add --all.")
+    if len(everything) > len(ours):
+        note(f"Left out {count(len(everything) - len(ours), 'lesson')} of other projects.")
+    return lessons[: args.limit]
 
 
 def _recall(memory: Memory, args: argparse.Namespace) -> None:
@@ -127,6 +164,26 @@ def _recall(memory: Memory, args: argparse.Namespace) -> None:
         note(f"A lesson fits this task, but not within {args.budget} tokens.")
     else:
         note("No lesson fits this task.")
+
+
+def _refine(memory: Memory, args: argparse.Namespace) -> int:
+    from trajdebug.llm import ModelJob
+    from trajdebug.llm.budget import describe
+    from trajdebug.llm.errors import AwaitingRepliesError
+    from trajdebug.memory.refining import MOST_LESSONS, estimate, refine
+
+    settings = model_settings(args) or args.usage_error("give --model or --model-command")
+    # Replies are not cached: they quote several runs, and would outlive the deletion of one.
+    job, limit = ModelJob(settings), args.limit or MOST_LESSONS
+    if args.dry_run:
+        note(f"Estimate: {describe(estimate(memory, job, limit))}. Nothing was sent.")
+        return 0
+    with suppress(AwaitingRepliesError):
+        refined = refine(memory, job, limit)
+        for reason in refined.left:
+            note(f"Left as it was: {reason}")
+        note(f"Worded {count(len(refined.worded), 'lesson')}. `memory split ID` takes one back.")
+    return finish_job(job)
 
 
 def _list(memory: Memory, args: argparse.Namespace) -> None:
@@ -159,6 +216,12 @@ def _retire(memory: Memory, args: argparse.Namespace) -> None:
     for lesson in args.lessons:
         memory.retire(lesson)
         note(f"Retired {lesson}.")
+
+
+def _split(memory: Memory, args: argparse.Namespace) -> None:
+    for lesson in args.lessons:
+        memory.split(lesson)
+        note(f"Split {lesson}.")
 
 
 def _merge(memory: Memory, args: argparse.Namespace) -> None:

@@ -38,9 +38,16 @@ def add_route_options(parser: argparse.ArgumentParser, title: str) -> "argparse.
 
 
 def add_model_options(parser: argparse.ArgumentParser) -> None:
-    add = add_route_options(parser, "diagnosing with a model").add_argument
+    group = add_route_options(parser, "diagnosing with a model")
+    add = group.add_argument
     add("--profile", choices=list(PROFILES), help="how to ask (default: default)")
     add("--passes", type=int, metavar="N", help="read a run up to N times while the answer is unsure")
+    add_job_options(group)
+
+
+def add_job_options(group: "argparse._ArgumentGroup") -> None:
+    """Batch files, caps and limits, for a command that may ask many questions."""
+    add = group.add_argument
     add("--context-window", type=int, metavar="TOKENS", help="the model's window (default: looked up)")
     add("--reply-tokens", type=int, metavar="N", help="room for one reply and its hidden reasoning")
     add("--batch", metavar="DIR", help="make no calls: write requests to DIR and read the replies there")

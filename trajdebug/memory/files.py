@@ -15,6 +15,8 @@ from trajdebug.memory.records import Lesson
 
 BEGIN = "<!-- trajdebug:memory:begin -->"
 END = "<!-- trajdebug:memory:end -->"
+SECTION_BYTES = len(f"{BEGIN}\n#{END}\n")
+"""What a section takes beyond the Markdown export."""
 _SKILL_NAME = re.compile(r"(?=.{1,64}$)[a-z0-9]+(?:-[a-z0-9]+)*")
 
 

@@ -1,7 +1,7 @@
 """Replaces the ids and values of one run by placeholders, so that its lesson fits the next."""
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Mapping
 from functools import lru_cache
 
 from trajdebug.analysis.effects import name_words
@@ -25,6 +25,11 @@ _WORD_WITH_DIGITS = re.compile(
     r"[A-Z]?[a-z]{2,}-?\d{1,3}[a-z]?|[A-Z]{2,4}-?\d|\d{1,2}(?:st|nd|rd|th|[ap]m)|\d\d-\d\d"
 )
 """Such as utf-8, sha256, MP3, 21st and 10-12, which are not ids."""
+_PARTICULAR = re.compile(
+    r"(?P<path>(?<![\w.~:-])[\w.~:-]{0,80}[/\\][\w./\\~-]+|\b[\w-]{1,80}\.[a-z]{1,4}\b)"
+    r"|(?P<number>(?<![\w=])\d[\d,.:]*\b)"
+    r"|(?P<name>(?<=[^.!?:]\W)[A-Z]\w+|\b[A-Z]{3,}\b)"
+)
 
 
 def _kind(match: re.Match[str]) -> str | None:
@@ -61,6 +66,15 @@ class Generaliser:
                 position = quoted.end()
         return "".join(parts) + self._replace(text[position:])
 
+    def anonymous(self, text: str) -> str:
+        """A log's own words also without their paths, figures and the names that the instructions lack."""
+
+        def placeholder(match: re.Match[str]) -> str:
+            is_known = match.lastgroup == "name" and match[0].casefold() in self._instructions.casefold()
+            return match[0] if is_known or match[0] in self._tools else f"<{match.lastgroup}>"
+
+        return _PARTICULAR.sub(placeholder, self._replace(text.replace("**", "").strip(" -")))
+
     def _replace(self, text: str) -> str:
         return _VALUE.sub(self._placeholder, _STEP_REFERENCE.sub(_another_step, text))
 
@@ -71,20 +85,6 @@ class Generaliser:
         if kind == "number":
             return "<id>" if value.isdigit() and len(value) >= _SHORTEST_NUMERIC_ID else value
         return f"<{kind}>" if kind and value not in self._tools else value
-
-
-def generalise_numbers(text: str, others: Iterable[str]) -> str:
-    """Replace the numbers that differ where other runs say the same. One that all share may be a limit."""
-    shape = shape_of(text)
-    alike = [
-        {match[0] for match in _VALUE.finditer(other)} for other in set(others) if shape_of(other) == shape
-    ]
-
-    def placeholder(match: re.Match[str]) -> str:
-        varies = _kind(match) == "number" and any(match[0] not in values for values in alike)
-        return "<number>" if varies else match[0]
-
-    return _VALUE.sub(placeholder, text)
 
 
 def _another_step(match: re.Match[str]) -> str:

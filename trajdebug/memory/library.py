@@ -1,74 +1,97 @@
 """The failure memory of a store: reading, recalling and curating its lessons."""
 
+from collections import Counter
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import contextmanager
+from itertools import islice
+from pathlib import Path
 from sqlite3 import Connection
+from typing import Any
 
-from trajdebug.analysis.terms import terms_of
+from trajdebug.analysis.masking import Masker
 from trajdebug.ingest import TrajdebugError
 from trajdebug.memory import recall
-from trajdebug.memory.merging import revise
-from trajdebug.memory.mistakes import mistake_key
-from trajdebug.memory.records import IN_USE, LABELS, Decision, Lesson, Revision, Status
+from trajdebug.memory.export import for_project
+from trajdebug.memory.reading import Contents
+from trajdebug.memory.records import IN_USE, LABELS, Lesson, Replayed, Revision, Status
 from trajdebug.memory.snippets import make_snippet
-from trajdebug.memory.upkeep import catch_up, general_snippet, snippet_revision
+from trajdebug.memory.summarising import catch_up, unstored
 from trajdebug.store import Store
 from trajdebug.store import lessons as sql
+from trajdebug.text import in_quotes, one_line
 
-_CANDIDATES = 30
+
+class EditConflict(TrajdebugError):
+    """The lesson was changed by someone else after it was opened for editing."""
 
 
 class Memory:
-    """Lessons follow the store by themselves: each read first takes in the runs stored since the last."""
+    """Lessons are built from the stored runs as they are read. Only what was decided about them is kept."""
 
     def __init__(self, store: Store | None = None) -> None:
         self.store = store or Store()
+        self._contents: Contents | None = None
 
     def lessons(
         self, *, search: str = "", status: Collection[Status] = IN_USE, limit: int | None = None
     ) -> list[Lesson]:
         """The lessons that hold every word of ``search``, best first."""
-        with self._current() as db:
-            records = sql.search(db, search, [status] if isinstance(status, str) else status, limit)
-        return [Lesson.model_validate_json(record) for record in records]
+        statuses, words = [status] if isinstance(status, str) else status, search.casefold().split()
+        chosen = (lesson for lesson in self.contents().lessons.values() if lesson.status in statuses)
+        found = (lesson for lesson in chosen if all(word in recall.words_of(lesson) for word in words))
+        return [lesson.model_copy() for lesson in islice(found, limit)]
 
     def counts(self) -> dict[str, int]:
         """The number of lessons in each status."""
-        with self._current() as db:
-            return sql.status_counts(db)
+        return dict(Counter(lesson.status for lesson in self.contents().lessons.values()))
 
     def lesson(self, lesson_id: str) -> Lesson:
         """One lesson, or the one that it was merged into."""
-        with self._current() as db:
-            return _require(db, lesson_id)
+        return _require(self.contents(), lesson_id).model_copy()
 
     def recall(
-        self, task: str, *, limit: int = recall.DEFAULT_LIMIT, budget: int = recall.DEFAULT_BUDGET
+        self,
+        task: str,
+        *,
+        limit: int = recall.DEFAULT_LIMIT,
+        budget: int = recall.DEFAULT_BUDGET,
+        project: str | Path = ".",
     ) -> list[Lesson]:
-        """The few lessons that fit a task, within ``budget`` tokens; none when none fits."""
-        terms = terms_of(task)
-        with self._current() as db:
-            weights = recall.term_weights(sql.term_frequencies(db, terms, recall.COMMON))
-            records = sql.best_matches(db, weights, _CANDIDATES + min(limit, 1000))
-        return recall.choose(terms, map(Lesson.model_validate_json, records), limit=limit, budget=budget)
+        """The few lessons that fit a task in this folder, within ``budget`` tokens; none when none fits."""
+        return recall.choose(task, for_project(self.lessons(), project), limit=limit, budget=budget)
 
     def snippet(self, run_id: str) -> Lesson | None:
-        """One stored run's own lesson, proved or not. None when its diagnosis blames no step."""
+        """A run's lesson with that run's own evidence, proved or not. None when no step is blamed."""
         snippet = make_snippet(self.store.run(run_id), self.store.diagnosis(run_id))
-        return revise(snippet, snippet_revision(self.store, run_id)) if snippet else None
+        lesson = self.lesson_for_run(run_id)
+        if snippet is None or lesson is None:
+            return None
+        shared = ["id", "advice", "edited", "generated", "worded_by", "merged", "replay", *lesson.edited]
+        shared += ["applies_when"] if lesson.merged or lesson.worded_by else []
+        shared += ["status"] if snippet.proven or lesson.status in ("approved", "retired") else []
+        return snippet.model_copy(update={field: getattr(lesson, field) for field in shared})
 
     def lesson_for_run(self, run_id: str) -> Lesson | None:
-        """The lesson that a run supports, as last built. Quick even while many runs wait to be taken in."""
-        run, diagnosis = self.store.run(run_id), self.store.diagnosis(run_id)
-        key = mistake_key(run, diagnosis)
-        if key is None:
-            return None
-        with self.store.transaction() as db:
-            record, revision = sql.find(db, key), _revision(db, sql.target_of(db, key))
-        if record:
-            return Lesson.model_validate_json(record)
-        lesson = general_snippet(run, diagnosis, snippet_revision(self.store, run_id))
-        return revise(lesson, revision) if lesson else None
+        """The lesson of a run's critical step."""
+        contents = self.contents()
+        if run_id not in contents.parts:
+            self.store.diagnosis(run_id)  # it says that there is no such run
+        blamed = (part for part in contents.parts.get(run_id, ()) if part.role in ("grounds", "draft"))
+        return next((_require(contents, part.key).model_copy() for part in blamed), None)
+
+    def with_answer(self, lesson: Lesson) -> Lesson:
+        """The lesson with one run's own account, which may give away what a checker expected."""
+        contents = self.contents()
+        parts = (part for run in lesson.runs for part in contents.parts.get(run, ()))
+        for part in (part for part in parts if contents.target_of(part.key) == lesson.id):
+            diagnosis = self.store.diagnosis(part.run)
+            accounts = [each.summary for each in diagnosis.ranking[:1] if each.step == part.step]
+            triggers = (trigger for instance in diagnosis.instances for trigger in instance.triggers)
+            accounts += [each.explanation for each in triggers if each.step == part.step and each.is_traced]
+            if accounts:
+                told = Masker(self.store.run(part.run), diagnosis, emails=True).mask(accounts[0])
+                return lesson.model_copy(update={"example": one_line(told, 600)})
+        return lesson
 
     def edit(
         self,
@@ -77,13 +100,23 @@ class Memory:
         applies_when: str | None = None,
         mistake: str | None = None,
         advice: str | None = None,
+        seen: Lesson | None = None,
     ) -> Lesson:
-        """Reword a lesson for good. An empty text gives that field back to the runs."""
-        with self._current(write=True) as db:
-            lesson = _require(db, lesson_id)
-            revision = _reworded(_revision(db, lesson.id), lesson, (applies_when, mistake, advice))
-            sql.save_revision(db, lesson.id, revision.model_dump_json())
-        return self.lesson(lesson.id)
+        """Reword a lesson for good. An empty text gives that field back to the runs.
+
+        ``seen`` is the lesson as its editor saw it. A field that someone has edited since is then refused.
+        """
+        texts = {"applies_when": applies_when, "mistake": mistake, "advice": advice}
+        with self._writing() as (db, contents):
+            lesson = _require(contents, lesson_id)
+            wording = dict(contents.revisions.get(lesson.id, Revision()).wording)
+            for field, text in texts.items():
+                # Only what differs counts as an edit, so that a form sent unchanged freezes nothing.
+                if text is not None and text.strip() != getattr(seen or lesson, field):
+                    _check_edit(lesson, seen or lesson, field, text.strip())
+                    wording[field] = text.strip()
+            _revise(db, lesson.id, wording=wording, project=lesson.project, draft=_is_draft(lesson, contents))
+        return self.contents().find(lesson.id) or lesson
 
     def edit_snippet(
         self,
@@ -93,97 +126,98 @@ class Memory:
         mistake: str | None = None,
         advice: str | None = None,
     ) -> None:
-        """Reword one run's snippet. Its lesson takes up the wording, unless that was edited too."""
+        """Reword the lesson of a run's critical step. The words stay with that mistake, not with the run."""
         snippet = self.snippet(run_id)
         if snippet is None:
             raise TrajdebugError(f"{run_id}: no step of this run is blamed, so it has no snippet")
-        revision = _reworded(snippet_revision(self.store, run_id), snippet, (applies_when, mistake, advice))
-        with self.store.transaction(write=True) as db:
-            sql.save_snippet_revision(db, run_id, revision.model_dump_json())
+        self.edit(snippet.id, applies_when=applies_when, mistake=mistake, advice=advice, seen=snippet)
 
     def approve(self, lesson_id: str) -> None:
         """Put a lesson in use whatever the runs say of it."""
-        self._decide(lesson_id, "approved")
+        self._set(lesson_id, verdict="approved")
 
     def retire(self, lesson_id: str) -> None:
         """Take a lesson out of use, even if the mistake recurs."""
-        self._decide(lesson_id, "retired")
+        self._set(lesson_id, verdict="retired")
 
     def reopen(self, lesson_id: str) -> None:
         """Withdraw an approval or a retirement, so that the runs decide again."""
-        self._decide(lesson_id, None)
+        self._set(lesson_id, verdict=None)
+
+    def record_replay(self, lesson_id: str, result: Replayed) -> None:
+        """A lesson that helps ranks higher, and one that harms goes out of use unless it is approved."""
+        self._set(lesson_id, replay=result)
 
     def merge(self, lesson_id: str, *others: str) -> Lesson:
         """Join other lessons to this one, with their runs, past and future."""
-        with self._current(write=True) as db:
-            target, *members = [_require(db, key).id for key in (lesson_id, *others)]
-            for member in members:
-                if member != target:
-                    sql.set_target(db, member, target)
+        with self._writing() as (db, contents):
+            target, *members = [_require(contents, key).id for key in (lesson_id, *others)]
+            for member in set(members) - {target}:
+                sql.merge(db, member, target)
+                # A model's words were checked against the runs that the lesson had then.
+                _revise(db, target, model_wording={}, model="")
         return self.lesson(target)
 
+    def reword(self, lesson_ids: list[str], wording: dict[str, str], model: str) -> Lesson:
+        """Merge lessons into the first, in a model's words. ``split`` takes both back."""
+        lesson = self.merge(*lesson_ids)
+        self._set(lesson.id, model_wording=wording, model=model)
+        return self.lesson(lesson.id)
+
     def split(self, lesson_id: str) -> None:
-        """Undo every merge into a lesson."""
-        with self._current(write=True) as db:
-            for member in _require(db, lesson_id).merged:
-                sql.set_target(db, member, None)
+        """Undo every merge into a lesson, and any wording by a model."""
+        with self._writing() as (db, contents):
+            lesson = _require(contents, lesson_id)
+            _revise(db, lesson.id, model_wording={}, model="")
+            for member in lesson.merged:
+                _revise(db, member, merged_into=None)
 
     def add(self, lessons: Iterable[Lesson]) -> int:
         """Take in exported lessons, and return how many were new. Edits and decisions made here stand."""
-        with self._current(write=True) as db:
-            fresh = [lesson for lesson in lessons if not _is_known(db, lesson)]
-            return sum(_import(db, lesson) for lesson in fresh)
+        with self._writing() as (db, contents):
+            fresh = [lesson for lesson in lessons if contents.lessons.get(lesson.id) != lesson]
+            return sum(sql.take_in(db, lesson.model_dump(mode="json")) for lesson in fresh)
 
-    def _decide(self, lesson_id: str, verdict: Decision | None) -> None:
-        with self._current(write=True) as db:
-            key = _require(db, lesson_id).id
-            _set_verdict(db, key, verdict)
+    def contents(self) -> Contents:
+        """All of memory as it is now. It is built again only when the store has changed."""
+        pending = unstored(self.store)
+        with self.store.transaction() as db:
+            return self._read(sql.sources(db, pending))
+
+    def _read(self, sources: sql.Sources) -> Contents:
+        if self._contents is None or self._contents.sources != sources:
+            self._contents = Contents(sources)
+        return self._contents
+
+    def _set(self, lesson_id: str, **changes: Any) -> None:
+        with self._writing() as (db, contents):
+            _revise(db, _require(contents, lesson_id).id, **changes)
 
     @contextmanager
-    def _current(self, *, write: bool = False) -> Iterator[Connection]:
+    def _writing(self) -> Iterator[tuple[Connection, Contents]]:
         catch_up(self.store)
-        with self.store.transaction(write=write) as db:
-            yield db
+        with self.store.transaction(write=True) as db:
+            yield db, self._read(sql.sources(db))
 
 
-def _require(db: Connection, lesson_id: str) -> Lesson:
-    if lesson_id.isprintable() and (record := sql.find(db, lesson_id)):
-        return Lesson.model_validate_json(record)
+def _require(contents: Contents, lesson_id: str) -> Lesson:
+    if lesson := contents.find(lesson_id):
+        return lesson
     raise TrajdebugError(f"{lesson_id}: no such lesson is stored")
 
 
-def _revision(db: Connection, lesson_id: str) -> Revision:
-    return Revision.model_validate_json(sql.revision(db, lesson_id))
+def _revise(db: Connection, lesson_id: str, **changes: Any) -> None:
+    revision = Revision.model_validate(sql.revision(db, lesson_id) | changes)
+    sql.save_revision(db, lesson_id, revision.model_dump(mode="json", exclude_defaults=True))
 
 
-def _set_verdict(db: Connection, lesson_id: str, verdict: Decision | None) -> None:
-    revision = _revision(db, lesson_id).model_copy(update={"verdict": verdict})
-    sql.save_revision(db, lesson_id, revision.model_dump_json())
+def _is_draft(lesson: Lesson, contents: Contents) -> bool:
+    return not lesson.proven if lesson.runs else contents.revisions.get(lesson.id, Revision()).draft
 
 
-def _reworded(revision: Revision, current: Lesson, texts: tuple[str | None, ...]) -> Revision:
-    """Only what differs counts as an edit, so that a form sent unchanged freezes nothing."""
-    wording = dict(revision.wording)
-    for field, text in zip(LABELS, texts, strict=True):
-        if text is not None and not text.strip():
-            wording.pop(field, None)
-        elif text is not None and text.strip() != getattr(current, field):
-            wording[field] = text.strip()
-    return revision.model_copy(update={"wording": wording})
-
-
-def _is_known(db: Connection, lesson: Lesson) -> bool:
-    record = sql.find(db, lesson.id)
-    return record is not None and Lesson.model_validate_json(record) == lesson
-
-
-def _import(db: Connection, lesson: Lesson) -> bool:
-    if not sql.import_part(db, lesson.id, lesson.model_dump_json()):
-        return False
-    if lesson.status in ("approved", "retired") and _revision(db, lesson.id).verdict is None:
-        _set_verdict(db, lesson.id, lesson.status)
-    target = sql.target_of(db, lesson.id)
-    for member in lesson.merged:
-        if member != target and sql.target_of(db, member) == member:
-            sql.set_target(db, member, target)
-    return True
+def _check_edit(lesson: Lesson, seen: Lesson, field: str, text: str) -> None:
+    now = getattr(lesson, field)
+    if field in lesson.edited and now not in (getattr(seen, field), text):
+        raise EditConflict(f"Someone has changed {LABELS[field]} meanwhile, to {in_quotes(now, 600)}.")
+    if field == "advice" and not text and not lesson.generated.get(field, now):
+        raise TrajdebugError("No run is left to word this lesson, so Do cannot be empty. Retire it instead.")

@@ -1,7 +1,9 @@
 """Scores how well lessons fit a new task, and picks the few that are worth their tokens."""
 
+import heapq
 import math
-from collections.abc import Iterable, Mapping
+from collections import Counter
+from collections.abc import Sequence
 
 from trajdebug.analysis.terms import is_pair, terms_of
 from trajdebug.memory.export import to_prompt
@@ -10,29 +12,17 @@ from trajdebug.text import estimate_tokens
 
 DEFAULT_LIMIT = 3
 DEFAULT_BUDGET = 1000
-COMMON = 1000
-"""A term in this many lessons says little, so no more are counted."""
 _LEAST_FIT = 0.25
 _GIST = 14
 _HELD_TERMS = 8
 _HELD_SHARE = 0.7
-_MOST_POSTINGS = 12_000
+_CANDIDATES = 100
 
 
-def index_terms(lesson: Lesson) -> set[str]:
-    return set().union(_wording(lesson), *_situations(lesson))
-
-
-def term_weights(frequencies: Mapping[str, int]) -> dict[str, float]:
-    """Weigh the terms to look up. Where the memory is large, the commonest are left to the exact scoring."""
-    weights: dict[str, float] = {}
-    postings = 0
-    for term, frequency in sorted(frequencies.items(), key=lambda item: item[1]):
-        postings += frequency if frequency < COMMON else _MOST_POSTINGS // 3
-        if weights and postings > _MOST_POSTINGS:
-            break
-        weights[term] = 1 / math.log(2 + frequency)
-    return weights
+def words_of(lesson: Lesson) -> str:
+    """What a search looks in."""
+    wording = (lesson.id, lesson.tool, lesson.applies_when, lesson.mistake, lesson.advice)
+    return "\n".join([*wording, *lesson.requests, *(quote.text for quote in lesson.evidence)]).casefold()
 
 
 def fit(task: set[str], lesson: Lesson) -> float:
@@ -45,9 +35,11 @@ def fit(task: set[str], lesson: Lesson) -> float:
     return max(best, _LEAST_FIT) if held or named else best
 
 
-def choose(task: set[str], candidates: Iterable[Lesson], *, limit: int, budget: int) -> list[Lesson]:
+def choose(task: str, lessons: Sequence[Lesson], *, limit: int, budget: int) -> list[Lesson]:
     """The best lessons that fit, whole, within the budget of tokens."""
-    fitting = [(score, lesson) for lesson in candidates if (score := fit(task, lesson)) >= _LEAST_FIT]
+    terms = terms_of(task)
+    candidates = _shortlist(terms, lessons, _CANDIDATES + limit) if terms else []
+    fitting = [(score, lesson) for lesson in candidates if (score := fit(terms, lesson)) >= _LEAST_FIT]
     fitting.sort(key=lambda pair: (-pair[0] * math.sqrt(pair[1].score), pair[1].id))
     chosen: list[Lesson] = []
     for _, lesson in fitting:
@@ -58,10 +50,23 @@ def choose(task: set[str], candidates: Iterable[Lesson], *, limit: int, budget: 
     return chosen
 
 
+def _shortlist(terms: set[str], lessons: Sequence[Lesson], size: int) -> Sequence[Lesson]:
+    """Stemming every lesson of a large memory is slow, so the rarer terms are first looked for as text."""
+    if len(lessons) <= size:
+        return lessons
+    texts, weights = list(map(words_of, lessons)), Counter[int]()
+    for term in sorted(terms):
+        opening = term[: max(4, len(term) - 1)]
+        found = [place for place, text in enumerate(texts) if opening in text]
+        weights.update(dict.fromkeys(found, round(100 / math.log(2 + len(found)))))
+    return [lessons[place] for place in heapq.nlargest(size, weights, key=weights.__getitem__)]
+
+
 def _situations(lesson: Lesson) -> list[set[str]]:
     """Each request counts together with the tool that it led to."""
     tool = terms_of(lesson.tool)
-    return [tool | terms_of(text) for text in (*lesson.requests, lesson.applies_when or lesson.advice, "")]
+    requests = "\n".join(lesson.requests).split("\n")
+    return [tool | terms_of(text) for text in {*requests, lesson.applies_when or lesson.advice, ""}]
 
 
 def _wording(lesson: Lesson) -> set[str]:

@@ -6,18 +6,19 @@ from pydantic import Field
 
 from trajdebug.ingest import Record
 
-Status = Literal["approved", "supported", "unproven", "contradicted", "retired"]
+Status = Literal["approved", "supported", "unproven", "contradicted", "repeated", "retired"]
 Decision = Literal["approved", "retired"]
 
 STATUS_MEANINGS: dict[Status, str] = {
     "approved": "a person confirmed it",
-    "supported": "two quotes prove the mistake, or it recurred",
-    "unproven": "a suspect in one run, with no conflict proved",
-    "contradicted": "most runs that did the same passed",
+    "supported": "its runs give grounds for it",
+    "unproven": "a draft, with no grounds yet",
+    "contradicted": "most runs that did the same passed, or a replay with it did worse",
+    "repeated": "a better lesson gives the same advice",
     "retired": "a person took it out of use",
 }
 IN_USE: tuple[Status, ...] = ("approved", "supported")
-LABELS = {"applies_when": "When", "mistake": "What went wrong", "advice": "Do"}
+LABELS = {"applies_when": "When", "advice": "Do", "mistake": "Why"}
 """The fields that a person can edit, as pages and exports head them."""
 
 
@@ -30,40 +31,89 @@ class Evidence(Record):
     text: str
 
 
+class Replayed(Record):
+    """What came of replaying runs with a lesson and without it."""
+
+    effect: Literal["better", "worse", "unclear"]
+    summary: str = ""
+    """The figures, in one sentence."""
+
+
 class Lesson(Record):
-    """What to do differently, and why. One run's snippet is a lesson that keeps its ids and values."""
+    """When it applies, what to do, and why. A snippet is a lesson as one run shows it."""
 
     id: str = Field(pattern=r"^[\w.-]{1,80}$")
-    """The same for the same mistake, in every store."""
+    """The same for the same cause, in every store."""
     applies_when: str = ""
     mistake: str = ""
     advice: str
+    example: str = ""
+    """Words of a log that show the mistake, without the ids and names of its task."""
     evidence: list[Evidence] = Field(default_factory=list)
     tool: str = ""
     """The tool that the mistake concerns, if one does."""
+    project: str | None = None
+    """The folder that it belongs to. It is then exported and recalled only there."""
     requests: list[str] = Field(default_factory=list)
-    """What was asked in the runs behind it. Recall matches new tasks against these."""
+    """What was asked in the first of ``runs``, in their order, a line a request. Recall matches on these."""
     runs: list[str] = Field(default_factory=list)
     proven: int = Field(default=0, ge=0)
-    """How many of those runs, counted from the first, have the mistake proved or confirmed."""
+    """How many of those runs, counted from the first, give grounds for it."""
     contradicted_by: list[str] = Field(default_factory=list)
     """Runs that did the same and passed."""
     status: Status = "supported"
     score: float = 0.5
     """From 0 to 1: rises with the runs behind it, and falls with those that contradict it."""
+    replay: Replayed | None = None
     edited: list[str] = Field(default_factory=list)
     """The fields that a person worded."""
+    generated: dict[str, str] = Field(default_factory=dict)
+    """What those fields would say otherwise."""
+    worded_by: str = ""
+    """The model that worded it, if one did."""
     merged: list[str] = Field(default_factory=list)
-    """Ids of the lessons that a person merged into this one."""
+    """Ids of the lessons that were merged into this one."""
+    originals: list["Lesson"] = Field(default_factory=list)
+    """This lesson and those, each as it would stand once the merge is undone."""
 
     @property
     def in_use(self) -> bool:
         """Whether it is recalled and exported."""
         return self.status in IN_USE
 
+    @property
+    def is_curated(self) -> bool:
+        """Whether it holds a person's words or decisions, which JSONL keeps even when it is out of use."""
+        return bool(self.edited or self.merged or self.replay) or self.status in ("approved", "retired")
+
+
+class Part(Record):
+    """What one run gives to one lesson."""
+
+    key: str
+    role: Literal["grounds", "draft", "said", "passed", "seen"]
+    """``said`` is a user's correction in a session, which gives grounds once it recurs.
+
+    ``passed`` and ``seen`` are an error that is not blamed, in a run that passed and in any other.
+    """
+    run: str
+    step: int | None = None
+    lesson: Lesson | None = None
+    """None for an error that is not blamed."""
+    needs_failure: bool = False
+    """Whether it can be found only by way of a failure, so that passing runs may well do the same unseen."""
+
 
 class Revision(Record):
-    """What a person decided about a lesson or a snippet. It is kept apart from what is derived."""
+    """All that is known of a lesson beyond its runs. Nothing that happens to a run changes it."""
 
     wording: dict[str, str] = Field(default_factory=dict)
+    """A person's words. An empty text sets aside those of the lessons that were merged into this one."""
     verdict: Decision | None = None
+    draft: bool = False
+    """Whether it was unproven when it was worded, which it then stays once its runs are gone."""
+    project: str | None = None
+    merged_into: str | None = None
+    model_wording: dict[str, str] = Field(default_factory=dict)
+    model: str = ""
+    replay: Replayed | None = None

@@ -1,105 +1,162 @@
-"""Words the snippet of one diagnosis, from that run's own request, tool, rule and error."""
+"""Words what one run gives to the lessons, so that it fits other tasks and gives no answer away."""
 
+import re
 from collections.abc import Iterator
 
-from trajdebug.analysis.effects import effect_of
 from trajdebug.analysis.masking import Masker
 from trajdebug.analysis.terms import terms_of
-from trajdebug.diagnosis.records import Candidate, Diagnosis
+from trajdebug.analysis.values import argument_leaves, parse_json
+from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Call, Run
-from trajdebug.memory.generalising import Generaliser
-from trajdebug.memory.mistakes import call_concerned, files_changed, mistake_key
-from trajdebug.memory.records import Evidence, Lesson
-from trajdebug.memory.situation import arguments_mended, opening_of, request_before, rule_for
-from trajdebug.text import in_quotes, one_line
+from trajdebug.memory.generalising import QUOTED, Generaliser, shape_of
+from trajdebug.memory.mistakes import NAME, Mistake, digest, mistakes_of, mistakes_survived
+from trajdebug.memory.records import Evidence, Lesson, Part
+from trajdebug.memory.situation import opening_of, request_before
+from trajdebug.text import one_line
 
-_ECHO = 20
-"""A summary that repeats this much of an error is about that error."""
+# When a lesson applies, for the detectors whose mistake is not in the call that they quote.
+_MOMENTS = {
+    ("failure.edit", "coding."): "You have changed code or files, and are about to finish.",
+    ("failure.never_made",): "The task asks for a file or another result to be left behind.",
+    ("failure.garbled", "garbled."): "You write a command, a path or a file's text in a tool call.",
+    ("failure.answer", "failure.statement"): "You are about to state an answer.",
+    ("failure.missing_call", "passing.missing_call"): "You are about to decline, hand over or finish.",
+    ("state.",): "You are about to update your state.",
+}
+_CHECKED_IN_EVERY_RUN = ("wrong_argument", "extra_call", "missing_call", "garbled")
+_OPENING_WORDS = 3
+_CLIPPED = 30
+"""A tool's name that is longer than this may have been cut short in a sentence."""
+
+
+def parts_of(run: Run, diagnosis: Diagnosis) -> list[Part]:
+    """One part for each lesson that a run bears on, that of its critical step first."""
+    parts: dict[str, Part] = {}
+    if mistakes := mistakes_of(diagnosis):
+        masker = Masker(run, diagnosis, emails=True)
+        for mistake in mistakes:
+            if (key := mistake.key(run)) not in parts:
+                kind = mistake.detector.removeprefix("failure.")
+                parts[key] = Part(
+                    key=key,
+                    role="grounds" if mistake.grounded else "draft",
+                    run=run.id,
+                    step=mistake.step,
+                    lesson=_lesson(run, diagnosis, mistake, masker),
+                    needs_failure=kind != mistake.detector and kind not in _CHECKED_IN_EVERY_RUN,
+                )
+    for key in (mistake.key(run) for mistake in mistakes_survived(diagnosis)):
+        parts.setdefault(
+            key, Part(key=key, role="passed" if diagnosis.outcome == "passed" else "seen", run=run.id)
+        )
+    return [*parts.values(), *corrections_in(run, diagnosis)]
+
+
+def corrections_in(run: Run, diagnosis: Diagnosis) -> Iterator[Part]:
+    """What the user told the agent to do otherwise, in their words. Equal keys count as a recurrence."""
+    said = [episode.correction for episode in diagnosis.episodes if episode.correction]
+    for quote in Masker(run, emails=True).mask(said) if said else ():
+        lesson = Lesson(
+            id=digest("said", run.project or "", shape_of(quote.text)),
+            applies_when="You work in this project.",
+            advice=one_line(quote.text, 300),
+            mistake="The user has had to say so.",
+            evidence=[Evidence(run=run.id, step=quote.step, role="reference", text=quote.text)],
+            project=run.project,
+            runs=[run.id],
+        )
+        yield Part(key=lesson.id, role="said", run=run.id, step=quote.step, lesson=lesson)
 
 
 def make_snippet(run: Run, diagnosis: Diagnosis) -> Lesson | None:
-    """The lesson of one run, in its own ids and values. None when the diagnosis blames no step."""
-    critical, key = diagnosis.critical, mistake_key(run, diagnosis)
-    if critical is None or key is None:
-        return None
-    masker = Masker(run, diagnosis, emails=True)
-    run, critical = masker.run, masker.mask(critical)
-    call = call_concerned(run, critical.step, critical.commitment.field if critical.commitment else "")
-    said = critical.commitment.text if critical.commitment else ""
-    request = request_before(run, critical.step, terms_of(call.name if call else said))
-    proven = critical.basis == "evidence" or bool(diagnosis.correction and diagnosis.correction.critical)
+    """The lesson of one run's critical step, with its words as they stand. None when no step is blamed."""
+    snippet = parts_of(run, diagnosis)[0].lesson if diagnosis.critical else None
+    if snippet:
+        quotes = snippet.evidence[: 1 + snippet.proven]
+        snippet.example = " [against] ".join(one_line(quote.text, 290) for quote in quotes)
+    return snippet
 
-    def tidy(text: str, limit: int = 900) -> str:
-        return one_line(text, limit)
+
+def _lesson(run: Run, diagnosis: Diagnosis, mistake: Mistake, masker: Masker) -> Lesson:
+    general, call = Generaliser(run, mistake.step), mistake.call(run)
+    is_critical = diagnosis.critical is not None and mistake.step == diagnosis.critical.step
+    tool = _tool(mistake, call)
+    request = request_before(run, mistake.step, terms_of(tool or mistake.cause))
+    requests = (one_line(general(masker.mask(text)), 400) for text in (request, opening_of(run.task)))
+    quotes = {"commitment": mistake.commitment, "reference": mistake.reference}
+    note = diagnosis.correction.note if is_critical and diagnosis.correction else ""
+
+    def worded(text: str) -> str:
+        return one_line(general(masker.mask(_set_off(text, run))), 600)
 
     return Lesson(
-        id=key,
-        applies_when=tidy(masker.mask(diagnosis.applies_when) or _applies_when(critical, call, request)),
-        mistake=tidy(critical.summary),
-        advice=tidy(_advice(run, critical, call, request)),
-        evidence=_evidence(run, critical),
-        tool=tidy(call.name, 100) if call else "",
-        requests=[tidy(text, 400) for text in dict.fromkeys((request, opening_of(run.task))) if text],
+        id=mistake.key(run),
+        applies_when=worded((diagnosis.applies_when if is_critical else "") or _when(mistake, tool)),
+        advice=worded(mistake.advice or "Check this step against the request and the tool results."),
+        mistake=masker.mask(note) if note and note == mistake.summary else worded(_why(mistake, diagnosis)),
+        example=one_line(general.anonymous(masker.mask(_example(mistake, diagnosis, call))), 110),
+        evidence=[
+            Evidence.model_validate({"run": run.id, "step": quote.step, "role": role, "text": quote.text})
+            for role, quote in masker.mask(quotes).items()
+            if quote and quote.text and quote.field != "failure"
+        ],
+        tool=one_line(masker.mask(tool), 100),
+        requests=["\n".join(dict.fromkeys(requests))],
         runs=[run.id],
-        proven=int(proven),
-        status="supported" if proven else "unproven",
+        proven=int(mistake.grounded),
+        status="supported" if mistake.grounded else "unproven",
     )
 
 
-def generalise(snippet: Lesson, run: Run, step: int) -> Lesson:
-    """The snippet with placeholders for the run's ids and dates. The evidence stays word for word."""
-    general = Generaliser(run, step)
-    return snippet.model_copy(
-        update={
-            "applies_when": general(snippet.applies_when),
-            "mistake": general(snippet.mistake),
-            "advice": general(snippet.advice),
-            "requests": [general(request) for request in snippet.requests],
-        }
-    )
+def _tool(mistake: Mistake, call: Call | None) -> str:
+    """A call that is missing is named by the cause alone."""
+    if mistake.detector.endswith(".missing_call") and (name := NAME.search(mistake.cause)):
+        return name[0].strip("`")
+    return call.name if call else ""
 
 
-def _applies_when(critical: Candidate, call: Call | None, request: str) -> str:
-    if call:
-        files = files_changed(call)
-        action = f"change {in_quotes(files[0], 100)}" if files else f"call {in_quotes(call.name, 100)}"
-    elif critical.commitment and critical.commitment.field.startswith("state."):
-        action = "update your state"
-    else:
-        return f"The request is like {in_quotes(request, 160)}" if request else "You are about to answer."
-    asked = f", and the request is like {in_quotes(request, 160)}" if request else "."
-    return f"You are about to {action}{asked}"
+def _when(mistake: Mistake, tool: str) -> str:
+    name = f"`{one_line(tool.replace('`', ''), 80)}`"
+    moment = next((words for kinds, words in _MOMENTS.items() if mistake.detector.startswith(kinds)), "")
+    return moment or (f"You are about to call {name}." if tool else "You are about to reply or decide.")
 
 
-def _advice(run: Run, critical: Candidate, call: Call | None, request: str) -> str:
-    """The diagnosis's own advice, then what the run adds to it."""
-    parts = [critical.advice] if critical.advice else []
-    if call and (critical.reference is None or critical.reference.field != "instructions"):
-        parts += filter(None, _about_call(run, critical, call, request))
-    if not parts:
-        against = critical.reference.text if critical.reference else request
-        subject = f"the arguments of {in_quotes(call.name, 100)}" if call else "each claim in your answer"
-        parts.append(f"Check {subject} against {in_quotes(against, 200) if against else 'the tool results'}")
-    return " ".join(parts)
+def _why(mistake: Mistake, diagnosis: Diagnosis) -> str:
+    """Once a failure is known, the run's own summary may tell what the checker expected."""
+    if mistake.cause:
+        is_phrase = diagnosis.engine == "rules"
+        return f"The agent {mistake.cause}." if is_phrase else mistake.cause[0].upper() + mistake.cause[1:]
+    may_tell = diagnosis.failure and (diagnosis.engine != "rules" or mistake.detector.startswith("failure."))
+    return "The failure was traced to this step." if may_tell else mistake.summary
 
 
-def _about_call(run: Run, critical: Candidate, call: Call, request: str) -> Iterator[str]:
-    """For a refused call, what mended it; for an unproven change, the rule that it may have broken."""
-    reference, rule = critical.reference, ""
-    is_error = reference and call.error and reference.text in (call.result or "")
-    if reference and is_error and one_line(reference.text)[:_ECHO] in critical.summary:
-        if mended := arguments_mended(run, critical.step, call):
-            yield f"It went through with a different {' and '.join(in_quotes(key, 40) for key in mended)}."
-        rule = rule_for(run, call.name, request, about=reference.text)
-    elif critical.basis == "suspect" and effect_of(call) != "read" and not files_changed(call):
-        rule = rule_for(run, call.name, f"{request} {call.arguments[:600]}")
-    if rule:
-        yield f"The instructions say: {in_quotes(rule, 360)}"
+def _example(mistake: Mistake, diagnosis: Diagnosis, call: Call | None) -> str:
+    """Only words in which the mistake can be seen. A traced error's quote often just marks its place."""
+    commitment, reference = mistake.commitment, mistake.reference
+    if commitment is None or (diagnosis.failure and diagnosis.failure.expected_answers):
+        return ""
+    if call and call.error and reference and reference.field.endswith(".result"):
+        return reference.text
+    leaves = list(argument_leaves(parse_json(call.arguments))) if call else []
+    for name, value in leaves:
+        if f"`{name}`" in mistake.cause and isinstance(value, int):
+            return f"{name}={value}"
+    if "garbled" in mistake.detector:
+        text = next((value for _, value in leaves if isinstance(value, str) and value[:1] in ":>,"), "")
+        opening = " ".join(text.split()[:_OPENING_WORDS])
+        return opening if any(map(str.isalpha, opening)) else ""
+    shows_it = mistake.cause.startswith("declines") or not mistake.detector.startswith("failure.")
+    return commitment.text if shows_it and commitment.field in ("text", "thought") else ""
 
 
-def _evidence(run: Run, critical: Candidate) -> list[Evidence]:
-    return [
-        Evidence(run=run.id, step=quote.step, role=role, text=quote.text)
-        for role, quote in (("commitment", critical.commitment), ("reference", critical.reference))
-        if quote and quote.text
-    ]
+def _set_off(text: str, run: Run) -> str:
+    """Put the run's tool names into code spans. One that is a plain word cannot be told from ours."""
+    names = {call.name for step in run.steps for call in step.calls}
+    names |= {" ".join(name.split()) for name in names}
+    bare = [name for name in names if name.strip() and not name.isalpha() and name[:_CLIPPED] in text]
+    if not bare:
+        return text
+    forms = [re.escape(name) for name in sorted(bare, key=len, reverse=True)]
+    forms += [re.escape(name[:_CLIPPED]) + ".{0,200}?…" for name in sorted(bare) if len(name) > _CLIPPED]
+    pattern = rf"({QUOTED.pattern})|(?<!\w)(?:{'|'.join(forms)})(?!\w)"
+    return re.sub(pattern, lambda match: match[1] or f"`{one_line(match[0].replace('`', ''), 80)}`", text)

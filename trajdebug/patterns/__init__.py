@@ -1,4 +1,4 @@
-"""Sums up many runs: the mistakes behind most failures, and what changed between two batches."""
+"""Sums up many runs: the causes behind most failures, and what changed between two batches."""
 
 BREAKDOWNS = {
     "tool": "tool",
@@ -6,5 +6,6 @@ BREAKDOWNS = {
     "model": "agent's model",
     "kind": "trigger kind",
     "detector": "detector",
+    "assertion": "failing assertion",
     "position": "position in the run",
 }

@@ -4,18 +4,20 @@ from math import exp, lgamma
 
 import pandas as pd
 
+from trajdebug.text import count
+
 CHANCE_LEVEL = 0.05
 
 
-def changed_mistakes(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
+def changed_mistakes(before: pd.DataFrame, after: pd.DataFrame, sizes: tuple[int, int]) -> pd.DataFrame:
     """Shares are of all runs, passing ones too: else fixing one mistake would make each other look worse."""
-    counts = [runs.loc[runs["outcome"] != "passed", "mistake"].value_counts() for runs in (before, after)]
+    counts = [causes.set_index("mistake")["runs"] for causes in (before, after)]
     table = pd.concat(counts, axis=1, keys=["runs_before", "runs_after"]).fillna(0).astype("int64")
-    table["share_before"] = table["runs_before"] / max(len(before), 1)
-    table["share_after"] = table["runs_after"] / max(len(after), 1)
+    table["share_before"] = table["runs_before"] / max(sizes[0], 1)
+    table["share_after"] = table["runs_after"] / max(sizes[1], 1)
     table["change"] = list(map(_change, table["share_before"], table["share_after"]))
     pairs = zip(table["runs_before"], table["runs_after"], strict=True)
-    table["p_value"] = [fisher_exact(old, len(before), new, len(after)) for old, new in pairs]
+    table["p_value"] = [fisher_exact(old, sizes[0], new, sizes[1]) for old, new in pairs]
     size = (table["share_after"] - table["share_before"]).abs().sort_index()
     return table.loc[size.sort_values(ascending=False, kind="stable").index].reset_index(names="mistake")
 
@@ -27,8 +29,19 @@ def changed_tasks(before: pd.DataFrame, after: pd.DataFrame) -> pd.DataFrame:
     return table.loc[gain[gain != 0].sort_values(kind="stable").index].reset_index(drop=True)
 
 
+def describe_pairing(before: pd.DataFrame, after: pd.DataFrame) -> str:
+    paired = len(_passes(before, "before").index.intersection(_passes(after, "after").index))
+    tasks = len({*before["task_id"], *after["task_id"]})
+    if paired == tasks:
+        return f"Paired {count(paired, 'task')}."
+    return (
+        f"Paired {paired:,} of {count(tasks, 'task')}. The other {tasks - paired:,} could not be paired: "
+        "one batch has no run with that task id and a known outcome, or its checker broke."
+    )
+
+
 def _passes(runs: pd.DataFrame, side: str) -> pd.DataFrame:
-    known = runs[runs["outcome"] != "unknown"]
+    known = runs[(runs["outcome"] != "unknown") & (runs["failure"].fillna("") != "infrastructure")]
     groups = known.assign(passed=(known["outcome"] == "passed").astype("int64")).groupby("task_id")
     table = groups.agg(task=("task", "first"), passed=("passed", "sum"), runs=("run", "size"))
     return table.rename(columns={"passed": f"passed_{side}", "runs": f"runs_{side}"})

@@ -6,66 +6,79 @@ import pandas as pd
 
 from trajdebug.ingest import TrajdebugError
 from trajdebug.memory.library import Memory
+from trajdebug.memory.summarising import unstored
 from trajdebug.patterns import BREAKDOWNS
-from trajdebug.patterns.changes import changed_mistakes, changed_tasks
-from trajdebug.patterns.summarising import catch_up
+from trajdebug.patterns.causes import INFRASTRUCTURE, causes_of_runs, tabulate
+from trajdebug.patterns.changes import changed_mistakes, changed_tasks, describe_pairing
 from trajdebug.store import RunFilter, Store, summaries
 from trajdebug.text import count
 
-_EXAMPLES = 3
 _POSITIONS = ("0–20%", "20–40%", "40–60%", "60–80%", "80–100%")
 _FATES = {
     "repaired": (["repaired"], "put right, and left no mark"),
     "dormant": (["dormant"], "never put right, but nothing came of it"),
     "fatal": (["costly", "active"], "marked the outcome"),
 }
-_BLANKS = {"tool": "(no call)", "model": "(not in the log)"}
-_LESSON_COLUMNS = ["what_went_wrong", "applies_when", "advice"]
+_BLANKS = {"tool": "(no call)", "model": "(not in the log)", "assertion": "(none named)"}
+_LESSON_COLUMNS = ["what_went_wrong", "applies_when", "advice", "examples", "failure"]
 
 
 class Patterns:
     """What the stored runs that meet ``where`` have in common. It is a snapshot, taken when it is made."""
 
     def __init__(self, store: Store | None = None, where: RunFilter | None = None) -> None:
-        self._store = store or Store()
-        run_ids = self._store.run_ids(where)
-        catch_up(self._store, run_ids)
-        with self._store.transaction() as db:
-            rows = summaries.table(db, run_ids)
-        self.runs = _frame_of_runs(rows)
+        store = store or Store()
+        run_ids, pending = store.run_ids(where), unstored(store)
+        contents = Memory(store).contents()
+        with store.transaction() as db:
+            runs = _frame_of_runs(summaries.table(db, run_ids, pending))
+        self.causes = causes_of_runs(runs, contents)
+        """A row for each cause in each run."""
+        first = self.causes[self.causes["outcome"] != "passed"].drop_duplicates("run").set_index("run")
+        self.runs = runs.assign(mistake=runs["run"].map(first["mistake"]).astype("string"))
         """A row a run, with its critical step."""
-        self.failures = self.runs[self.runs["outcome"] != "passed"]
-        """The runs that failed, or whose logs do not say."""
-        self._blamed = self.failures[self.failures["mistake"].notna()]
+        self.failures = self.runs[self.runs["outcome"] == "failed"]
+        """The runs that are known to have failed."""
+        self._not_passed = self.runs[self.runs["outcome"] != "passed"]
+        self._blamed = self._not_passed[self._not_passed["critical"].notna()]
+        self._mistakes = tabulate(runs, self.causes, contents)
 
     def headline(self, top: int = 5) -> str:
-        """Such as "40 runs, of which 12 passed. The top 5 of 9 mistakes explain 86% of the other 28."."""
-        runs, failures, sizes = len(self.runs), len(self.failures), self._blamed["mistake"].value_counts()
-        opening = count(runs, "run") + (f", of which {runs - failures:,} passed." if runs > failures else ".")
-        if sizes.empty:
-            return f"{opening} No step is blamed in any."
-        mistakes = count(len(sizes), "mistake")
-        subject = f"The top {top} of {mistakes}" if len(sizes) > top else mistakes
-        verb = "explains" if min(top, len(sizes)) == 1 else "explain"
-        rest = f"the other {failures:,}" if runs > failures else "them"
-        return f"{opening} {subject} {verb} {sizes.head(top).sum() / failures:.0%} of {rest}."
+        """Such as "40 runs: 28 failed, 12 passed. The top 5 of 9 causes account for 24 of them."."""
+        outcomes = self.runs["outcome"].value_counts()
+        words = {"failed": "failed", "passed": "passed", "unknown": "of unknown outcome"}
+        tally = ", ".join(f"{outcomes[key]:,} {word}" for key, word in words.items() if key in outcomes)
+        opening = count(len(self.runs), "run") + (f": {tally}." if tally else ".")
+        if self._mistakes.empty:
+            return f"{opening} No cause was found in any."
+        causes, shown = count(len(self._mistakes), "cause"), self._mistakes["mistake"].head(top)
+        subject = f"The top {top} of {causes}" if len(self._mistakes) > top else causes
+        found = self.causes[self.causes["mistake"].isin(shown) & (self.causes["outcome"] != "passed")]
+        verb = "is" if len(shown) == 1 else "are"
+        return f"{opening} {subject} {verb} found in {count(found['run'].nunique(), 'run')}."
 
     def caveat(self) -> str:
-        """What to keep in mind when the logs give no outcome; else empty."""
-        if unknown := int((self.runs["outcome"] == "unknown").sum()):
-            return f"The logs give no outcome for {count(unknown, 'run')}, counted here as failed."
-        return ""
+        """What to keep in mind about broken checkers and runs with no cause; else empty."""
+        notes = []
+        known = self.runs[self.runs["outcome"] != "unknown"]
+        sound = known[known["mistake"].fillna("") != INFRASTRUCTURE]
+        if len(known) > len(sound) > 0:
+            passed = int((known["outcome"] == "passed").sum())
+            notes.append(
+                f"Without the {count(len(known) - len(sound), 'run')} whose checker or machine broke, "
+                f"{passed:,} of {len(sound):,} passed "
+                f"({passed / len(sound):.0%}, not {passed / len(known):.0%})."
+            )
+        if unexplained := int(self._not_passed["mistake"].isna().sum()):
+            notes.append(f"No cause was found in {count(unexplained, 'run')} that did not pass.")
+        return " ".join(notes)
 
     def mistakes(self, *, top: int | None = 10) -> pd.DataFrame:
-        """The critical errors, grouped and ranked by the failures they explain, with lessons and examples."""
-        table = self._tally("mistake").head(top or len(self._blamed))
-        examples = self._examples(table["mistake"])
-        tools = self._blamed.set_index("run")["tool"]
-        table.insert(4, "tool", [tools[examples[mistake][0]] for mistake in table["mistake"]])
-        return self._with_lessons(table, examples)
+        """The causes with their lessons and examples: a broken checker first, then the commonest."""
+        return self._mistakes.head(top or len(self._mistakes)).copy()
 
     def breakdown(self, by: str) -> pd.DataFrame:
-        """The critical errors by tool, actor, model, kind, detector or position."""
+        """The critical errors by tool, actor, model, kind, detector, assertion or position."""
         if by not in BREAKDOWNS:
             raise TrajdebugError(f"cannot break down by {by!r}; choose from {', '.join(BREAKDOWNS)}")
         table = self._tally(by)
@@ -74,43 +87,36 @@ class Patterns:
         return table
 
     def fates(self) -> pd.DataFrame:
-        """What became of all the errors in the failures, critical or not."""
-        rows = [(fate, int(self.failures[states].to_numpy().sum())) for fate, (states, _) in _FATES.items()]
+        """What became of all the errors in the runs that did not pass, critical or not."""
+        rows = [
+            (fate, int(self._not_passed[states].to_numpy().sum())) for fate, (states, _) in _FATES.items()
+        ]
         table = pd.DataFrame(rows, columns=["fate", "errors"])
         meanings = [meaning for _, meaning in _FATES.values()]
         return table.assign(share=table["errors"] / max(table["errors"].sum(), 1), meaning=meanings)
 
     def compare(self, after: "Patterns", *, top: int | None = 10) -> pd.DataFrame:
         """Each mistake's share of these runs and of a later batch, the largest change first."""
-        table = changed_mistakes(self.runs, after.runs).head(top or len(self.runs) + len(after.runs))
-        return self._with_lessons(table, self._examples(table["mistake"]) | after._examples(table["mistake"]))
+        words = pd.concat([after._mistakes, self._mistakes]).drop_duplicates("mistake").set_index("mistake")
+        sizes = (len(self.runs), len(after.runs))
+        table = changed_mistakes(self._mistakes, after._mistakes, sizes).head(top or len(words))
+        return table.astype({"mistake": "string"}).join(words[_LESSON_COLUMNS], on="mistake")
 
     def compare_tasks(self, after: "Patterns") -> pd.DataFrame:
         """The tasks that both batches tried, and whose share of passing runs changed."""
         return changed_tasks(self.runs, after.runs)
+
+    def pairing(self, after: "Patterns") -> str:
+        """How many tasks ``compare_tasks`` could set side by side, and how many it could not."""
+        return describe_pairing(self.runs, after.runs)
 
     def _tally(self, column: str) -> pd.DataFrame:
         proven = (self._blamed[["basis"]] == "evidence").astype("int64")
         groups = proven.groupby(self._blamed[column].fillna(_BLANKS.get(column, "(unproven)")))
         table = groups.agg(runs=("basis", "size"), proven=("basis", "sum"))
         table = table.sort_values(["runs", "proven"], ascending=False)
-        table.insert(1, "share", table["runs"] / max(len(self.failures), 1))
+        table.insert(1, "share", table["runs"] / max(len(self._blamed), 1))
         return table.reset_index()
-
-    def _examples(self, mistakes: "pd.Series[str]") -> dict[str, list[str]]:
-        """Proven runs first, then short ones, which are quicker to read."""
-        chosen = self._blamed[self._blamed["mistake"].isin(mistakes)].sort_values(["basis", "steps", "run"])
-        examples: dict[str, list[str]] = {}
-        for mistake, run_id in chosen.groupby("mistake").head(_EXAMPLES)[["mistake", "run"]].to_numpy():
-            examples.setdefault(mistake, []).append(run_id)
-        return examples
-
-    def _with_lessons(self, table: pd.DataFrame, examples: dict[str, list[str]]) -> pd.DataFrame:
-        memory = Memory(self._store)
-        lessons = (memory.lesson_for_run(examples[mistake][0]) for mistake in table["mistake"])
-        rows = [(each.mistake, each.applies_when, each.advice) if each else ("", "", "") for each in lessons]
-        worded = table.join(pd.DataFrame(rows, columns=_LESSON_COLUMNS, index=table.index))
-        return worded.assign(examples=table["mistake"].astype(object).map(examples))
 
 
 def _frame_of_runs(rows: Sequence[tuple[object, ...]]) -> pd.DataFrame:

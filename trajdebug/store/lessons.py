@@ -1,176 +1,119 @@
-"""The SQL of failure memory. Records pass through as JSON text."""
+"""The SQL of failure memory. Records pass through as JSON."""
 
 import json
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Sequence
 from sqlite3 import Connection
-from typing import Literal, NamedTuple
+from typing import Any, NamedTuple
+
+from trajdebug import __version__
+from trajdebug.store.summaries import Summary
+
+_GENERAL = ("id", "applies_when", "mistake", "advice", "tool", "project", "worded_by")
 
 
-class Part(NamedTuple):
-    """What one run, or one imported line, gives to a lesson."""
+class Pin(NamedTuple):
+    """Ties the mistake at one step to the id that its lesson had in 0.1.0."""
 
-    lesson: str
-    run: str | None
-    role: Literal["failed", "passed", "imported"]
-    record: str | None = None
-
-
-class Queued(NamedTuple):
-    ticket: int
     run: str
-    diagnoses: str
-    """Their records, as a JSON list."""
-    corrected: bool
-    revision: str
+    step: int | None
+    lesson: str
+    leads: bool
+    """Whether other runs with the same cause join it."""
 
 
-def is_current(db: Connection) -> bool:
-    query = "SELECT EXISTS (SELECT 1 FROM lesson_queue) OR EXISTS (SELECT 1 FROM stale_lessons)"
-    return not db.execute(query).fetchone()[0]
+class Sources(NamedTuple):
+    """All that lessons are built from."""
+
+    parts: list[tuple[str, str]]
+    """Each run with its parts, oldest first."""
+    imports: list[str]
+    revisions: list[tuple[str, str]]
+    pins: list[Pin]
 
 
-def queued(db: Connection, limit: int) -> list[Queued]:
-    """The runs whose diagnosis is newer than their part in memory."""
-    rows = db.execute(
-        """SELECT number, run,
-            (SELECT json_group_array(record) FROM diagnoses WHERE run = queue.run),
-            EXISTS (SELECT 1 FROM corrections WHERE run = queue.run),
-            coalesce((SELECT record FROM snippet_revisions WHERE run = queue.run), '{}')
-        FROM lesson_queue AS queue ORDER BY number LIMIT ?""",
-        [limit],
+def sources(db: Connection, unstored: Sequence[Summary] = ()) -> Sources:
+    """What an import says of a run gives way to a correction of that run."""
+    fresh = {summary.run: summary.parts for summary in unstored}
+    query = "SELECT id, parts FROM runs LEFT JOIN summaries ON run = id AND version = ? ORDER BY number"
+    parts = [
+        (run, found) for run, own in db.execute(query, [__version__]) if (found := own or fresh.get(run))
+    ]
+    query = "SELECT record FROM lesson_imports WHERE run NOT IN (SELECT run FROM corrections) ORDER BY rowid"
+    return Sources(
+        parts,
+        [record for (record,) in db.execute(query)],
+        db.execute("SELECT lesson, record FROM lesson_revisions ORDER BY lesson").fetchall(),
+        [Pin(*row) for row in db.execute("SELECT run, step, lesson, leads FROM lesson_pins ORDER BY rowid")],
     )
-    return [Queued(*row) for row in rows]
 
 
-def replace_parts(db: Connection, ticket: int, run: str, parts: Iterable[Part]) -> None:
-    """Does nothing if the run was deleted or queued again while its parts were being made."""
-    if db.execute("DELETE FROM lesson_queue WHERE number = ?", [ticket]).rowcount:
-        db.execute("DELETE FROM lesson_parts WHERE run = ?", [run])
-        db.executemany("INSERT INTO lesson_parts VALUES (?, ?, ?, ?)", parts)
-
-
-def import_part(db: Connection, lesson: str, record: str) -> bool:
-    """Whether it is new."""
-    statement = """INSERT INTO lesson_parts SELECT ?1, NULL, 'imported', ?2
-        WHERE NOT EXISTS (SELECT 1 FROM lesson_parts WHERE lesson = ?1 AND record = ?2)"""
-    return bool(db.execute(statement, [lesson, record]).rowcount)
-
-
-def parts(db: Connection, lessons: Collection[str]) -> list[Part]:
-    """The newest import first, then the runs in the order in which they were stored."""
-    rows = db.execute(
-        """SELECT lesson, run, role, record FROM lesson_parts LEFT JOIN runs ON runs.id = run
-        WHERE lesson IN (SELECT value FROM json_each(?))
-        ORDER BY CASE role WHEN 'imported' THEN -lesson_parts.rowid ELSE runs.number END""",
-        [json.dumps(list(lessons))],
-    )
-    return [Part(*row) for row in rows]
-
-
-def take_stale(db: Connection, limit: int) -> set[str]:
-    """Take some of the lessons that must be built again."""
-    stale = [row[0] for row in db.execute("SELECT lesson FROM stale_lessons LIMIT ?", [limit]).fetchall()]
-    db.executemany("DELETE FROM stale_lessons WHERE lesson = ?", ([lesson] for lesson in stale))
-    return {target_of(db, lesson) for lesson in stale}
-
-
-def mark_stale(db: Connection, lesson: str) -> None:
-    db.execute("DELETE FROM lessons WHERE id = ?", [lesson])
-    db.execute("INSERT OR IGNORE INTO stale_lessons VALUES (?)", [lesson])
-
-
-def save(
-    db: Connection, lesson: str, *, status: str, score: float, words: str, record: str, terms: Iterable[str]
-) -> None:
-    db.execute("DELETE FROM lessons WHERE id = ?", [lesson])
-    row = [lesson, status, score, words.casefold(), record]
-    number = db.execute("INSERT INTO lessons VALUES (NULL, ?, ?, ?, ?, ?)", row).lastrowid
-    db.executemany("INSERT INTO lesson_terms VALUES (?, ?)", ((term, number) for term in terms))
-
-
-def find(db: Connection, lesson: str) -> str | None:
-    row = db.execute("SELECT record FROM lessons WHERE id = ?", [target_of(db, lesson)]).fetchone()
-    return row[0] if row else None
-
-
-def search(db: Connection, words: str, statuses: Collection[str], limit: int | None) -> list[str]:
-    """The lessons that hold every word, approved ones first, then by score."""
-    rows = db.execute(
-        """SELECT record FROM lessons WHERE status IN (SELECT value FROM json_each(?))
-        AND NOT EXISTS (SELECT 1 FROM json_each(?) WHERE NOT instr(words, value))
-        ORDER BY status != 'approved', score DESC, id LIMIT ?""",
-        [json.dumps(list(statuses)), json.dumps(words.casefold().split()), -1 if limit is None else limit],
-    )
-    return [record for (record,) in rows]
-
-
-def status_counts(db: Connection) -> dict[str, int]:
-    return dict(db.execute("SELECT status, count(*) FROM lessons GROUP BY status"))
-
-
-def term_frequencies(db: Connection, terms: Collection[str], most: int) -> dict[str, int]:
-    """In how many lessons each term is found, counting no further than ``most``."""
-    rows = db.execute(
-        """SELECT value, (SELECT count(*) FROM (SELECT 1 FROM lesson_terms WHERE term = value LIMIT ?))
-        FROM json_each(?)""",
-        [most, json.dumps(sorted(terms))],
-    )
-    return {term: found for term, found in rows if found}
-
-
-def best_matches(db: Connection, weights: Mapping[str, float], limit: int) -> list[str]:
-    rows = db.execute(
-        """SELECT record FROM (
-            SELECT lesson, sum(asked.value) AS weight
-            FROM json_each(?) AS asked CROSS JOIN lesson_terms ON term = asked.key
-            GROUP BY lesson ORDER BY weight DESC, lesson LIMIT ?
-        ) JOIN lessons ON number = lesson""",
-        [json.dumps(weights, ensure_ascii=False), limit],
-    )
-    return [record for (record,) in rows]
-
-
-def revision(db: Connection, lesson: str) -> str:
+def revision(db: Connection, lesson: str) -> dict[str, Any]:
     row = db.execute("SELECT record FROM lesson_revisions WHERE lesson = ?", [lesson]).fetchone()
-    return row[0] if row else "{}"
+    return json.loads(row[0]) if row else {}
 
 
-def save_revision(db: Connection, lesson: str, record: str) -> None:
+def save_revision(db: Connection, lesson: str, record: dict[str, Any]) -> None:
+    db.execute("INSERT OR REPLACE INTO lesson_revisions VALUES (?, ?)", [lesson, json.dumps(record)])
+
+
+def merge(db: Connection, lesson: str, target: str) -> None:
+    """Merge a lesson, with all that was merged into it."""
+    db.execute("INSERT OR IGNORE INTO lesson_revisions VALUES (?, '{}')", [lesson])
     db.execute(
-        """INSERT INTO lesson_revisions (lesson, record) VALUES (?1, ?2)
-        ON CONFLICT (lesson) DO UPDATE SET record = ?2""",
-        [lesson, record],
-    )
-    mark_stale(db, lesson)
-
-
-def target_of(db: Connection, lesson: str) -> str:
-    """The lesson that this one was merged into, else itself."""
-    row = db.execute("SELECT merged_into FROM lesson_revisions WHERE lesson = ?", [lesson]).fetchone()
-    return (row and row[0]) or lesson
-
-
-def merged_into(db: Connection, lesson: str) -> list[str]:
-    rows = db.execute("SELECT lesson FROM lesson_revisions WHERE merged_into = ? ORDER BY rowid", [lesson])
-    return [member for (member,) in rows]
-
-
-def set_target(db: Connection, lesson: str, target: str | None) -> None:
-    """Merge a lesson, with all that was merged into it, or let it stand alone again."""
-    for changed in {lesson, target_of(db, lesson), target or lesson}:
-        mark_stale(db, changed)
-    db.execute("INSERT OR IGNORE INTO lesson_revisions (lesson) VALUES (?)", [lesson])
-    db.execute(
-        "UPDATE lesson_revisions SET merged_into = ?2 WHERE ?1 IN (lesson, merged_into)", [lesson, target]
+        """UPDATE lesson_revisions SET record = json_set(record, '$.merged_into', ?2)
+        WHERE ?1 IN (lesson, json_extract(record, '$.merged_into'))""",
+        [lesson, target],
     )
 
 
-def snippet_revision(db: Connection, run: str) -> str:
-    row = db.execute("SELECT record FROM snippet_revisions WHERE run = ?", [run]).fetchone()
-    return row[0] if row else "{}"
+def take_in(db: Connection, lesson: dict[str, Any]) -> bool:
+    """Take an exported lesson apart, into what its runs gave and what was decided. Whether any is new."""
+    before = db.total_changes
+    for original in lesson.get("originals") or [lesson]:
+        _take_in_parts(db, original)
+        _take_in_decisions(db, original)
+    if lesson.get("originals"):
+        worded = {field: lesson["generated"].get(field, lesson[field]) for field in _GENERAL[1:4]}
+        by_model = {"model": lesson["worded_by"], "model_wording": worded} if lesson["worded_by"] else {}
+        _take_in_decisions(db, lesson | {"edited": []}, **by_model)
+    target = revision(db, lesson["id"]).get("merged_into") or lesson["id"]
+    for member in lesson["merged"]:
+        if member != target and not revision(db, member).get("merged_into"):
+            merge(db, member, target)
+    return db.total_changes > before
 
 
-def save_snippet_revision(db: Connection, run: str, record: str) -> None:
-    db.execute("INSERT OR REPLACE INTO snippet_revisions SELECT id, ? FROM runs WHERE id = ?", [record, run])
-    db.execute("DELETE FROM lesson_queue WHERE run = ?", [run])
-    db.execute("INSERT INTO lesson_queue (run) SELECT id FROM runs WHERE id = ?", [run])
+def _take_in_parts(db: Connection, lesson: dict[str, Any]) -> None:
+    """A row for each run that it cites, with that run's words alone, which go when the run is deleted."""
+    general = {field: lesson[field] for field in _GENERAL if field in lesson} | lesson.get("generated", {})
+    quoted = {quote["run"] for quote in lesson["evidence"]}
+    parts = [{"run": run, "role": "passed"} for run in lesson["contradicted_by"]]
+    for place, run in enumerate(lesson["runs"] or ([""] if general["advice"] else [])):
+        own = {"requests": lesson["requests"][place : place + 1] if run else lesson["requests"]}
+        own["evidence"] = [quote for quote in lesson["evidence"] if run in (quote["run"], "")]
+        own["example"] = lesson.get("example", "") if run in quoted or not quoted else ""
+        grounded = place < lesson["proven"] if run else lesson["status"] != "unproven"
+        parts.append({"run": run, "role": "grounds" if grounded else "draft", "lesson": general | own})
+    db.executemany(
+        """INSERT INTO lesson_imports VALUES (?1, ?2, ?3)
+        ON CONFLICT (lesson, run) DO UPDATE SET record = ?3 WHERE record != ?3""",
+        [(lesson["id"], part["run"], json.dumps({"key": lesson["id"], **part})) for part in parts],
+    )
+
+
+def _take_in_decisions(db: Connection, lesson: dict[str, Any], **more: Any) -> None:
+    """What was decided here stands."""
+    ours = revision(db, lesson["id"])
+    typed = {field: lesson[field] for field in lesson["edited"] if field in _GENERAL[1:4]}
+    theirs = more | {
+        "verdict": lesson["status"] if lesson["status"] in ("approved", "retired") else None,
+        "replay": lesson.get("replay"),
+        "project": typed and lesson.get("project"),
+        "draft": bool(typed)
+        and not lesson["proven"]
+        and (bool(lesson["runs"]) or lesson["status"] == "unproven"),
+    }
+    both = {key: value for key, value in theirs.items() if value} | ours
+    both |= {"wording": typed | ours.get("wording", {})} if typed else {}
+    if both != ours:
+        save_revision(db, lesson["id"], both)

@@ -1,4 +1,4 @@
-"""The row of facts that each run adds to the patterns."""
+"""The row of facts that each run adds to the lessons and patterns."""
 
 import json
 import sqlite3
@@ -15,7 +15,9 @@ class Summary(NamedTuple):
     dormant: int
     costly: int
     active: int
-    mistake: str | None = None
+    parts: str
+    """What it gives to lessons, as JSON."""
+    assertion: str | None = None
     critical: int | None = None
     basis: str | None = None
     summary: str | None = None
@@ -25,11 +27,15 @@ class Summary(NamedTuple):
     detector: str | None = None
 
     def insert(self, db: sqlite3.Connection) -> None:
-        values = (*self, __version__)
-        db.execute(f"INSERT OR REPLACE INTO summaries VALUES ({', '.join('?' * len(values))})", values)
+        columns, values = ", ".join([*self._fields, "version"]), (*self, __version__)
+        db.execute(
+            f"INSERT OR REPLACE INTO summaries ({columns}) VALUES ({', '.join('?' * len(values))})", values
+        )
 
 
-COLUMNS = ("run", "file", "task", "outcome", "model", "steps", "tags", *Summary._fields[1:])
+_OF_RUNS = ("file", "task", "outcome", "failure", "failure_summary", "model", "steps")
+_OWN = [field for field in Summary._fields[1:] if field != "parts"]
+COLUMNS = ("run", *_OF_RUNS, "task_name", "tags", *_OWN)
 
 
 def rules_have_the_last_word(db: sqlite3.Connection, run_id: str) -> bool:
@@ -39,21 +45,27 @@ def rules_have_the_last_word(db: sqlite3.Connection, run_id: str) -> bool:
     return not db.execute(query, [run_id]).fetchone()
 
 
-def lacking(db: sqlite3.Connection, run_ids: Sequence[str]) -> list[str]:
+def lacking(db: sqlite3.Connection, run_ids: Sequence[str] | None = None) -> list[str]:
+    among = "" if run_ids is None else "AND id IN (SELECT value FROM json_each(?))"
     rows = db.execute(
-        """SELECT id FROM runs WHERE id IN (SELECT value FROM json_each(?))
-        AND NOT EXISTS (SELECT 1 FROM summaries WHERE run = id AND version = ?)""",
-        [json.dumps(list(run_ids)), __version__],
+        f"""SELECT id FROM runs WHERE NOT EXISTS (SELECT 1 FROM summaries WHERE run = id AND version = ?)
+        AND EXISTS (SELECT 1 FROM diagnoses WHERE run = id) {among}""",
+        [__version__, *([] if run_ids is None else [json.dumps(list(run_ids))])],
     )
     return [run_id for (run_id,) in rows]
 
 
-def table(db: sqlite3.Connection, run_ids: Sequence[str]) -> list[tuple[Any, ...]]:
+def table(
+    db: sqlite3.Connection, run_ids: Sequence[str], unstored: Sequence[Summary]
+) -> list[tuple[Any, ...]]:
     """Rows of ``COLUMNS``, oldest run first."""
-    return db.execute(
-        f"""SELECT {", ".join(COLUMNS)} FROM summaries JOIN (
-            SELECT number, id, file, task, outcome, model, steps,
-                (SELECT group_concat(tag, ', ') FROM tags WHERE run = id) AS tags FROM runs
-        ) ON run = id WHERE id IN (SELECT value FROM json_each(?)) ORDER BY number""",
+    fresh = {summary.run: [getattr(summary, field) for field in _OWN] for summary in unstored}
+    rows = db.execute(
+        f"""SELECT id, {", ".join(_OF_RUNS)}, runs.task_id,
+        (SELECT group_concat(tag, ', ') FROM tags WHERE run = id),
+        {", ".join(f"summaries.{field}" for field in _OWN)} FROM runs LEFT JOIN summaries ON run = id
+        WHERE id IN (SELECT value FROM json_each(?)) ORDER BY number""",
         [json.dumps(list(run_ids))],
-    ).fetchall()
+    )
+    filled = ((*row[: -len(_OWN)], *fresh.get(row[0], row[-len(_OWN) :])) for row in rows)
+    return [row for row in filled if row[-len(_OWN)] is not None]

@@ -30,6 +30,7 @@ STEPS = [
     experience.create_experience,
     endings.create_endings,
     lessons.index_lessons_again,
+    lessons.build_lessons_on_reading,
 ]
 
 

@@ -87,87 +87,6 @@ CREATE TABLE replies (
             key TEXT NOT NULL, run TEXT NOT NULL, content TEXT NOT NULL, spending TEXT NOT NULL,
             PRIMARY KEY (run, key));
 
-CREATE TABLE lesson_queue (
-    number INTEGER PRIMARY KEY AUTOINCREMENT,  -- never reused, so a reader can tell it was queued again
-    run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE
-);
-
-CREATE INDEX lesson_queue_by_run ON lesson_queue (run);
-
-CREATE TABLE lesson_parts (
-    lesson TEXT NOT NULL,
-    run TEXT REFERENCES runs(id) ON DELETE CASCADE,
-    role TEXT NOT NULL,  -- failed, passed or imported
-    record TEXT  -- JSON; none for a run that passed
-);
-
-CREATE INDEX lesson_parts_by_lesson ON lesson_parts (lesson);
-
-CREATE INDEX imported_lesson_parts ON lesson_parts (role) WHERE role = 'imported';
-
-CREATE INDEX lesson_parts_by_run ON lesson_parts (run);
-
-CREATE TABLE lesson_revisions (
-    lesson TEXT PRIMARY KEY,
-    record TEXT NOT NULL DEFAULT '{}',  -- JSON
-    merged_into TEXT
-);
-
-CREATE INDEX lesson_revisions_by_target ON lesson_revisions (merged_into);
-
-CREATE TABLE snippet_revisions (
-    run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
-    record TEXT NOT NULL  -- JSON
-);
-
-CREATE TABLE stale_lessons (lesson TEXT PRIMARY KEY);
-
-CREATE TABLE lessons (
-    number INTEGER PRIMARY KEY,
-    id TEXT NOT NULL UNIQUE,
-    status TEXT NOT NULL,
-    score REAL NOT NULL,
-    words TEXT NOT NULL,  -- case-folded, for search
-    record TEXT NOT NULL  -- JSON
-);
-
-CREATE TABLE lesson_terms (
-    term TEXT NOT NULL,
-    lesson INTEGER NOT NULL REFERENCES lessons(number) ON DELETE CASCADE,
-    PRIMARY KEY (term, lesson)
-) WITHOUT ROWID;
-
-CREATE INDEX lesson_terms_by_lesson ON lesson_terms (lesson);
-
-CREATE TRIGGER queue_new_diagnosis AFTER INSERT ON diagnoses BEGIN 
-DELETE FROM lesson_queue WHERE run = NEW.run;
-INSERT INTO lesson_queue (run) SELECT id FROM runs WHERE id = NEW.run;
- END;
-
-CREATE TRIGGER queue_changed_diagnosis AFTER UPDATE ON diagnoses BEGIN 
-DELETE FROM lesson_queue WHERE run = NEW.run;
-INSERT INTO lesson_queue (run) SELECT id FROM runs WHERE id = NEW.run;
- END;
-
-CREATE TRIGGER queue_deleted_diagnosis AFTER DELETE ON diagnoses BEGIN 
-DELETE FROM lesson_queue WHERE run = OLD.run;
-INSERT INTO lesson_queue (run) SELECT id FROM runs WHERE id = OLD.run;
- END;
-
-CREATE TRIGGER drop_lesson_of_new_part AFTER INSERT ON lesson_parts BEGIN 
-DELETE FROM lessons WHERE id = NEW.lesson;
-DELETE FROM lessons WHERE id = (SELECT merged_into FROM lesson_revisions WHERE lesson = NEW.lesson);
-INSERT INTO stale_lessons SELECT NEW.lesson EXCEPT SELECT lesson FROM stale_lessons WHERE lesson = NEW.lesson;
- END;
-
-CREATE TRIGGER drop_lesson_of_deleted_part AFTER DELETE ON lesson_parts BEGIN 
-DELETE FROM lessons WHERE id = OLD.lesson;
-DELETE FROM lessons WHERE id = (SELECT merged_into FROM lesson_revisions WHERE lesson = OLD.lesson);
-INSERT INTO stale_lessons SELECT OLD.lesson EXCEPT SELECT lesson FROM stale_lessons WHERE lesson = OLD.lesson;
- END;
-
-CREATE TRIGGER drop_imports_of_deleted_run AFTER DELETE ON runs BEGIN DELETE FROM lesson_parts WHERE role = 'imported' AND instr(record, '"' || OLD.id || '"'); END;
-
 CREATE TABLE corrections (
     run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
     record TEXT NOT NULL  -- JSON
@@ -180,7 +99,7 @@ CREATE TABLE summaries (
     dormant INTEGER NOT NULL,
     costly INTEGER NOT NULL,
     active INTEGER NOT NULL,
-    mistake TEXT,  -- this and the next columns describe the critical step, if there is one
+    parts TEXT,  -- this and the next columns describe the critical step, if there is one
     critical INTEGER,
     basis TEXT,
     summary TEXT,
@@ -189,7 +108,7 @@ CREATE TABLE summaries (
     kind TEXT,
     detector TEXT,
     version TEXT NOT NULL  -- the release that grouped it
-);
+, assertion TEXT);
 
 CREATE TRIGGER drop_summary_on_insert AFTER INSERT ON diagnoses BEGIN DELETE FROM summaries WHERE run = NEW.run; END;
 
@@ -224,6 +143,25 @@ CREATE TABLE endings (
     record TEXT NOT NULL  -- JSON
 );
 
+CREATE TABLE lesson_revisions (
+    lesson TEXT PRIMARY KEY,
+    record TEXT NOT NULL  -- JSON: all that was typed or decided
+);
+
+CREATE TABLE lesson_imports (
+    lesson TEXT NOT NULL,
+    run TEXT NOT NULL,  -- one that it cites, stored here or not; empty if it cites none
+    record TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (lesson, run)
+);
+
+CREATE TABLE lesson_pins (
+    run TEXT PRIMARY KEY REFERENCES runs(id) ON DELETE CASCADE,
+    step INTEGER,
+    lesson TEXT NOT NULL,  -- the id that the lesson of this step had in 0.1.0
+    leads INTEGER NOT NULL  -- whether other runs with its cause join it
+);
+
 INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES
 ('trajdebug', 'create_runs', datetime()),
 ('trajdebug', 'create_retries', datetime()),
@@ -233,4 +171,5 @@ INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES
 ('trajdebug', 'create_summaries', datetime()),
 ('trajdebug', 'create_experience', datetime()),
 ('trajdebug', 'create_endings', datetime()),
-('trajdebug', 'index_lessons_again', datetime());
+('trajdebug', 'index_lessons_again', datetime()),
+('trajdebug', 'build_lessons_on_reading', datetime());

@@ -2,15 +2,18 @@
 
 import io
 import zipfile
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from functools import partial
+from typing import Any
 
 import streamlit as st
 
 from trajdebug import ui
 from trajdebug.analysis.quotes import Quote
-from trajdebug.memory.export import SKILL_NAME, Format, describe_support, export_lessons
+from trajdebug.memory.export import SKILL_NAME, Format, export_lessons
+from trajdebug.memory.library import EditConflict, Memory
 from trajdebug.memory.records import LABELS, Lesson
+from trajdebug.text import count
 
 _DOWNLOADS: dict[Format, tuple[str, str, str]] = {
     "markdown": ("Markdown", ".md", "text/markdown"),
@@ -18,6 +21,7 @@ _DOWNLOADS: dict[Format, tuple[str, str, str]] = {
     "prompt": ("system prompt", ".txt", "text/plain"),
     "skill": ("skill", ".zip", "application/zip"),
 }
+_SEEN = "lesson-as-seen"
 _ROLES = {"commitment": "What the agent did", "reference": "What it conflicts with"}
 
 
@@ -33,28 +37,57 @@ def show_lesson(lesson: Lesson) -> None:
         with evidence:
             for quote in lesson.evidence:
                 ui.show_quote(Quote(step=quote.step, text=quote.text), _ROLES[quote.role])
-            ui.show_text(describe_support(lesson), "muted")
+            ui.show_text(" ".join(_notes(lesson)), "muted")
 
 
-def edit_button(lesson: Lesson, save: Callable[..., object], key: str) -> None:
-    """``save`` takes the three fields as keywords."""
+def _notes(lesson: Lesson) -> Iterator[str]:
+    if lesson.runs:
+        yield f"From {count(len(lesson.runs), 'run')}."
+    if lesson.contradicted_by:
+        yield f"{count(len(lesson.contradicted_by), 'run')} did the same and passed."
+    if lesson.worded_by:
+        yield f"Worded by {lesson.worded_by}."
+    if lesson.project:
+        yield f"Only for {lesson.project}."
+    if lesson.replay:
+        yield f"Replay: {lesson.replay.summary or lesson.replay.effect}"
+
+
+def edit_button(memory: Memory, lesson: Lesson, key: str) -> None:
     if st.button("Edit", key=key):
-        _edit_dialog(lesson, save)
+        st.session_state[_SEEN] = lesson
+        _edit_dialog(memory, lesson)
 
 
 @st.dialog("Edit the wording", width="large")
 @ui.guarded()
-def _edit_dialog(lesson: Lesson, save: Callable[..., object]) -> None:
+def _edit_dialog(memory: Memory, lesson: Lesson) -> None:
     with st.form("wording", border=False):
         texts = {field: st.text_area(label, getattr(lesson, field)) for field, label in LABELS.items()}
-        st.caption("Later runs never overwrite your words. Empty a field to get the generated text back.")
+        st.caption(
+            "Your words belong to the lesson, and so to every run with this mistake. Later runs never "
+            "overwrite them. Empty a field to get the generated text back."
+        )
         if st.form_submit_button("Save", type="primary"):
-            save(**texts)
-            st.rerun()
+            changed: dict[str, Any] = {
+                name: new for name, new in texts.items() if new != getattr(lesson, name)
+            }
+            try:
+                memory.edit(lesson.id, **changed, seen=st.session_state[_SEEN])
+            except EditConflict as conflict:
+                st.session_state[_SEEN] = memory.lesson(lesson.id)
+                ui.notice(
+                    f"{conflict} Nothing was saved. Save again to put your words in its place.", "warning"
+                )
+            else:
+                st.rerun()
 
 
 def download_buttons(
-    lessons: Callable[[], Sequence[Lesson]], name: str, formats: Sequence[Format], label: str = "Download"
+    lessons: Callable[[Format], Sequence[Lesson]],
+    name: str,
+    formats: Sequence[Format],
+    label: str = "Download",
 ) -> None:
     """Each file is made only when its button is pressed."""
     for chosen in formats:
@@ -70,8 +103,8 @@ def download_buttons(
         )
 
 
-def _contents(lessons: Callable[[], Sequence[Lesson]], chosen: Format) -> bytes:
-    text = export_lessons(lessons(), chosen)
+def _contents(lessons: Callable[[Format], Sequence[Lesson]], chosen: Format) -> bytes:
+    text = export_lessons(lessons(chosen), chosen)
     if chosen != "skill":
         return text.encode()
     packed = io.BytesIO()

@@ -1,10 +1,9 @@
 """Searching and curating the lessons of all runs."""
 
-from functools import partial
-
 import streamlit as st
 
 from trajdebug import ui
+from trajdebug.memory.export import DEFAULT_BYTES, Format, within
 from trajdebug.memory.files import read_lessons
 from trajdebug.memory.library import Memory
 from trajdebug.memory.records import IN_USE, STATUS_MEANINGS, Lesson, Status
@@ -13,17 +12,17 @@ from trajdebug.text import count, one_line, terminal_safe
 from trajdebug.ui.memory.cards import download_buttons, edit_button, show_lesson
 
 _MOST_ROWS = 500
+_REFINING = "refining-lessons"
 _FILTERS: dict[str, tuple[Status, ...]] = {
     "All": tuple(STATUS_MEANINGS),
     "In use": IN_USE,
     "Unproven": ("unproven",),
-    "Out of use": ("contradicted", "retired"),
+    "Out of use": ("contradicted", "repeated", "retired"),
 }
 
 
 def show_lessons(memory: Memory) -> None:
-    with st.spinner("Taking in new runs…"):
-        counts = memory.counts()
+    counts = memory.counts()
     in_use = sum(counts.get(status, 0) for status in IN_USE)
     st.subheader("Lessons from all runs")
     ui.show_text(
@@ -31,15 +30,40 @@ def show_lessons(memory: Memory) -> None:
         "is one lesson. Those in use are recalled and exported.",
         "muted",
     )
-    with st.container(horizontal=True):
-        if in_use:
-            download_buttons(
-                memory.lessons, "lessons", ["markdown", "prompt", "skill", "jsonl"], label="Export as"
-            )
+    with st.container(horizontal=True, vertical_alignment="bottom"):
+        if counts:
+            _export_buttons(memory)
         _import_button(memory)
+        if in_use and st.button("Refine with a model…", disabled=_REFINING in st.session_state):
+            from trajdebug.ui.memory.refining import confirm_refining
+
+            confirm_refining(memory, _REFINING)
+    if _REFINING in st.session_state:
+        from trajdebug.ui.memory.refining import show_refining
+
+        show_refining(_REFINING)
+    if news := st.session_state.pop("import-news", None):
+        ui.notice(news, "success")
     if counts:
         _browse(memory)
         _try_recall(memory)
+
+
+def _export_buttons(memory: Memory) -> None:
+    lessons = memory.lessons()
+    if projects := sorted({lesson.project for lesson in lessons if lesson.project}):
+        project = st.selectbox("Project", projects, index=None, placeholder="None", width=280)
+        lessons = [lesson for lesson in lessons if lesson.project in (None, project)]
+    budget = st.number_input("Budget in bytes", 200, value=DEFAULT_BYTES, step=1000, width=160)
+
+    def exported(chosen: Format) -> list[Lesson]:
+        if chosen != "jsonl":
+            return within(lessons, budget, chosen)
+        return [each for each in memory.lessons(status=_FILTERS["All"]) if each.in_use or each.is_curated]
+
+    download_buttons(exported, "lessons", ["markdown", "prompt", "skill", "jsonl"], label="Export as")
+    if left_out := len(lessons) - len(exported("markdown")):
+        ui.show_text(f"The budget leaves out the last {count(left_out, 'lesson')}. JSONL has all.", "muted")
 
 
 def _import_button(memory: Memory) -> None:
@@ -47,7 +71,9 @@ def _import_button(memory: Memory) -> None:
         file = st.file_uploader("Lessons exported as JSONL", key="lesson-file")
         if st.form_submit_button("Import lessons") and file:
             with ui.guarded():
-                memory.add(read_lessons(file.getvalue(), file.name))
+                lessons = read_lessons(file.getvalue(), file.name)
+                news = f"Read {count(len(lessons), 'lesson')}, {memory.add(lessons)} of them new."
+                st.session_state["import-news"] = news
                 st.rerun()
 
 
@@ -63,9 +89,7 @@ def _browse(memory: Memory) -> None:
     if len(lessons) == _MOST_ROWS:
         ui.show_text(f"These are the best {_MOST_ROWS}; search to reach the others.", "muted")
     if len(picked) > 1:
-        if st.button(f"Merge these {len(picked)} into the first"):
-            memory.merge(*(lesson.id for lesson in picked))
-            st.rerun()
+        _merge(memory, picked)
     else:
         ui.show_text("Tick a row to open it, or several to merge them.", "muted")
     # Approving or retiring reorders the list, which must not put another lesson under the pointer.
@@ -73,6 +97,14 @@ def _browse(memory: Memory) -> None:
     lesson = (picked or opened or lessons)[0]
     st.session_state["open-lesson"] = lesson.id
     _details(memory, lesson)
+
+
+def _merge(memory: Memory, picked: list[Lesson]) -> None:
+    labels = {each.id: ui.literal(f"{one_line(each.advice, 140)} ({each.id})") for each in picked}
+    kept = st.radio("Keep the wording and status of", labels, format_func=labels.__getitem__)
+    if st.button(f"Merge these {len(picked)}"):
+        st.session_state["open-lesson"] = memory.merge(kept, *labels).id
+        st.rerun()
 
 
 def _table(lessons: list[Lesson]) -> list[Lesson]:
@@ -114,9 +146,10 @@ def _details(memory: Memory, lesson: Lesson) -> None:
         "Retire": (memory.retire, lesson.status != "retired"),
         "Let the runs decide": (memory.reopen, lesson.status in ("approved", "retired")),
         "Undo the merge": (memory.split, bool(lesson.merged)),
+        "Undo the model's wording": (memory.split, bool(lesson.worded_by) and not lesson.merged),
     }
     with st.container(horizontal=True):
-        edit_button(lesson, partial(memory.edit, lesson.id), "edit-lesson")
+        edit_button(memory, lesson, "edit-lesson")
         for label, (action, offered) in actions.items():
             if offered:
                 st.button(label, on_click=ui.guarded()(action), args=(lesson.id,))

@@ -8,7 +8,7 @@ from trajdebug.store import RunFilter, Store
 from trajdebug.ui.patterns.batches import show_batches
 from trajdebug.ui.patterns.overview import show_overview
 
-_VIEWS = ("Top mistakes", "Two batches")
+_VIEWS = ("Top causes", "Two batches", "Ask")
 
 
 def show_patterns(store: Store) -> None:
@@ -17,7 +17,7 @@ def show_patterns(store: Store) -> None:
         with st.container(horizontal_alignment="center"):
             ui.page_link("runs", "Go to Runs →")
         return
-    switch, search, tags, model = st.columns([5, 5, 4, 4], vertical_alignment="bottom")
+    switch, search, tags, model = st.columns([6, 5, 4, 4], vertical_alignment="bottom")
     view = switch.segmented_control(
         "View", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed", width="stretch"
     )
@@ -28,6 +28,10 @@ def show_patterns(store: Store) -> None:
     )
     if view == _VIEWS[1]:
         show_batches(store, where)
+    elif view == _VIEWS[2]:
+        from trajdebug.ui.patterns.question import show_question
+
+        show_question(store, where)
     elif (patterns := Patterns(store, where)).runs.empty:
         ui.empty_state("No run matches", "Take a word or a tag away.")
     else:

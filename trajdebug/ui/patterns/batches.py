@@ -36,7 +36,7 @@ def show_batches(store: Store, where: RunFilter) -> None:
         ui.notice("One of the batches has no run that matches the filters.")
         return
     _show_changes(before.compare(after, top=_SHOWN))
-    _show_tasks(before.compare_tasks(after))
+    _show_tasks(before.compare_tasks(after), before.pairing(after))
     show_downloads(
         {
             "Changed mistakes": partial(before.compare, after, top=None),
@@ -68,11 +68,8 @@ def _show_change(row: dict[Hashable, Any]) -> None:
         ui.page_link("timeline", "An example →", row["examples"][0])
 
 
-def _show_tasks(tasks: pd.DataFrame) -> None:
+def _show_tasks(tasks: pd.DataFrame, pairing: str) -> None:
     st.subheader("Tasks that pass more or less often")
-    if tasks.empty:
-        ui.show_text(
-            "None. This needs tasks worded alike in both batches, and logs that give the outcome.", "muted"
-        )
-    else:
+    ui.show_text(f"{pairing} None changed." if tasks.empty else pairing, "muted")
+    if len(tasks):
         st.dataframe(tasks.rename(columns=lambda name: name.replace("_", " ").capitalize()), hide_index=True)

@@ -1,4 +1,4 @@
-"""The commonest mistakes of the chosen runs, and where they fall."""
+"""The commonest causes of the chosen runs, and where they fall."""
 
 from collections.abc import Hashable
 from functools import partial
@@ -11,6 +11,7 @@ import streamlit as st
 
 from trajdebug import ui
 from trajdebug.patterns import BREAKDOWNS
+from trajdebug.patterns.causes import describe_shares
 from trajdebug.patterns.tables import Patterns
 from trajdebug.text import count, one_line
 from trajdebug.ui.patterns.parts import share_column, show_downloads
@@ -26,8 +27,8 @@ def show_overview(patterns: Patterns) -> None:
         ui.show_text(caveat, "muted")
     mistakes = patterns.mistakes(top=shown)
     for rank, mistake in enumerate(mistakes.to_dict("records"), 1):
-        _show_mistake(rank, mistake, patterns.failures)
-    if patterns.failures["mistake"].nunique() > shown:
+        _show_mistake(rank, mistake, patterns)
+    if len(patterns.mistakes(top=None)) > shown:
         st.button("Show more", on_click=st.session_state.update, args=[{_SHOWN: shown + _STEP}])
     if len(mistakes):
         _show_breakdowns(patterns)
@@ -42,33 +43,38 @@ def show_overview(patterns: Patterns) -> None:
     )
 
 
-def _show_mistake(rank: int, mistake: dict[Hashable, Any], failures: pd.DataFrame) -> None:
+def _show_mistake(rank: int, mistake: dict[Hashable, Any], patterns: Patterns) -> None:
     size, lesson, examples = st.container(border=True).columns([2, 7, 3], gap="medium")
     with size:
         ui.show_text(f"#{rank} · {count(mistake['runs'], 'run')}", "strong")
-        st.progress(float(mistake["share"]))
-        proof = f"proved in {mistake['proven']:,}" if mistake["proven"] else "unproven"
-        ui.show_text(f"{mistake['share']:.0%} of failures, {proof}", "muted")
+        if mistake["failed"]:
+            st.progress(float(mistake["share"]))
+        ui.show_text(describe_shares(mistake), "muted")
     with lesson:
         ui.show_text(mistake["what_went_wrong"], "strong")
-        ui.show_text(f"Lesson: {mistake['advice']}")
-    runs = failures[failures["mistake"] == mistake["mistake"]]
+        if mistake["advice"]:
+            ui.show_text(f"Lesson: {mistake['advice']}")
+        if mistake["status"] in ("approved", "contradicted", "retired"):
+            ui.show_text(f"Its lesson is {mistake['status']}.", "muted")
+    causes = patterns.causes[patterns.causes["mistake"] == mistake["mistake"]]
+    runs = causes.loc[causes["outcome"] != "passed", ["run", "step"]].merge(patterns.runs, on="run")
+    runs["step"] = runs["step"].fillna(runs["steps"])
     with examples.container(gap=None):
         ui.show_text("Examples", "muted")
         for run in runs[runs["run"].isin(mistake["examples"])].to_dict("records"):
-            name = one_line(PurePath(run["file"]).stem, 28)
-            ui.step_link(run["run"], run["critical"], f"Step {run['critical']} of {name} →")
+            name = one_line(run["task_name"] or PurePath(run["file"]).stem, 28)
+            ui.step_link(run["run"], run["step"], f"Step {run['step']} of {name} →")
         if len(runs) > len(mistake["examples"]):
             label = f"All {len(runs):,} runs"
             if st.button(label, key=f"runs-of-{mistake['mistake']}", type="tertiary"):
                 _list_runs(runs)
 
 
-@st.dialog("Runs with this mistake", width="large")
+@st.dialog("Runs with this cause", width="large")
 @ui.guarded()
 def _list_runs(runs: pd.DataFrame) -> None:
     st.dataframe(
-        runs[["summary", "file", "tags"]].assign(link=list(map(ui.step_url, runs["run"], runs["critical"]))),
+        runs[["summary", "file", "tags"]].assign(link=list(map(ui.step_url, runs["run"], runs["step"]))),
         hide_index=True,
         column_order=["link", "summary", "file", "tags"],
         column_config={"link": st.column_config.LinkColumn("", display_text="Open")},
@@ -82,7 +88,7 @@ def _show_breakdowns(patterns: Patterns) -> None:
             patterns.breakdown(by)[[by, "runs", "share"]],
             hide_index=True,
             height=200,
-            column_config={by: label.capitalize(), "runs": "Runs", "share": share_column("Of failures")},
+            column_config={by: label.capitalize(), "runs": "Runs", "share": share_column("Share")},
         )
 
 
