@@ -164,6 +164,12 @@ def test_a_failing_test_leads_to_the_edit_that_stands_and_says_how_it_was_checke
     assert "test_half" not in critical.advice + critical.cause
 
 
+def test_a_fix_that_was_taken_back_is_blamed_where_it_was():
+    steps = [EDIT, shell("git checkout shop/tax.py"), GREEN, shell("git diff")]
+    critical = blamed(run("Fix the tax.", *steps, failure=failing("tests/test_tax.py::test_half")))
+    assert (critical.step, critical.cause) == (2, "takes back its fix and hands in no change")
+
+
 def test_a_complaint_leads_to_the_step_that_wrote_the_value_it_names():
     steps = [shell("echo 'listen 8081' > site.conf"), shell("echo hi > index.html"), say("Done.")]
     assert blamed(run("Serve it.", *steps, failure=saying("reported", "It is on 8081, not 80."))).step == 1

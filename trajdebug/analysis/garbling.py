@@ -63,7 +63,7 @@ def _garble(call: Attempt) -> Garble | None:
         if stray is None or any(key in ("keystrokes", "is_input") for key, _ in call.leaves):
             return None
         sign, rest = stray[0].strip()[0], command[stray.end() :]
-        effect = _EFFECTS.get(sign, "so the shell could not run it")
+        effect = _EFFECTS.get(sign, "so the shell could not run it") if rest.strip() else "and holds no more"
         fault = f"sent the command {cite(command, 70)}, which opens with a stray `{sign}`, {effect}"
         return Garble(fault, bool(rest.strip()) and not shell.only_inspects(rest))
     texts = {key: value for key, value in call.leaves[:8] if isinstance(value, str)}

@@ -14,6 +14,7 @@ from trajdebug.ingest import Failure
 from trajdebug.text import count
 
 _LARGE_SHARE = 0.3
+_SECONDS_A_TURN = 60
 _LIMIT = re.compile(r"after (\d{2,6})(?:\.\d+)? ?s(?:ec|\b)")
 _KILLED = re.compile(r"(?i)\bkilled\b|memory|\boom\b|segmentation|\bsig(?:kill|segv)|code 13[79]")
 _OUT_OF_CONTEXT = re.compile(r"(?i)context.?(?:window|length|limit)|too many tokens|prompt is too long")
@@ -69,12 +70,8 @@ def _longest_wait(context: Context, failure: Failure) -> Finding | None:
         commitment = quote_action(step)
         label = context.shared(attempts_by_step)[step.step][-1].label
         story = f"{label} at step {step.step} took {wait / 60:.0f} of the run's {total / 60:.0f} minutes."
-    elif (
-        _is_timed_throughout(context)
-        and (limit := _LIMIT.search(failure.text))
-        and total < _LARGE_SHARE * float(limit[1])
-    ):
-        return _silence(context, failure, total, float(limit[1]))
+    elif (limit := _LIMIT.search(failure.text)) and _went_quiet(context, total, float(limit[1])):
+        return _silence(context, failure, float(limit[1]))
     else:
         return None
     return traced(
@@ -89,21 +86,22 @@ def _longest_wait(context: Context, failure: Failure) -> Finding | None:
     )
 
 
-def _is_timed_throughout(context: Context) -> bool:
-    acting = [step for step in context.agent_steps if step.calls]
-    return bool(acting and acting[0].time and acting[-1].time)
+def _went_quiet(context: Context, logged: float, limit: float) -> bool:
+    """Whether the turns logged, by their times or else by their number, leave most of the time unspent."""
+    turns = context.agent_steps
+    spent = logged if turns[0].time and turns[-1].time else len(turns) * _SECONDS_A_TURN
+    return spent < _LARGE_SHARE * limit
 
 
-def _silence(context: Context, failure: Failure, logged: float, limit: float) -> Finding:
+def _silence(context: Context, failure: Failure, limit: float) -> Finding:
     last = next(reversed(context.shared(attempts)), None)
-    spent = count(int(logged // 60) + 1, "minute")
     commitment = last.quote() if last else quote_action(context.agent_steps[-1])
     return traced(
         "time",
         commitment,
         quote_failure(failure),
-        f"The run went quiet after step {commitment.step}, less than {spent} into the {limit / 60:.0f} "
-        "allowed. The rest went in waiting for the model's next reply.",
+        f"The agent took only {count(len(context.agent_steps), 'turn')} in {limit / 60:.0f} minutes. "
+        f"After step {commitment.step}, time ran out with no further reply from the model.",
         object="the time limit",
         cause="gets no reply from its model until time runs out",
         advice="Give each model request a time limit and a retry, and keep large attachments out of it.",

@@ -40,6 +40,21 @@ def finding(context: Context, found: list[Complaint], edit: Edit, named: str = "
     )
 
 
+def undone(context: Context, complaint: Complaint, edit: Edit) -> Finding:
+    return traced(
+        "undone",
+        edit.call.quote(base(edit.file)),
+        complaint.quote,
+        f"Step {edit.call.step} takes back the change to {code(edit.file)}, and it is never made again.",
+        complaint.sentence,
+        claim_of_success(context, edit.call.step),
+        object=edit.file,
+        cause="takes back its fix and hands in no change",
+        advice="Before finishing, read the diff that you are handing in, and check that the fix is in it.",
+        strength=CLEAR,
+    )
+
+
 def _what_it_did(edit: Edit, named: str, broke: bool) -> str:
     step, file = edit.call.step, code(edit.file) if edit.file else "what was handed in"
     if edit.hunk is None:

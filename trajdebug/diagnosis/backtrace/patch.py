@@ -81,7 +81,9 @@ def handed_in(context: Context, about: str) -> Edit | None:
     source = coding.last_edit(context.last + 1)
     asked = (call for call in changes if any(base(path) in context.run.task for path in call.resources[:1]))
     call = (
-        (source if context.shared(final_diff) else None) or next(asked, source) or next(iter(changes), None)
+        (source if context.shared(final_diff) else None)
+        or next(asked, source)
+        or next((each for each in changes if each.resources), None)
     )
     return Edit(call, next(iter(coding.edits.get(call) or call.resources), "")) if call else None
 
@@ -90,7 +92,9 @@ def reverted(context: Context) -> Edit | None:
     """The call that took back the run's change to source, where no later edit brought any of it back."""
     edits = context.shared(Coding).edits
     for call, files in reversed(edits.items()) if not context.shared(final_diff) else ():
-        if not call.failed and _REVERTS.search(shell.skeleton(call.command or "")):
+        line = call.command or ""
+        # A line of several commands takes its exit code from the last.
+        if _REVERTS.search(shell.skeleton(line)) and (not call.failed or shell.count_commands(line) > 1):
             kind = files[0].rpartition(".")[2]
             others = [
                 file

@@ -1,0 +1,115 @@
+"""Something that the task asked for is not there: where did the work on it end?"""
+
+from trajdebug.analysis.calls import Attempt, attempts
+from trajdebug.analysis.context import Context
+from trajdebug.analysis.garbling import garbled, is_crippling, unrecovered
+from trajdebug.analysis.quotes import cite, quote_action
+from trajdebug.diagnosis.backtrace.names import Complaint, Name
+from trajdebug.diagnosis.backtrace.wording import claim_of_success, code, falls_silent, traced
+from trajdebug.diagnosis.detectors.garbled import ADVICE, CAUSE, extent
+from trajdebug.diagnosis.findings import CLEAR, PROOF, Finding
+
+
+def why_absent(context: Context, name: Name) -> Finding | None:
+    complaint, thing, mangled = name.complaint, code(name.text), context.shared(garbled)
+    mentions = [
+        call
+        for call in context.shared(attempts)
+        if name.is_in(call.call.arguments) and call.call.result is not None
+    ]
+    makers = [
+        call
+        for call in mentions
+        if (mangled[call].meant_to_act if call in mangled else call.effect != "read")
+    ]
+    if not makers:
+        is_there = any(
+            call.shows_file and call.output and not call.failed for call in mentions if call not in mangled
+        )
+        if is_there or not name.is_in(context.run.task):
+            return None
+        return never_made(context, complaint, f"The task calls for {thing}, and no step made it.")
+    last = _last_try(context, name, makers[-1])
+    if last in mangled:
+        return lost_to_garbling(context, complaint, last, aside=f", the last to work on {thing},")
+    if not last.failed and (is_crippling(context) or falls_silent(context)):
+        unfinished = f"The work on {thing} gets no further than step {last.step}."
+        return never_made(context, complaint, unfinished)
+    if last.failed:
+        story = f"Step {last.step}, the last to work on {thing}, failed with {cite(last.complaint)}."
+        cause = "finishes although the step that makes a required result failed"
+        advice = (
+            "When the step that makes a required result fails, fix it and run it again until that exists."
+        )
+    else:
+        target = f" It wrote {code(last.resources[0])}." if last.resources else ""
+        story = f"Step {last.step} is the last to deal with {thing}, and did not leave it in place.{target}"
+        cause = "finishes without checking that a required result exists"
+        advice = "Before finishing, check that each thing that the task asks for is there, at its exact path."
+    return traced(
+        "never_made",
+        last.quote(name.base),
+        complaint.quote,
+        story,
+        complaint.sentence,
+        extent(context),
+        falls_silent(context) or claim_of_success(context, last.step),
+        object=name.text,
+        cause=cause,
+        advice=advice,
+        strength=0.85 if last.failed else CLEAR,
+    )
+
+
+def _last_try(context: Context, name: Name, maker: Attempt) -> Attempt:
+    """Where a step wrote a script that would make the thing, the last run of that script."""
+    if maker.failed or not maker.resources or name.is_in(maker.resources[0]):
+        return maker
+    script = Name(maker.resources[0], name.complaint)
+    later = (call for call in reversed(context.shared(attempts)) if call.step > maker.step)
+    return next((call for call in later if script.is_in(call.command or "") and not call.shows_file), maker)
+
+
+def never_made(context: Context, complaint: Complaint, absence: str) -> Finding:
+    mangled = context.shared(garbled)
+    stuck = [call for call in unrecovered(context) if not call.is_structured or call.effect != "read"]
+    if is_crippling(context) and len(stuck) > 1:
+        first = next((call for call in stuck if mangled[call].meant_to_act), stuck[0])
+        return lost_to_garbling(context, complaint, first, absence)
+    steps = [step for step in context.agent_steps if all(call.result is not None for call in step.calls)]
+    action = next((step for step in reversed(steps) if step.text or step.calls), context.agent_steps[-1])
+    claim, silent = claim_of_success(context, 0), falls_silent(context)
+    return traced(
+        "never_made",
+        quote_action(action),
+        complaint.quote,
+        absence,
+        claim or silent or f"The run ends at step {action.step} on {cite(quote_action(action))}.",
+        complaint.sentence,
+        extent(context),
+        object="the result asked for",
+        cause="reports work as done that it never did"
+        if claim
+        else "stops before making what the task asks for",
+        advice="Write a first version of each required result early, and do not end a turn until it exists.",
+        strength=CLEAR if claim or silent else PROOF,
+    )
+
+
+def lost_to_garbling(
+    context: Context, complaint: Complaint, call: Attempt, link: str = "", aside: str = ""
+) -> Finding:
+    return traced(
+        "garbled",
+        call.quote(),
+        complaint.quote,
+        link,
+        f"Step {call.step}{aside} {context.shared(garbled)[call].fault}.",
+        complaint.sentence,
+        extent(context),
+        falls_silent(context) or claim_of_success(context, call.step),
+        object="the work lost to mangled calls",
+        cause=CAUSE,
+        advice=ADVICE,
+        strength=0.9,
+    )
