@@ -12,6 +12,7 @@ PAGES = {
     "lifecycle": "Lifecycle graph",
     "state": "State",
     "repair": "Repair",
+    "replay": "Replay",
     "compare": "Compare",
     "memory": "Memory",
     "patterns": "Patterns",

@@ -35,6 +35,10 @@ if TYPE_CHECKING:
     from trajdebug.repair import Repair as Repair
     from trajdebug.repair import plan_repair as plan_repair
     from trajdebug.repair.resume_file import resume_file as resume_file
+    from trajdebug.replay.runners import resume_langgraph as resume_langgraph
+    from trajdebug.replay.runners import resume_mini_swe_agent as resume_mini_swe_agent
+    from trajdebug.replay.runners import resume_tool_loop as resume_tool_loop
+    from trajdebug.replay.suite import check_case as check_case
     from trajdebug.report import render_report as render_report
     from trajdebug.state.recorder import Recorder as Recorder
     from trajdebug.store import RunFilter as RunFilter
@@ -60,6 +64,7 @@ _EXPORTS = {
     "Store": "store",
     "TrajdebugError": "ingest",
     "check": "foresight.checking",
+    "check_case": "replay.suite",
     "compare_runs": "compare",
     "diagnose": "diagnosis.pipeline",
     "diagnose_with_model": "llm",
@@ -73,6 +78,9 @@ _EXPORTS = {
     "read_runs": "ingest",
     "render_report": "report",
     "resume_file": "repair.resume_file",
+    "resume_langgraph": "replay.runners",
+    "resume_mini_swe_agent": "replay.runners",
+    "resume_tool_loop": "replay.runners",
     "set_failure": "batch",
     "with_failure": "batch",
 }

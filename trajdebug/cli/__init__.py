@@ -20,6 +20,8 @@ COMMANDS = {
     "runs": "list the stored runs",
     "report": "write one run as an offline page",
     "repair": "say what to keep, undo and redo",
+    "replay": "prove the cause and the fix by running the agent again",
+    "cases": "turn failed runs into regression tests",
     "compare": "measure the distance to passing runs",
     "state": "replay state and show context growth",
     "memory": "export and recall lessons",

@@ -51,9 +51,9 @@ def plan_repair(
         return repair
     candidate = candidate.model_copy(update={"advice": advice or candidate.advice})
     repair.step, repair.basis, repair.grounds = candidate.step, candidate.basis, candidate.grounds
-    repair.changes = _changes(tasks.graph, redo)[::-1]
+    repair.changes = changes_in(tasks.graph, redo)[::-1]
     repair.undo = sorted({change.step for change in repair.changes if change.irreversible})
-    done = _changes(tasks.graph, [kept for kept in keep if kept > redo[0]])
+    done = changes_in(tasks.graph, [kept for kept in keep if kept > redo[0]])
     repair.guidance = write_guidance(run, candidate, undo=repair.changes, done=done, way_out=way_out)
     repair.resumes_at = min([redo[0], *tasks.nesting.ancestors(redo[0])])
     repair.resume = without_marks(history(run, repair.resumes_at, repair.guidance))
@@ -108,7 +108,7 @@ def _candidate_at(run: Run, diagnosis: Diagnosis, step: int) -> Candidate:
     )
 
 
-def _changes(graph: DependencyGraph, steps: list[int]) -> list[Change]:
+def changes_in(graph: DependencyGraph, steps: list[int]) -> list[Change]:
     return [
         Change(step=step, action=describe_call(call), irreversible=effect == "irreversible")
         for step in steps

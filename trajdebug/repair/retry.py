@@ -25,7 +25,7 @@ def link_retry(
     config: Config | None = None,
 ) -> Retry:
     """Diagnose the log of a retry, store it beside the run that it repairs, and link the two."""
-    again = _only_run(log)
+    again = only_run(log)
     if again.id == run.id:
         explanation = "The new log is the same as the old one."
         return Retry(run=run.id, retry=run.id, verdict="same_error", explanation=explanation)
@@ -49,7 +49,7 @@ def retries_of(run_id: str, store: Store) -> list[Retry]:
     return [Retry.model_validate(row) for row in retries.links(store, run_id)]
 
 
-def _only_run(log: LogFile) -> Run:
+def only_run(log: LogFile) -> Run:
     runs = []
     for item in read_log(log):
         if isinstance(item, LogError):

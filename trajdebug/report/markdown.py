@@ -144,6 +144,8 @@ def _footer(diagnosis: Diagnosis, masked: int) -> str:
     if diagnosis.engine == "rules":
         engine = "Diagnosed by trajdebug's rules, with no model."
         engine += f" {measured_accuracy(diagnosis)}".rstrip() if wording.finding(diagnosis) else ""
+    elif diagnosis.engine == "replay":
+        engine = "Diagnosed by trajdebug, by running the agent again."
     else:
         engine = f"Diagnosed by trajdebug with {_code(diagnosis.model or 'a model')}."
     return engine + (f" Masked: {count(masked, 'value')}." if masked else "")

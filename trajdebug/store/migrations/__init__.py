@@ -11,6 +11,7 @@ from trajdebug.store.migrations import (
     endings,
     experience,
     lessons,
+    replays,
     replies,
     retries,
     runs,
@@ -31,6 +32,7 @@ STEPS = [
     endings.create_endings,
     lessons.index_lessons_again,
     lessons.build_lessons_on_reading,
+    replays.create_replays,
 ]
 
 

@@ -162,6 +162,24 @@ CREATE TABLE lesson_pins (
     leads INTEGER NOT NULL  -- whether other runs with its cause join it
 );
 
+CREATE TABLE replays (
+    run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+    kind TEXT NOT NULL,
+    key TEXT NOT NULL,
+    record TEXT NOT NULL,  -- JSON
+    PRIMARY KEY (run, kind, key)
+);
+
+CREATE TABLE trials (
+    id INTEGER PRIMARY KEY,
+    run TEXT NOT NULL REFERENCES runs(id) ON DELETE CASCADE,
+    key TEXT NOT NULL,
+    record TEXT NOT NULL,  -- JSON
+    log BLOB NOT NULL  -- Zstandard
+);
+
+CREATE INDEX trials_by_run ON trials (run, key);
+
 INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES
 ('trajdebug', 'create_runs', datetime()),
 ('trajdebug', 'create_retries', datetime()),
@@ -172,4 +190,5 @@ INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES
 ('trajdebug', 'create_experience', datetime()),
 ('trajdebug', 'create_endings', datetime()),
 ('trajdebug', 'index_lessons_again', datetime()),
-('trajdebug', 'build_lessons_on_reading', datetime());
+('trajdebug', 'build_lessons_on_reading', datetime()),
+('trajdebug', 'create_replays', datetime());

@@ -16,25 +16,30 @@ _REFRESH_SECONDS = 0.5
 _log = logging.getLogger("trajdebug")
 
 
-class Task:
+class Background:
     """``work`` runs in a thread of its own, so it must not touch Streamlit."""
 
-    def __init__(self, job: ModelJob, work: Callable[[], None]) -> None:
-        self.job = job
+    def __init__(self, work: Callable[[], object]) -> None:
         self.error = ""
         self.finished = False
         threading.Thread(target=self._work, args=(work,), daemon=True).start()
 
-    def _work(self, work: Callable[[], None]) -> None:
+    def _work(self, work: Callable[[], object]) -> None:
         try:
             work()
         except TrajdebugError as error:
             self.error = str(error)
         except Exception as error:
-            _log.exception("A model job failed")
+            _log.exception("A background job failed")
             self.error = f"something went wrong ({type(error).__name__}); the details are in the terminal"
         finally:
             self.finished = True
+
+
+class Task(Background):
+    def __init__(self, job: ModelJob, work: Callable[[], None]) -> None:
+        self.job = job
+        super().__init__(work)
 
 
 @st.cache_resource(show_spinner=False)

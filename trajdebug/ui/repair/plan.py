@@ -15,21 +15,21 @@ from trajdebug.ui.model import current_settings
 _MOST_CHANGES = 8
 
 
-def choose_step(selection: ui.Selection) -> int | None:
+def choose_step(selection: ui.Selection, label: str = "Repair from") -> int | None:
     """The critical step unless the user picks another. The diagnosis's other candidates come first."""
     run, ranked = selection.run, [candidate.step for candidate in selection.diagnosis.ranking]
     notes = dict.fromkeys(ranked, " (worth reading)")
     if finding(selection.diagnosis):
         notes = dict.fromkeys(ranked, " (candidate)") | {ranked[0]: " (critical)"}
     return st.selectbox(
-        "Repair from",
+        label,
         list(dict.fromkeys([*ranked, *(step.step for step in run.steps)])),
         index=0 if ranked else None,
         format_func=lambda step: terminal_safe(
             f"Step {step}{notes.get(step, '')}: {step_title(run.step(step))}"
         ),
         placeholder="Choose a step",
-        key=f"repair-from-{run.id}-{ranked[:1]}",
+        key=f"{label}-{run.id}-{ranked[:1]}",
     )
 
 

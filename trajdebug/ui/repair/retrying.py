@@ -43,6 +43,7 @@ def show_retry_tools(selection: ui.Selection, repair: Repair) -> None:
     ui.show_text("Hand it to your own runner from a terminal, or upload the log of a retry here.", "muted")
     command = f'trajdebug repair {run.id} --step {repair.step} --run "python my_agent.py {{resume}} {{log}}"'
     st.code(command, language=None, wrap_lines=True)
+    ui.page_link("replay", "One retry may be luck. Test the cause and the guidance by replay →", run.id)
     with st.form(f"retry-{run.id}", clear_on_submit=True, border=False):
         upload = st.file_uploader("Log of a retry", label_visibility="collapsed")
         if st.form_submit_button("Diagnose and link the retry") and upload:

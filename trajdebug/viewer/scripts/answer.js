@@ -61,6 +61,7 @@ const renderGrounds = ({ standing }) => h("p.grounds", h("b", "Grounds: "), stan
 
 function renderEngine(viewer) {
   const { engine, model } = viewer.diagnosis;
+  if (engine === "replay") return h("p.engine", "Found by running the agent again. The Replay page has the trials.");
   return h(
     "p.engine",
     engine === "rules" ? `Found by rules, with no model. ${viewer.accuracy}` : `Judged by ${model}.`,
