@@ -1,6 +1,6 @@
 """Does help change a model's next write? python -m benchmarks.guidance_effect TAU_BENCH_FILE FOLDER
 
-Writes one request a run into FOLDER/ARM/requests.jsonl, and scores the arms whose replies are there.
+Writes the open requests into FOLDER/ARM/requests.jsonl, and scores the replies that are there.
 """
 
 import argparse
@@ -16,13 +16,14 @@ from trajdebug.evaluation.scores import rate
 from trajdebug.ingest import Call, Run
 from trajdebug.llm import ModelJob
 from trajdebug.llm.errors import AwaitingRepliesError
-from trajdebug.llm.questions import Turn
+from trajdebug.llm.questions import Chat, Turn, next_turn
 from trajdebug.repair.tools import inferred_tools, with_tools
 from trajdebug.replay.case import Case, make_case
 from trajdebug.replay.statistics import describe
 from trajdebug.replay.step import Help, questions
 
 RUNS = 30
+GO_AHEAD = "Yes, please go ahead with what you recommend."
 WRONG, EXTRA = "wrong arguments", "a write too many"
 
 
@@ -54,6 +55,13 @@ def helps(run: Run, case: Case, failed: list[Run], folder: Path) -> Iterator[tup
                 store.add(other, diagnose(other))
     asked = [run.task, *(step.text for step in run.steps[: case.step] if step.role == "user")]
     yield "lessons", Help(lessons=Memory(store).recall("\n".join(asked)))
+
+
+def confirmed(case: Case, added: Help, proposal: Turn) -> Chat:
+    """The policy has the agent ask before it writes, so a message gets one answer, always the same."""
+    (asked,) = questions(case, [added], 1)
+    exchange = [{"role": "assistant", "content": proposal.text}, {"role": "user", "content": GO_AHEAD}]
+    return next_turn("confirmed", [*asked.conversation["messages"], *exchange], case.tools)
 
 
 def outcome(run: Run, case: Case, turn: Turn) -> str:
@@ -91,6 +99,9 @@ def main() -> None:
                 try:
                     (turn,) = jobs[arm].ask_all(questions(case, [added], 1), run=run.id)
                     result = outcome(run, case, turn) if isinstance(turn, Turn) else "unusable"
+                    if result == "a message" and kind == WRONG:
+                        (turn,) = jobs[arm].ask_all([confirmed(case, added, turn)], run=run.id)
+                        result = outcome(run, case, turn) if isinstance(turn, Turn) else "unusable"
                 except AwaitingRepliesError:
                     result = "no reply yet"
                 counts.setdefault((kind, arm), Counter())[result] += 1

@@ -14,7 +14,7 @@ from tests.support.replaying import REFUND, careful_when_told, refunds
 from tests.support.secrets import plant_secrets
 from tests.support.workflows import call, make_run
 from tests.support.workflows import says as agent_says
-from trajdebug import Store, diagnose
+from trajdebug import Memory, Store, diagnose, import_logs
 from trajdebug.cli import main
 from trajdebug.ingest import dump_run
 from trajdebug.llm.questions import ToolCall, Turn
@@ -49,6 +49,16 @@ def test_a_prompt_that_makes_things_worse_is_marked(capsys, model, tmp_path):
     model.policy = lambda body: refunds(wrongly=body["messages"][0]["content"] == "Prefer gift cards.")
     result = replay(capsys, model, "--samples", "4", "--system-prompt", str(tmp_path / "prompt.txt"))
     assert result["arms"][1]["effect"] == "worse"
+
+
+@pytest.mark.parametrize(("helps", "effect"), [(True, "better"), (False, "worse")])
+def test_the_result_is_kept_with_the_lesson(capsys, model, helps, effect):
+    import_logs(REFUND, store=Store())
+    (lesson,) = Memory().lessons()
+    model.policy = lambda body: refunds(wrongly=("<failure_memory>" in json.dumps(body)) != helps)
+    replay(capsys, model, "--samples", "4", "--lesson", lesson.id)
+    kept = Memory().lesson(lesson.id)
+    assert (kept.replay.effect, kept.in_use) == (effect, helps)
 
 
 def test_a_mistake_in_words_is_judged_by_the_model(capsys, model, tmp_path):

@@ -53,13 +53,14 @@ class Arm(Record):
 
     def __str__(self) -> str:
         judges = [sample.judged_by for sample in self.samples]
-        ways = {"call": "judged by their calls", "model": "judged by the model", None: "could not be judged"}
-        how = ", ".join(f"{judges.count(way)} {words}" for way, words in ways.items() if way in judges)
+        ways = {"call": "Judged by their calls", "model": "Judged by the model", None: "Not judged"}
+        how = " ".join(f"{words}: {judges.count(way)}." for way, words in ways.items() if way in judges)
         silent = sum(1 for sample in self.samples if sample.turn and not sample.turn.calls)
         parts = [
             f"The mistake came back in {describe(self.repeats)}.",
             _EFFECTS[self.effect] if self.effect else "",
-            f"Of the replies, {how}" + (f"; {silent} made no call." if silent else "."),
+            how,
+            f"Made no call: {silent}." if silent else "",
         ]
         return " ".join(filter(None, parts))
 
