@@ -149,6 +149,18 @@ def test_a_repair_must_come_after_the_error():
     assert run_profile(review={**VERDICT, "errors": [error]})[0].instances[0].state == "active"
 
 
+@pytest.mark.parametrize(
+    ("chance", "proved", "blamed"), [(0.45, False, 3), (0.02, False, 4), (0.45, True, 4)]
+)
+def test_the_rules_tip_only_a_close_call_that_is_unproved(chance, proved, blamed):
+    ranking = [{"step": 4, "probability": 0.95 - chance}, {"step": 3, "probability": chance}]
+    error = {**CONFLICT, "step": 4, "commitment": MARK["text"], "contradicts": proved}
+    diagnosis, _, case = run_profile(review={**VERDICT, "ranking": ranking, "errors": [error]})
+    assert (case.rules.critical.step, diagnosis.critical.step) == (3, blamed)
+    assert (diagnosis.critical.advice == VERDICT["advice"]) == (blamed == 4)
+    assert any("tipped" in warning for warning in diagnosis.warnings) == (blamed == 3)
+
+
 def test_a_ranking_is_made_consistent():
     ranking = [{"step": step, "probability": p} for step, p in [(3, 60), (3, 5), (44, 9), (1, 90)]]
     diagnosis, _, _ = run_profile("direct", direct={"ranking": ranking})

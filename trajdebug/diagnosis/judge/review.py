@@ -13,6 +13,7 @@ from trajdebug.diagnosis.judge import stand_ins
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.evidence import prove
 from trajdebug.diagnosis.judge.looking import follow_value, search
+from trajdebug.diagnosis.judge.pooling import pooled
 from trajdebug.diagnosis.judge.questions import Question, UnusableReplyError, ask_one
 from trajdebug.diagnosis.judge.replies import MOST_ERRORS, MOST_LOOKS, Errors, Inquiry, Review
 from trajdebug.diagnosis.judge.transcript import Digest, quoted_line, shorten, within
@@ -41,11 +42,12 @@ def judge_by_review(case: Case, passes: int, *, investigate: bool) -> Diagnosis:
     except UnusableReplyError as error:
         case.warnings.append(f"A further question failed, so the answer before it stands: {error}")
     case.disclose(digest, ", then read those that it asked for" if rounds > 1 else "")
-    return conclude_review(case, review)
+    return conclude_review(case, review, pool=True)
 
 
-def conclude_review(case: Case, review: Review) -> Diagnosis:
+def conclude_review(case: Case, review: Review, *, pool: bool = False) -> Diagnosis:
     findings = prove(case, review.errors)
+    review = pooled(case, review, findings) if pool else review
     judged = {choice.step for choice in review.ranking} | case.survivors["triggers"]
     return conclude(case, to_instances(case, [*findings, *_repaired(case, judged)], review), review)
 
