@@ -112,6 +112,11 @@ def test_only_the_logs_words_keep_their_quotation_marks(marks):
     assert any("quotation marks" in warning for warning in diagnosis.warnings)
 
 
+def test_a_quotation_may_hold_quotation_marks():
+    advice = 'Never send “"seat": "business"” here.'
+    assert run_profile(review={**VERDICT, "advice": advice})[0].critical.advice == advice
+
+
 def test_the_failure_is_shown_can_be_quoted_and_stays_on_the_diagnosis():
     error = {**CONFLICT, "reference": {"step": 0, "text": "should have been 40 euros"}}
     diagnosis, asker, _ = run_profile(run=failed(train_run()), review={**VERDICT, "errors": [error]})

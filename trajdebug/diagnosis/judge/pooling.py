@@ -18,10 +18,9 @@ def pooled(case: Case, review: Review, findings: list[Finding]) -> Review:
     first = review.ranking[0].step
     if any(f.trigger.step == first and f.trigger.strength >= PROOF and not f.resolution for f in findings):
         return review
-    rules = {candidate.step: candidate for candidate in case.rules.ranking}
+    rules = {candidate.step: candidate.confidence for candidate in case.rules.ranking}
     odds = [
-        choice.probability**_MODEL_WEIGHT
-        * max(rules[choice.step].confidence if choice.step in rules else 0, _LEAST_CHANCE) ** _RULES_WEIGHT
+        choice.probability**_MODEL_WEIGHT * max(rules.get(choice.step, 0), _LEAST_CHANCE) ** _RULES_WEIGHT
         for choice in review.ranking
     ]
     if not any(odds):
@@ -38,5 +37,5 @@ def pooled(case: Case, review: Review, findings: list[Finding]) -> Review:
         f"The model's first choice, step {first}, was unproved, and the rules tipped it to step {best.step}."
     )
     # The model worded its lesson for the other step.
-    lesson = {"cause": rules[best.step].cause, "advice": rules[best.step].advice, "applies_when": ""}
+    lesson = dict.fromkeys(("cause", "advice", "applies_when"), "")
     return review.model_copy(update={"ranking": sorted(shared, key=lambda c: -c.probability), **lesson})

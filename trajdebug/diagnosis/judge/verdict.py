@@ -92,6 +92,10 @@ def _rank(case: Case, instances: list[Instance], verdict: Verdict) -> list[Candi
         ranking.append(_candidate(case, instances, choice, round(ceiling, 3)))
     ranking[0].cause = _for_any_task(case, verdict.cause, "cause")
     ranking[0].advice = _for_any_task(case, verdict.advice, "advice")
+    flagged = {candidate.step: candidate for candidate in case.rules.ranking if candidate.instance}
+    for candidate in ranking:
+        if not candidate.advice and (error := flagged.get(candidate.step)):
+            candidate.cause, candidate.advice = candidate.cause or error.cause, error.advice
     return ranking
 
 
