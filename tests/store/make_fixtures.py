@@ -15,7 +15,8 @@ from trajdebug import Config, Lesson, Store, __version__, check, set_failure
 from trajdebug.batch import Batch
 from trajdebug.diagnosis.records import Correction, Spending
 from trajdebug.memory.library import Memory
-from trajdebug.store import migrations, replies, retries
+from trajdebug.replay.experiment import Replay, Trial
+from trajdebug.store import migrations, replays, replies, retries
 
 FIXTURES = Path(__file__).with_name("fixtures")
 SAMPLES = Path(__file__).parents[2] / "samples/logs"
@@ -44,6 +45,9 @@ def fill(store: Store) -> None:
     chinese, question = add("business-trip-zh.txt", "lighthouse-question.txt", tag="react")
     set_failure(question, store=store, expected="1874")
     retries.link(store, failed, passed, "fixed", "The retry passed.")
+    trial = Trial(start=10, passed=True)
+    replays.add_trial(store, failed, "made-up", trial.model_dump_json(), b"")
+    replays.save_result(store, failed, "end", "made-up", Replay(run=failed).model_dump_json())
     store.correct(question, Correction(critical=1, note="It began with the wrong search."))
     store.save_diagnosis(store.diagnosis(chinese).model_copy(update={"engine": "model", "model": "made-up"}))
     replies.cache_reply(store, chinese, "made-up", "{}", Spending(requests=1))

@@ -83,8 +83,8 @@ class Replay(Record):
         )
 
     def problems(self) -> list[str]:
-        problems = Counter(trial.problem for trial in self.trials if trial.passed is None)
-        return [f"{number} of the trials gave no outcome: {why}" for why, number in problems.most_common(3)]
+        whys = [trial.problem for trial in self.trials if trial.passed is None]
+        return [f"{count(len(whys), 'trial')} gave no outcome. The last: {why}" for why in whys[-1:]]
 
     def to_dict(self) -> dict[str, Any]:
         """The object that ``replay --json`` prints."""
