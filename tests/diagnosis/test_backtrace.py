@@ -147,10 +147,10 @@ GREEN = shell("pytest tests/test_tax.py", "3 passed")
     [
         ([], "never ran"),
         ([shell("python try.py", "1.5")], "a script of its own"),
-        ([shell("pytest tests/test_cart.py", "2 passed")], "other tests"),
-        ([shell("pytest tests/test_tax_old.py", "2 passed")], "other tests"),
+        ([shell("pytest tests/test_cart.py", "2 passed")], "but never `test_tax`"),
+        ([shell("pytest tests/test_tax_old.py", "2 passed")], "but never `test_tax`"),
         ([shell("python try.py > out.log 2>&1 &", "")], "a script of its own"),
-        ([GREEN], "existing tests for proof"),
+        ([GREEN], "a case that it never tried"),
         ([RED], "last check failed"),
         ([RED, shell("sed -i 's/1.51/1.5/' tests/test_tax.py"), GREEN], "rewrites existing tests"),
     ],
@@ -159,9 +159,12 @@ def test_a_failing_test_leads_to_the_edit_that_stands_and_says_how_it_was_checke
     dropped = shell("sed -i 's/a/b/' shop/cart.py && git checkout shop/cart.py")
     made = run("Fix the tax.", EDIT, dropped, *checks, DIFF, failure=failing("tests/test_tax.py::test_half"))
     critical = blamed(made)
-    assert (critical.step, cause in critical.cause) == (1, True)
+    assert (critical.step, cause in critical.cause + critical.summary) == (1, True)
     assert "`round(total)` with `int(total * 100) / 100`" in critical.summary
     assert "test_half" not in critical.advice + critical.cause
+    assert "breaks existing tests" not in critical.cause
+    made.failure.tests[0].passed_before = True
+    assert ("breaks existing tests" in blamed(made).cause) == cause.startswith("but never")
 
 
 def test_a_fix_that_was_taken_back_is_blamed_where_it_was():

@@ -19,6 +19,8 @@ def lessons(store_run):
         ("Extending the hire of two bikes until Friday", "extend_hire"),
         ("I want my deposits refunded", "refund_deposit"),
         ("deposit", "refund_deposit"),
+        ("Refund order 123 to my Visa", "refund_deposit"),
+        ("帮我买高铁", "cancel_ticket"),
         ("我想取消后天的高铁票", "cancel_ticket"),
     ],
 )

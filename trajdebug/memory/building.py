@@ -36,13 +36,18 @@ def build(parts: Iterable[Part], revisions: Mapping[str, Revision]) -> dict[str,
             if others:
                 lesson.merged, lesson.originals = others, list(filter(None, map(joined, [key, *others])))
             lessons.append(lesson)
-    _mark_repeats(sorted(lessons, key=_rank))
-    return {lesson.id: lesson for lesson in sorted(lessons, key=_rank)}
+    lessons.sort(key=_rank)
+    _mark_repeats(lessons)
+    return {lesson.id: lesson for lesson in sorted(lessons, key=lambda lesson: not lesson.in_use)}
 
 
 def _lesson(key: str, parts: Sequence[Part], revisions: Sequence[Revision]) -> Lesson | None:
     """The first revision is the lesson's own. None once no run and no person's words stand behind it."""
     revision = revisions[0]
+    # A large store is mostly lone drafts, to which nothing needs to be added.
+    lone = parts[0].lesson if len(parts) == len(revisions) == 1 and revision is _UNREVISED else None
+    if lone and lone.id == key and lone.status == "unproven":
+        return lone
     typed = {field: text for each in reversed(revisions) for field, text in each.wording.items()}
     typed = {field: typed[field] for field in LABELS if typed.get(field)}
     recurs = len({(part.run, part.step) for part in parts if part.role == "said"}) >= _RECURRENCE

@@ -61,7 +61,9 @@ def mistakes_of(diagnosis: Diagnosis) -> list[Mistake]:
     standing = (each for instance in diagnosis.instances if instance.survives for each in instance.triggers)
     # At the critical step, a model or a person may have put the same mistake in other words.
     others = (Mistake.of(each) for each in standing if each.is_traced and each.step != top.step)
-    return [first, *(other for other in others if other.grounded and not blameless)]
+    # After a wrong turn, calls that the checker did not expect mostly just follow from it.
+    others = (other for other in others if other.grounded and not other.detector.endswith(".extra_call"))
+    return [first] if blameless else [first, *others]
 
 
 def mistakes_survived(diagnosis: Diagnosis) -> list[Mistake]:

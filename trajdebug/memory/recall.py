@@ -17,6 +17,8 @@ _GIST = 14
 _HELD_TERMS = 8
 _HELD_SHARE = 0.7
 _CANDIDATES = 100
+_BRIEF = 4
+_ANY_TOOL = terms_of("update set create read write edit search find list send add")
 
 
 def words_of(lesson: Lesson) -> str:
@@ -32,7 +34,12 @@ def fit(task: set[str], lesson: Lesson) -> float:
     # A long task may hold a past request whole; a few keywords may all be in the lesson's own words.
     held = any(len(task & terms) >= max(_HELD_TERMS, _HELD_SHARE * len(terms)) for terms in situations)
     named = len(task & _wording(lesson)) >= _HELD_SHARE * len(task)
-    return max(best, _LEAST_FIT) if held or named else best
+    # A task of a few words may share just one: its only subject, or a word of the tool's name.
+    size = _size(task)
+    brief = (size <= 1.5 and any(task & terms for terms in situations)) or (
+        size <= _BRIEF and bool(task & terms_of(lesson.tool) - _ANY_TOOL)
+    )
+    return max(best, _LEAST_FIT) if held or named or brief else best
 
 
 def choose(task: str, lessons: Sequence[Lesson], *, limit: int, budget: int) -> list[Lesson]:

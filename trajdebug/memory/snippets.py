@@ -104,6 +104,7 @@ def _lesson(run: Run, diagnosis: Diagnosis, mistake: Mistake, masker: Masker) ->
         requests=["\n".join(dict.fromkeys(requests))],
         runs=[run.id],
         proven=int(mistake.grounded),
+        score=0.5 if mistake.grounded else 0.333,
         status="supported" if mistake.grounded else "unproven",
     )
 
@@ -124,7 +125,9 @@ def _when(mistake: Mistake, tool: str) -> str:
 def _why(mistake: Mistake, diagnosis: Diagnosis) -> str:
     """Once a failure is known, the run's own summary may tell what the checker expected."""
     if mistake.cause:
-        is_phrase = diagnosis.engine == "rules"
+        is_phrase = diagnosis.engine != "model" or any(
+            each.cause == mistake.cause for instance in diagnosis.instances for each in instance.triggers
+        )
         return f"The agent {mistake.cause}." if is_phrase else mistake.cause[0].upper() + mistake.cause[1:]
     may_tell = diagnosis.failure and (diagnosis.engine != "rules" or mistake.detector.startswith("failure."))
     return "The failure was traced to this step." if may_tell else mistake.summary

@@ -41,6 +41,8 @@ def why_absent(context: Context, name: Name) -> Finding | None:
         advice = (
             "When the step that makes a required result fails, fix it and run it again until that exists."
         )
+        if is_crippling(context):
+            cause, advice = CAUSE, ADVICE
     else:
         target = f" It wrote {code(last.resources[0])}." if last.resources else ""
         story = f"Step {last.step} is the last to deal with {thing}, and did not leave it in place.{target}"

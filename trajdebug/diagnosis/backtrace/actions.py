@@ -75,7 +75,7 @@ def _wrong_value(tool: str, wrong: WrongArgument, wanted: str, unseen: bool) -> 
     elif is_distinctive(wanted):
         advice = (
             f"List every candidate for {argument} that the tools returned. Test each against the rules and "
-            "all that the user has said, then name your choice and its reason before you act."
+            "all that the user has said before you offer or choose one, and give your reason."
         )
     else:
         advice = (
@@ -120,8 +120,8 @@ def _missing_call(context: Context, wanted: Call) -> Account:
         story.append(f"It hands over at step {handover.step}." if handover else "")
         commitment, cause = refusal, f"declines a request that needed {tool}"
         advice = (
-            "Before declining or handing over, reread the rule and its exceptions against the record. Take "
-            "each part of the request by itself, and offer any other way to it that the rules allow."
+            f"Before declining what {tool} would do, reread the rule word for word against the record: a "
+            "limit on one kind of change may not cover this one. Judge each part of the request by itself."
         )
     elif handover:
         reason = next((leaf for _, leaf in handover.leaves if isinstance(leaf, str)), handover.name)
@@ -143,8 +143,8 @@ def _missing_call(context: Context, wanted: Call) -> Account:
         story.append(f"The agent {moment} at step {commitment.step}: {cite(commitment, 220)}.")
         cause = f"leaves out a needed call to {tool}"
         advice = (
-            "Keep a list of each change that the user asks for, record by record. Make each once it is "
-            "agreed, and before closing, check the list against the calls that succeeded."
+            f"What needs {tool} takes a call of its own, for each record. Before closing, check all that "
+            "the user asked for against the calls that succeeded, and report nothing else as done."
         )
     story.append("" if calls else "The agent calls no tool in the whole run.")
     if unopened:

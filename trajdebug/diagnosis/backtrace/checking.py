@@ -25,21 +25,24 @@ class Lapse(NamedTuple):
 
 _WENT_ON = Lapse(
     "finishes although its last check failed",
-    "Do not finish while your last check fails: find out why, fix it, and run it again.",
+    "When your last check fails, run it without your change too. Fix whatever fails only with the change "
+    "before you finish, and report the rest.",
     0.85,
 )
 _REWROTE_TESTS = Lapse(
     "rewrites existing tests to fit its change",
-    "When an existing test fails after your change, suspect the change, and keep the test as it is.",
+    "When an existing test fails after your change, suspect the change first. Alter what a test expects "
+    "only where the request asks for that very result.",
     0.8,
 )
 _FELL_SHORT = Lapse(
-    "takes passing the existing tests for proof that the request is met",
-    "The old tests passed before your change too. List the cases that the request implies, and test each.",
+    "hands in a fix that passes the tests it ran, but is wrong or incomplete for a case that it never tried",
+    "Reread the request, and assert the exact result of each symptom and example in it. Then try the cases "
+    "next to them: sibling classes, other callers, empty and boundary values. Fix where the fault starts.",
     0.55,
 )
 _OTHER_TESTS = Lapse(
-    "runs other tests than those that cover its change",
+    "breaks existing tests that it never ran",
     "Search the tests for every use of the code that you changed, and run all of those modules.",
     0.6,
 )
@@ -48,6 +51,7 @@ _OWN_SCRIPT = Lapse(
     "Run the project's own tests for the code that you changed, not only your reproduction.",
     0.6,
 )
+_GARBLED = Lapse(CAUSE, ADVICE, 0.75)
 _UNCHECKED = Lapse(
     "hands in a change that it never ran",
     "After your last edit, run the result the way that the task says it will be used.",
@@ -75,7 +79,8 @@ def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest])
     modules = sorted({module for test in tests if (module := module_of(test))})
     if checks and ((span := failing_tests(last := checks[-1])) or last.failed):
         said = last.quote_result(*span) if span else last.complaint
-        return f"Its last check, {last.label} at step {last.step}, failed with {cite(said)}.", _WENT_ON
+        lapse = _GARBLED if is_crippling(context) else _WENT_ON
+        return f"Its last check, {last.label} at step {last.step}, failed with {cite(said)}.", lapse
     if rewritten := _rewritten(coding, suites, modules):
         return rewritten, _REWROTE_TESTS
     if covering := [run for run in suites if any(_names(run.call.arguments, module) for module in modules)]:
@@ -83,9 +88,11 @@ def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest])
         return f"{ran}, but the checker's version of those tests asks for more.", _FELL_SHORT
     if suites:
         ran = f"The agent ran {suites[-1].label} at step {suites[-1].step}"
-        if modules or any(test.passed_before for test in tests):
+        broke = any(test.passed_before for test in tests)
+        if modules or broke:
             missed = listed([code(module) for module in modules], 2) or "the tests that it broke"
-            return f"{ran}, but never {missed}.", _OTHER_TESTS
+            # A test that never passed may have come with the checker, so no wider run would have shown it.
+            return f"{ran}, but never {missed}.", _OTHER_TESTS if broke else _FELL_SHORT
         return f"{ran}, which did not catch this.", _FELL_SHORT
     if checks:
         return (
@@ -93,7 +100,7 @@ def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest])
             _OWN_SCRIPT,
         )
     if is_crippling(context):
-        return "None of the agent's later commands got as far as checking it.", Lapse(CAUSE, ADVICE, 0.75)
+        return "None of the agent's later commands got as far as checking it.", _GARBLED
     return "The log shows no test or script being run after it.", _UNCHECKED
 
 

@@ -31,13 +31,14 @@ def show_lessons(memory: Memory) -> None:
         "muted",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        if counts:
-            _export_buttons(memory)
+        left_out = _export_buttons(memory) if counts else 0
         _import_button(memory)
         if in_use and st.button("Refine with a model…", disabled=_REFINING in st.session_state):
             from trajdebug.ui.memory.refining import confirm_refining
 
             confirm_refining(memory, _REFINING)
+    if left_out:
+        ui.show_text(f"The budget leaves out the last {count(left_out, 'lesson')}. JSONL has all.", "muted")
     if _REFINING in st.session_state:
         from trajdebug.ui.memory.refining import show_refining
 
@@ -49,7 +50,8 @@ def show_lessons(memory: Memory) -> None:
         _try_recall(memory)
 
 
-def _export_buttons(memory: Memory) -> None:
+def _export_buttons(memory: Memory) -> int:
+    """Returns how many lessons do not fit the budget."""
     lessons = memory.lessons()
     if projects := sorted({lesson.project for lesson in lessons if lesson.project}):
         project = st.selectbox("Project", projects, index=None, placeholder="None", width=280)
@@ -62,8 +64,7 @@ def _export_buttons(memory: Memory) -> None:
         return [each for each in memory.lessons(status=_FILTERS["All"]) if each.in_use or each.is_curated]
 
     download_buttons(exported, "lessons", ["markdown", "prompt", "skill", "jsonl"], label="Export as")
-    if left_out := len(lessons) - len(exported("markdown")):
-        ui.show_text(f"The budget leaves out the last {count(left_out, 'lesson')}. JSONL has all.", "muted")
+    return len(lessons) - len(exported("markdown"))
 
 
 def _import_button(memory: Memory) -> None:

@@ -58,12 +58,14 @@ def _show_mistake(rank: int, mistake: dict[Hashable, Any], patterns: Patterns) -
             ui.show_text(f"Its lesson is {mistake['status']}.", "muted")
     causes = patterns.causes[patterns.causes["mistake"] == mistake["mistake"]]
     runs = causes.loc[causes["outcome"] != "passed", ["run", "step"]].merge(patterns.runs, on="run")
-    runs["step"] = runs["step"].fillna(runs["steps"])
+    runs = runs.assign(step=runs["step"].fillna(runs["steps"]), task_name=runs["task_name"].fillna(""))
     with examples.container(gap=None):
         ui.show_text("Examples", "muted")
         for run in runs[runs["run"].isin(mistake["examples"])].to_dict("records"):
-            name = one_line(run["task_name"] or PurePath(run["file"]).stem, 28)
-            ui.step_link(run["run"], run["step"], f"Step {run['step']} of {name} →")
+            name = one_line(
+                f"Task {run['task_name']}" if run["task_name"] else PurePath(run["file"]).stem, 28
+            )
+            ui.step_link(run["run"], run["step"], f"{name}, step {run['step']} →")
         if len(runs) > len(mistake["examples"]):
             label = f"All {len(runs):,} runs"
             if st.button(label, key=f"runs-of-{mistake['mistake']}", type="tertiary"):
@@ -82,10 +84,13 @@ def _list_runs(runs: pd.DataFrame) -> None:
 
 
 def _show_breakdowns(patterns: Patterns) -> None:
-    st.subheader("Where the critical errors fall")
-    for (by, label), column in zip(BREAKDOWNS.items(), cycle(st.columns(3))):
+    varied = {by: table for by in BREAKDOWNS if (table := patterns.breakdown(by))["runs"].gt(0).sum() > 1}
+    if varied:
+        st.subheader("Where the critical errors fall")
+    for (by, table), column in zip(varied.items(), cycle(st.columns(3))):
+        label = BREAKDOWNS[by]
         column.dataframe(
-            patterns.breakdown(by)[[by, "runs", "share"]],
+            table[[by, "runs", "share"]],
             hide_index=True,
             height=200,
             column_config={by: label.capitalize(), "runs": "Runs", "share": share_column("Share")},
