@@ -107,7 +107,10 @@ def raw_source(log: LogFile, run: Run, step: int) -> str:
             continue
         source = Source(found, limits, keep_rows=True)
         for item in _read(source, None):
-            if isinstance(item, Run) and item.id == run.id and 1 <= step <= len(item.steps):
+            if not isinstance(item, Run) or not 1 <= step <= len(item.steps):
+                continue
+            # A session that has grown keeps the id of its first copy.
+            if item.id == run.id or (run.session and (item.session, item.steps) == (run.session, run.steps)):
                 return _show(source.rows_of(item.step(step)))
     return ""
 
@@ -141,7 +144,7 @@ def _read(source: Source, chosen: Format | None) -> Iterator[Run | LogError]:
         twin = digests[digest]
         digests[digest] += 1
         held.id = (hashlib.sha256(f"{digest}{twin}".encode()).hexdigest() if twin else digest)[:_ID_LENGTH]
-        held.file = source.name
+        held.file, held.project = source.name, held.project or source.log.project
         if source.log.trial:
             source.log.trial.settle(held)
     if held:

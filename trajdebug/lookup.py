@@ -7,6 +7,7 @@ from trajdebug.diagnosis.pipeline import diagnose
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run, TrajdebugError, read_runs
 from trajdebug.store import Store, endings
+from trajdebug.store.sessions import Sessions
 from trajdebug.text import count
 
 
@@ -23,6 +24,7 @@ def find_run(reference: str, store: Store) -> Run:
         )
     if store.path.exists():
         with store.transaction() as db:
+            runs[0].id = Sessions(db).id_for(runs[0])
             if told := endings.read(db, runs[0].id):
                 told.ending.put_on(runs[0])
     return runs[0]
@@ -30,6 +32,8 @@ def find_run(reference: str, store: Store) -> Run:
 
 def find_diagnosis(run: Run, store: Store) -> Diagnosis:
     """The stored diagnosis of a run, else a fresh one from the rules, which is not stored."""
-    if store.path.exists() and store.diagnoses(run.id):
-        return store.diagnosis(run.id)
+    stored = store.diagnosis(run.id) if store.path.exists() and store.diagnoses(run.id) else None
+    # A session's file may be longer or shorter than the copy that is stored.
+    if stored and stored.steps == len(run.steps):
+        return stored
     return diagnose(run, config=load_config())

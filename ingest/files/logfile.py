@@ -27,6 +27,8 @@ class LogFile:
     """Whether it was met in a folder or an archive, and not asked for by name."""
     trial: "Trial | None" = field(default=None, repr=False, compare=False)
     """What the other files of its job say of it."""
+    project: str | None = field(default=None, repr=False, compare=False)
+    """The folder of a session whose log names none, where the place that it is kept in tells."""
 
     @classmethod
     def from_path(cls, path: str | Path) -> "LogFile":

@@ -9,6 +9,8 @@ import time
 from contextlib import contextmanager
 from pathlib import Path
 
+from tests.support.sessions import made_up_home
+
 ROOT = Path(__file__).parents[2]
 UI_COMMAND = (sys.executable, "-m", "trajdebug", "ui", "--no-browser", "--port")
 WINDOW = {"width": 1366, "height": 768}
@@ -21,7 +23,7 @@ def serving(home, command=UI_COMMAND, env=None):
     log = home / "server.log"
     # The app offers any coding client that it finds on PATH, and a test must never start a real one.
     private = {"TRAJDEBUG_HOME": str(home), "PYTHONPATH": str(ROOT), "PATH": str(home / "bin")}
-    environment = {**os.environ, **private, **(env or {})}
+    environment = {**os.environ, **private, **made_up_home(home), **(env or {})}
     with log.open("w") as output:
         process = subprocess.Popen(
             [*command, str(port)], cwd=home, env=environment, stdout=output, stderr=output

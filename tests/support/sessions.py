@@ -93,6 +93,19 @@ PLACES = {
 }
 
 
+def made_up_home(folder):
+    """The environment under which nothing is looked for in the real home folder."""
+    moved = (
+        "CLAUDE_CONFIG_DIR",
+        "CODEX_HOME",
+        "PI_CODING_AGENT_DIR",
+        "XDG_DATA_HOME",
+        "XDG_CONFIG_HOME",
+        "APPDATA",
+    )
+    return {"HOME": str(folder), "USERPROFILE": str(folder), **dict.fromkeys(moved, "")}
+
+
 def keep(home, tool, turns, session, project, *, at=None):
     """Write a session where its tool would. ``at`` is the time of its last change."""
     file = home / PLACES[tool].format(session)

@@ -88,9 +88,10 @@ def is_session(run: Run) -> bool:
     if run.session or run.project:
         return True
     # In a plain chat a harness may speak as the user, so it takes a person's voice and a shell.
-    if run.outcome == "failed" or not any(remarks.is_retort(turn.text) for turn in prompts(run)):
+    calls = (call for step in run.steps for call in step.calls)
+    if run.outcome == "failed" or not any(map(shell.command_of, calls)):
         return False
-    return any(shell.command_of(call) for step in run.steps for call in step.calls)
+    return any(remarks.is_retort(turn.text) for turn in prompts(run))
 
 
 def prompts(run: Run) -> list[Step]:

@@ -2,10 +2,11 @@
 
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cached_property
 from itertools import chain
 
-from trajdebug.batch.work import Case
+from trajdebug.batch.work import Case, Result
 from trajdebug.ingest import Ending, Results, Run, Twins
 from trajdebug.store import Store
 from trajdebug.store.endings import Told
@@ -45,11 +46,17 @@ class Cases:
         self._twins = Twins()
         self._paired: dict[TaskKey, list[bytes]] = {}
 
-    def wanted_for(self, run_id: str, task_id: str | None) -> bool:
+    def wanted_for(self, result: Result) -> bool:
         """Whether a run that was diagnosed from its log alone may have missed something."""
-        return bool(task_id or self._kept(run_id))
+        return bool(
+            result.diagnosis.task_id or self._kept(result.run) or (result.is_session and self._intake)
+        )
 
     def of(self, run: Run, trial: str = "") -> Case:
+        content_id = run.id
+        if self._intake and not trial:
+            run.id = self._intake.sessions.id_for(run)
+        content_id = "" if run.id == content_id else content_id
         kept = self._kept(run.id)
         if trial and self._twins.tell_apart(run, trial, kept.trial if kept else ""):
             kept = self._kept(run.id)
@@ -61,7 +68,7 @@ class Cases:
             told.said = said.instead_of(told.said)
             if said.failure and said.outcome == "unknown" and told.ending.outcome == "passed":
                 run.warnings.append("the run passed, so what was said of its failure was not used")
-        return self.told(run, told if trial or kept or told.said else None)
+        return replace(self.told(run, told if trial or kept or told.said else None), content_id=content_id)
 
     def told(self, run: Run, told: Told | None) -> Case:
         if told:

@@ -151,18 +151,22 @@ class Batch:
         with intake.writing():
             for piece, items in done:
                 results = [item for item in items if isinstance(item, Result)]
-                for result in results:
-                    self._write_run(intake, result)
-                intake.tag([result.run for result in results], self._tags)
+                named = [result.run for result in results]
+                results = [result for result in results if self._write_run(intake, result)]
+                intake.tag(named, self._tags)
                 if piece.origin:
                     piece.origin.flawed |= len(results) < len(items)
                     self._write_log(intake, piece.origin, results, last=piece.last)
 
-    def _write_run(self, intake: Intake, result: Result) -> None:
-        if result.rows and (self._force or not intake.done_run(result.run, result.case)):
-            intake.add_run(result.rows)
+    def _write_run(self, intake: Intake, result: Result) -> bool:
+        """Returns False for an earlier copy of a stored session, of which nothing is kept."""
+        rows = result.rows
+        is_outgrown = bool(rows and result.is_session and intake.is_outgrown(rows))
+        if rows and not is_outgrown and (self._force or not intake.done_run(result.run, result.case)):
+            intake.add_run(rows)
         else:
             result.new = False
+        return not is_outgrown
 
     def _write_log(self, intake: Intake, origin: Origin, results: list[Result], *, last: bool) -> None:
         if results:

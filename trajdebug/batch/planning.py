@@ -70,9 +70,7 @@ class Planner:
     def revised(self, piece: Piece, items: list[Item]) -> list[tuple[Piece, list[Item]]]:
         """A worker that reads a log knows nothing else. Where that falls short, the work is done again."""
         results = (item for item in items if isinstance(item, Result))
-        if not isinstance(piece.content, LogFile) or not any(
-            self._cases.wanted_for(result.run, result.diagnosis.task_id) for result in results
-        ):
+        if not isinstance(piece.content, LogFile) or not any(map(self._cases.wanted_for, results)):
             return [(piece, items)]
         self._workers_read = False  # the logs to come are probably alike
         pieces = self._streamed(piece.content, piece.origin)
@@ -111,7 +109,9 @@ class Planner:
     def _piece(self, run: Run, log: LogFile, origin: Origin | None) -> Piece:
         id_of_log = run.id
         case = self._cases.of(run, log.trial.name if log.trial else "")
-        if origin and run.id != id_of_log:  # the log itself would read back as its twin
+        if (
+            origin and run.id != id_of_log and not case.content_id
+        ):  # the log itself would read back as its twin
             own = LogFile.from_bytes(log.name, dump_run(run).encode())
             origin = Origin(log_id(own), own)
         if self._known and (done := self._known.done_run(run.id, case.digest)):

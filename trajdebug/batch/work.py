@@ -45,16 +45,19 @@ class Case:
     run: Run
     told: Told | None = None
     passing: tuple[Run, ...] = ()
+    content_id: str = ""
+    """For a session that goes under the id of another copy, the id that it would have had."""
 
     @cached_property
     def digest(self) -> str:
         """Empty for a run that nothing could be added to."""
-        if not (self.told or self.run.task_id):
+        if not (self.told or self.run.task_id or self.content_id):
             return ""
         parts = (
             self.told and self.told.model_dump_json(),
             self.run.task_id,
             [run.id for run in self.passing],
+            self.content_id,
         )
         return ":" + hashlib.sha256(repr(parts).encode()).hexdigest()[:16]
 
@@ -77,6 +80,7 @@ class Result:
     rows: Rows | None = field(default=None, repr=False)
     case: str = field(default="", repr=False)
     """The digest of its case."""
+    is_session: bool = field(default=False, repr=False)
 
     @cached_property
     def diagnosis(self) -> Diagnosis:
@@ -126,7 +130,9 @@ def analyze(recipe: Recipe, case: Case) -> Item:
     try:
         diagnosis = _diagnose(recipe, run, case.passing)
         row = DiagnosisRow.of(diagnosis, recipe.digest + case.digest)
-        rows = Rows(RunRow.of(run), row, summarise(run, diagnosis), case.told) if recipe.with_rows else None
+        rows = None
+        if recipe.with_rows:
+            rows = Rows(RunRow.of(run), row, summarise(run, diagnosis), case.told, bool(case.content_id))
     except Exception as error:
         return failure(case, f"could not be analysed ({_describe(error)})")
     return Result(
@@ -138,6 +144,7 @@ def analyze(recipe: Recipe, case: Case) -> Item:
         record=row.record,
         rows=rows,
         case=case.digest,
+        is_session=bool(run.session),
     )
 
 

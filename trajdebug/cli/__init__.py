@@ -17,6 +17,7 @@ COMMANDS = {
     "ui": "start the app",
     "steps": "show the step records of logs",
     "analyze": "diagnose logs and store the result",
+    "sessions": "list the sessions of your coding tools",
     "runs": "list the stored runs",
     "report": "write one run as an offline page",
     "repair": "say what to keep, undo and redo",

@@ -13,7 +13,7 @@ from trajdebug.cli.batch_report import GATE_FAILED, BatchReport
 from trajdebug.cli.filters import tag_name
 from trajdebug.cli.model_options import add_model_options, finish_job, model_settings, show_estimates
 from trajdebug.config import load_config
-from trajdebug.ingest import LogError, Results, Run, TrajdebugError, read_runs, unknown_format
+from trajdebug.ingest import LogError, LogFile, Results, Run, TrajdebugError, read_runs, unknown_format
 from trajdebug.lookup import find_run
 from trajdebug.store import Store
 
@@ -23,7 +23,8 @@ if TYPE_CHECKING:
 
 def configure(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("paths", nargs="+", metavar="PATH", help="a file, folder, pattern or archive; - for standard input")
+    add("paths", nargs="*", metavar="PATH", help="a file, folder, pattern or archive; - for standard input")
+    add("--last", action="store_true", help="take the newest coding session of this folder")
     add("--json", action="store_true", help="print one JSON object a run")
     add(
         "--quiet", action="store_true", help="print only the runs that meet --fail-on, errors and the summary"
@@ -66,7 +67,7 @@ def run(args: argparse.Namespace) -> int:
     settings = model_settings(args)
     store, config = None if args.no_store else Store(), load_config(args.config)
     batch = Batch(
-        args.paths,
+        [*args.paths, _last_session()] if args.last else args.paths,
         store=None if args.dry_run else store,
         config=config,
         format=args.format,
@@ -98,6 +99,12 @@ def _with_model(
     return finish_job(job) or report.status()
 
 
+def _last_session() -> LogFile:
+    from trajdebug.sessions import last_session
+
+    return last_session().log()
+
+
 def _conditions(text: str) -> list[str]:
     names = [name.strip().lower() for name in text.split(",")]
     if not set(names) <= CONDITIONS.keys():
@@ -106,6 +113,8 @@ def _conditions(text: str) -> list[str]:
 
 
 def _misuse(args: argparse.Namespace) -> str:
+    if not args.paths and not args.last:
+        return "give a PATH, or --last for the newest coding session of this folder"
     if args.jobs is not None and args.jobs < 1:
         return "--jobs must be 1 or more"
     if args.scheduler is not None and not re.search(r":\d+/?$", args.scheduler):

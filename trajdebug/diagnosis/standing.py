@@ -12,12 +12,16 @@ _ENGINES = ("rules", "model", "replay")
 
 def by_standing(diagnoses: Iterable[Diagnosis]) -> list[Diagnosis]:
     """A run's diagnoses, the one that stands first: that whose critical step has the strongest grounds."""
-    return sorted(diagnoses, key=_weakness)
+    # An answer that was given before a session grew knows nothing of its later requests.
+    return sorted(diagnoses, key=lambda diagnosis: (-diagnosis.steps, _weakness(diagnosis)))
 
 
 def _weakness(diagnosis: Diagnosis) -> tuple[int, int]:
     failure = diagnosis.failure
-    if diagnosis.critical:
+    if len(diagnosis.episodes) > 1 and diagnosis.outcome == "unknown":
+        # It is the list of episodes that stands, and no one step speaks for that.
+        grounds = _GROUNDS.index("conflict")
+    elif diagnosis.critical:
         grounds = _GROUNDS.index(diagnosis.critical.grounds)
     elif diagnosis.outcome == "passed" or (failure and failure.kind == "infrastructure"):
         # This outweighs an answer that was given before it was known.

@@ -6,7 +6,7 @@ from contextlib import AbstractContextManager, contextmanager
 from typing import NamedTuple
 
 from trajdebug.ingest import LogFile, Run
-from trajdebug.store import endings, listing, originals, summaries
+from trajdebug.store import endings, listing, originals, sessions, summaries
 from trajdebug.store.connection import connect, transaction
 from trajdebug.store.core import Store
 from trajdebug.store.rows import DiagnosisRow, RunRow
@@ -30,6 +30,7 @@ class Rows(NamedTuple):
     diagnosis: DiagnosisRow
     summary: summaries.Summary
     told: endings.Told | None = None
+    has_grown: bool = False
 
 
 class Intake:
@@ -38,6 +39,7 @@ class Intake:
     def __init__(self, db: sqlite3.Connection, recipe: str) -> None:
         self._db = db
         self._recipe = recipe
+        self.sessions = sessions.Sessions(db)
 
     def done_run(self, run_id: str, case: str = "") -> Done | None:
         """``case`` is a digest of what the diagnosis is to know beyond the log."""
@@ -70,7 +72,12 @@ class Intake:
     def writing(self) -> AbstractContextManager[None]:
         return transaction(self._db, write=True)
 
+    def is_outgrown(self, rows: Rows) -> bool:
+        return sessions.is_outgrown(self._db, rows.run)
+
     def add_run(self, rows: Rows) -> None:
+        if rows.has_grown:
+            sessions.forget_shorter(self._db, rows.run.id)
         rows.run.insert(self._db)
         rows.diagnosis.insert(self._db)
         if rows.told:

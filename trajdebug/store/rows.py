@@ -12,6 +12,8 @@ from trajdebug.ingest import Run
 from trajdebug.store.connection import DamagedRecord
 from trajdebug.text import one_line
 
+LONGEST_TASK = 300
+
 
 class _Codecs(threading.local):
     """Codecs are slow to make and cannot be shared between threads."""
@@ -63,7 +65,7 @@ class RunRow(NamedTuple):
             id=run.id,
             file=run.file,
             format=run.format,
-            task=one_line(run.task, 300),
+            task=one_line(run.task, LONGEST_TASK),
             outcome=run.outcome,
             model=run.model,
             steps=len(run.steps),
@@ -82,7 +84,8 @@ class RunRow(NamedTuple):
                 task_id, failure, failure_summary, stored_at)
             VALUES (?1, ?2, ?3, ?4, ?5, ?6, ?7, ?8, ?9, ?10, ?11, ?12)
             ON CONFLICT (id) DO UPDATE
-            SET file = ?2, format = ?3, outcome = ?5, task_id = ?9, failure = ?10, failure_summary = ?11""",
+            SET file = ?2, format = ?3, outcome = ?5, model = ?6, steps = ?7, calls = ?8,
+                task_id = ?9, failure = ?10, failure_summary = ?11""",
             [*self[:-2], datetime.now(UTC).isoformat(timespec="seconds")],
         )
         db.execute("INSERT OR REPLACE INTO run_records VALUES (?, ?)", [self.id, self.record])

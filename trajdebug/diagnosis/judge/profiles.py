@@ -5,6 +5,7 @@ from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.direct import judge_directly
 from trajdebug.diagnosis.judge.paper import judge_as_published
 from trajdebug.diagnosis.judge.review import judge_by_review
+from trajdebug.diagnosis.judge.sessions import is_session, judge_session
 from trajdebug.diagnosis.judge.verdict import conclude
 from trajdebug.diagnosis.records import Diagnosis
 
@@ -15,6 +16,8 @@ def judge(case: Case, profile: Profile, passes: int = 1) -> Diagnosis:
     if reason := nothing_to_ask(case):
         case.warnings.append(reason)
         return conclude(case, [], None)
+    if is_session(case):
+        return judge_session(case, at_once=profile == "single")
     if profile == "direct":
         return judge_directly(case)
     if profile == "paper":
