@@ -5,6 +5,7 @@ import { button, count, figure, fill, h, placeOf, someOf, withCode } from "./dom
 import { unescapeJson } from "./json.js";
 import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, originOf, stateSign } from "./states.js";
 
+const LONGEST_STRETCH = 3;
 const OUTCOMES = { failed: "failed", passed: "passed", unknown: "outcome not in the log" };
 
 function renderTask(viewer) {
@@ -59,12 +60,12 @@ function renderSignals({ signals }) {
 
 const renderGrounds = ({ standing }) => h("p.grounds", h("b", "Grounds: "), standing);
 
-function renderEngine(viewer) {
+function renderEngine(viewer, accuracy = viewer.accuracy) {
   const { engine, model } = viewer.diagnosis;
   if (engine === "replay") return h("p.engine", "Found by running the agent again. The Replay page has the trials.");
   return h(
     "p.engine",
-    engine === "rules" ? `Found by rules, with no model. ${viewer.accuracy}` : `Judged by ${model}.`,
+    engine === "rules" ? `Found by rules, with no model. ${accuracy}` : `Judged by ${model}.`,
   );
 }
 
@@ -162,13 +163,71 @@ function renderWarnings({ warnings }) {
   );
 }
 
+function renderEpisode(viewer, episode, open) {
+  const { first, last, task, sign, correction } = episode;
+  const candidate = sign && viewer.diagnosis.ranking.find(({ step }) => first <= step && step <= last);
+  const range = h("span.quiet", first < last ? `${first}–${last}` : `${first}`);
+  const line = [h("b.mark", sign ? "✗" : episode.outcome === "passed" && "✓"), h("span.request", task), range];
+  if (!sign) return button(line, () => viewer.goTo(first > 1 ? first : 0), { kind: "plain.episode", title: task });
+  const show = ({ currentTarget }) =>
+    currentTarget.parentElement.open || viewer.goTo(candidate?.step ?? first, candidate?.commitment);
+  const remember = ({ target }) => (target.open ? open.add(first) : open.delete(first));
+  const isQuoted = correction && candidate?.reference?.text === correction.text;
+  return h(
+    "details.wrong",
+    { open: open.has(first), ontoggle: remember },
+    h("summary", { onclick: show, title: task }, h(".episode", line), h(".sign", sign, correction && `: ${correction.text}`)),
+    candidate && [
+      h("p", h("b", candidate.grounds === "position" ? "Worth reading: " : "Critical: ", `step ${candidate.step}. `), withCode(candidate.summary)),
+      renderEvidence(viewer, candidate),
+    ],
+    correction && !isQuoted && renderQuote(viewer, correction, "What you said", "reference"),
+    candidate && [
+      renderGrounds(candidate),
+      h(".actions", chooseButton(viewer, candidate.step), dismissButton(viewer, candidate.step, candidate.instance)),
+    ],
+  );
+}
+
+/** A session's requests. A long stretch of those that did not go wrong is folded. */
+function renderEpisodes(viewer, open) {
+  const { episodes, episodes_headline: headline } = viewer.diagnosis;
+  const stretches = [];
+  for (const episode of episodes) {
+    if (episode.sign || !stretches.length || stretches.at(-1)[0].sign) stretches.push([]);
+    stretches.at(-1).push(episode);
+  }
+  const render = (episode) => renderEpisode(viewer, episode, open);
+  const folded = (stretch) =>
+    stretch.length > LONGEST_STRETCH
+      ? h("details.stretch", h("summary", count(stretch.length, "other request")), stretch.map(render))
+      : stretch.map(render);
+  return h("section.episodes", { "aria-label": "Episodes" }, h("h2", headline), stretches.map(folded));
+}
+
 export function renderAnswer(viewer) {
   const element = h("aside.answer", { "aria-label": "Diagnosis" });
+  const { episodes } = viewer.diagnosis;
+  const open = new Set(episodes.filter(({ critical }) => critical === viewer.step).map(({ first }) => first));
   const draw = () => {
+    const { episodes, episodes_headline: isSession, failure } = viewer.diagnosis;
+    if (isSession && episodes.some(({ sign }) => sign)) {
+      const isOfOneEpisode = episodes.some(({ correction }) => correction?.text === failure?.text);
+      return fill(
+        element,
+        failure && !isOfOneEpisode && renderFailure(viewer),
+        renderEpisodes(viewer, open),
+        renderCorrection(viewer),
+        h(".asides", renderNoteEditor(viewer)),
+        renderEngine(viewer, ""),
+        renderWarnings(viewer.diagnosis),
+        renderErrors(viewer),
+      );
+    }
     const others = viewer.critical ? viewer.diagnosis.ranking.slice(1) : [];
     fill(
       element,
-      renderTask(viewer),
+      isSession ? renderEpisodes(viewer, open) : renderTask(viewer),
       viewer.diagnosis.failure && renderFailure(viewer),
       viewer.critical ? renderCritical(viewer) : renderNoFinding(viewer),
       renderWarnings(viewer.diagnosis),
