@@ -20,7 +20,7 @@ from trajdebug.memory.export import (
     to_record,
     within,
 )
-from trajdebug.memory.files import SECTION_BYTES, read_lessons, update_section, write_skill
+from trajdebug.memory.files import SECTION_BYTES, already_stated, read_lessons, update_section, write_skill
 from trajdebug.memory.library import Memory
 from trajdebug.memory.recall import DEFAULT_BUDGET, DEFAULT_LIMIT
 from trajdebug.memory.records import STATUS_MEANINGS, Lesson
@@ -121,6 +121,8 @@ def _export(memory: Memory, args: argparse.Namespace) -> None:
     written = Path(args.update or args.output)
     if args.update:
         update_section(written, lessons)
+        for remark in already_stated(written, lessons):
+            note(remark)
     elif chosen == "skill":
         written = write_skill(written, lessons)
     else:

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from trajdebug.memory.mistakes import NAME
 from trajdebug.memory.records import LABELS, Lesson, Part, Revision, Status
+from trajdebug.memory.repeats import in_the_users_words, sessions_of
 
 _MOST_REQUESTS = 24
 _MOST_COMPARED = 200
@@ -50,7 +51,7 @@ def _lesson(key: str, parts: Sequence[Part], revisions: Sequence[Revision]) -> L
         return lone
     typed = {field: text for each in reversed(revisions) for field, text in each.wording.items()}
     typed = {field: typed[field] for field in LABELS if typed.get(field)}
-    recurs = len({(part.run, part.step) for part in parts if part.role == "said"}) >= _RECURRENCE
+    recurs = sessions_of(parts) >= _RECURRENCE
     grounded = [part for part in parts if part.role == "grounds" or (recurs and part.role == "said")]
     cited = [part for part in grounded or parts if part.lesson]
     if not cited and not typed:
@@ -86,6 +87,8 @@ def _lesson(key: str, parts: Sequence[Part], revisions: Sequence[Revision]) -> L
 def _worded(key: str, parts: Sequence[Part]) -> Lesson:
     """The words that most runs agree on. In a merged lesson, those of the one that was kept."""
     own = [part for part in parts if part.key == key] or parts
+    if all(part.role == "said" for part in own):
+        return in_the_users_words(own)
     drafts = [part.lesson for part in own[:_MOST_COMPARED] if part.lesson]
     if len(drafts) == 1:
         return drafts[0]

@@ -64,7 +64,7 @@ def _entry(lesson: Lesson) -> str:
     why = [
         texts["mistake"],
         f"For example: {_span(one_line(lesson.example, 600))}" if lesson.example else "",
-        f"({count(len(lesson.runs), 'run')})" if lesson.runs else "",
+        f"({count(len(lesson.runs), 'run')})" if lesson.runs and not lesson.times else "",
         _STATUS_NOTES.get(lesson.status, ""),
     ]
     texts["mistake"] = " ".join(filter(None, why))
@@ -146,6 +146,8 @@ def _as_data(sentence: str, lesson: Lesson) -> str:
 
 def _echoes(sentence: str, lesson: Lesson) -> Iterator[tuple[int, int]]:
     """Where a sentence repeats the evidence, which a model may do without quotation marks."""
+    if lesson.times:
+        return  # the user's own words are meant as an instruction
     quoted = " ".join(word for quote in lesson.evidence for word in quote.text.split())
     words = [match.span() for match in re.finditer(r"\S+", sentence)]
     for (start, _), (_, end) in zip(words, words[_ECHO_WORDS - 1 :], strict=False):

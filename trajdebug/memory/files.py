@@ -4,7 +4,7 @@ import codecs
 import os
 import re
 import shutil
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from pydantic import ValidationError
@@ -12,6 +12,8 @@ from pydantic import ValidationError
 from trajdebug.ingest import TrajdebugError, decode_text
 from trajdebug.memory.export import to_markdown, to_skill
 from trajdebug.memory.records import Lesson
+from trajdebug.memory.repeats import stated_in
+from trajdebug.text import in_quotes
 
 BEGIN = "<!-- trajdebug:memory:begin -->"
 END = "<!-- trajdebug:memory:end -->"
@@ -40,6 +42,22 @@ def update_section(path: str | Path, lessons: Sequence[Lesson]) -> None:
     else:
         raise TrajdebugError(f"{path}: expected one {BEGIN} line and then one {END} line; left unchanged")
     _replace(file, text.encode(encoding, "surrogateescape"))
+
+
+def already_stated(path: str | Path, lessons: Sequence[Lesson]) -> Iterator[str]:
+    """A sentence for each of the user's corrections that the file's own text holds as a rule."""
+    said, file = [lesson for lesson in lessons if lesson.times], Path(path)
+    if not said or not file.is_file() or not (data := file.read_bytes()).strip():
+        return
+    before, _, rest = decode_text(data, str(path)).partition(BEGIN)
+    ours, _, after = rest.partition(END)
+    own_text = before + "\n" * ours.count("\n") + after
+    for lesson in said:
+        if line := stated_in(own_text, lesson.evidence[0].text if lesson.evidence else lesson.advice):
+            yield (
+                f"{in_quotes(lesson.advice, 80)} is already in {file.name}, line {line}. "
+                "Unless you have added it since, the rule was broken anyway."
+            )
 
 
 def write_skill(folder: str | Path, lessons: Sequence[Lesson]) -> Path:

@@ -69,6 +69,7 @@ class Memory:
         shared = ["id", "advice", "edited", "generated", "worded_by", "merged", "replay", *lesson.edited]
         shared += ["applies_when"] if lesson.merged or lesson.worded_by else []
         shared += ["status"] if snippet.proven or lesson.status in ("approved", "retired") else []
+        shared += ["mistake", "times", "status"] if lesson.times else []
         return snippet.model_copy(update={field: getattr(lesson, field) for field in shared})
 
     def lesson_for_run(self, run_id: str) -> Lesson | None:
@@ -76,7 +77,8 @@ class Memory:
         contents = self.contents()
         if run_id not in contents.parts:
             self.store.diagnosis(run_id)  # it says that there is no such run
-        blamed = (part for part in contents.parts.get(run_id, ()) if part.role in ("grounds", "draft"))
+        parts = contents.parts.get(run_id, ())
+        blamed = (part for part in parts if part.leads or part.role in ("grounds", "draft"))
         return next((_require(contents, part.key).model_copy() for part in blamed), None)
 
     def with_answer(self, lesson: Lesson) -> Lesson:

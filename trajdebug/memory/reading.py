@@ -8,6 +8,7 @@ from pydantic import TypeAdapter
 
 from trajdebug.memory.building import build
 from trajdebug.memory.records import Lesson, Part, Revision
+from trajdebug.memory.repeats import grouped_alike
 from trajdebug.store.lessons import Pin, Sources
 
 
@@ -27,7 +28,9 @@ class Contents:
         read = TypeAdapter(list[Part]).validate_json
         parts = {run: read(record) for run, record in self.sources.parts}
         _keep_former_ids(parts, self.sources.pins, self.revisions.keys())
-        return parts
+        said = [part for own in parts.values() for part in own if part.role == "said"]
+        kept = set(map(id, grouped_alike(said, self.revisions)))
+        return {run: [p for p in own if p.role != "said" or id(p) in kept] for run, own in parts.items()}
 
     @cached_property
     def lessons(self) -> dict[str, Lesson]:

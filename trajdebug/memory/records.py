@@ -59,6 +59,8 @@ class Lesson(Record):
     runs: list[str] = Field(default_factory=list)
     proven: int = Field(default=0, ge=0)
     """How many of those runs, counted from the first, give grounds for it."""
+    times: int = Field(default=0, ge=0)
+    """How often the user had to say it, for a lesson in their own words."""
     contradicted_by: list[str] = Field(default_factory=list)
     """Runs that did the same and passed."""
     status: Status = "supported"
@@ -92,7 +94,7 @@ class Part(Record):
 
     key: str
     role: Literal["grounds", "draft", "said", "passed", "seen"]
-    """``said`` is a user's correction in a session, which gives grounds once it recurs.
+    """``said`` is a user's correction in a session, which gives grounds once another session has it too.
 
     ``passed`` and ``seen`` are an error that is not blamed, in a run that passed and in any other.
     """
@@ -100,6 +102,10 @@ class Part(Record):
     step: int | None = None
     lesson: Lesson | None = None
     """None for an error that is not blamed."""
+    session: str | None = None
+    """Of a correction. Two copies of one session are no recurrence."""
+    leads: bool = False
+    """Whether it is the correction of the run's critical step, and so the run's snippet."""
     needs_failure: bool = False
     """Whether it can be found only by way of a failure, so that passing runs may well do the same unseen."""
 

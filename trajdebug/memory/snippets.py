@@ -1,16 +1,17 @@
 """Words what one run gives to the lessons, so that it fits other tasks and gives no answer away."""
 
 import re
-from collections.abc import Iterator
 
+from trajdebug.analysis.episodes import is_session
 from trajdebug.analysis.masking import Masker
 from trajdebug.analysis.terms import terms_of
 from trajdebug.analysis.values import argument_leaves, parse_json
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Call, Run
-from trajdebug.memory.generalising import QUOTED, Generaliser, shape_of
+from trajdebug.memory.generalising import QUOTED, Generaliser
 from trajdebug.memory.mistakes import NAME, Mistake, digest, mistakes_of, mistakes_survived
 from trajdebug.memory.records import Evidence, Lesson, Part
+from trajdebug.memory.repeats import corrections_in
 from trajdebug.memory.situation import opening_of, request_before
 from trajdebug.text import one_line
 
@@ -24,6 +25,7 @@ _MOMENTS = {
     ("state.",): "You are about to update your state.",
 }
 _CHECKED_IN_EVERY_RUN = ("wrong_argument", "extra_call", "missing_call", "garbled")
+_OBJECTIONS = [f"failure.{kind}" for kind in ("named", "corrected", "interrupted", "rejected", "reverted")]
 _OPENING_WORDS = 3
 _CLIPPED = 30
 """A tool's name that is longer than this may have been cut short in a sentence."""
@@ -32,7 +34,9 @@ _CLIPPED = 30
 def parts_of(run: Run, diagnosis: Diagnosis) -> list[Part]:
     """One part for each lesson that a run bears on, that of its critical step first."""
     parts: dict[str, Part] = {}
-    if mistakes := mistakes_of(diagnosis):
+    said = list(corrections_in(run, diagnosis))
+    leading = [part for part in said if part.leads]
+    if mistakes := _mistakes(run, diagnosis, is_worded=bool(leading)):
         masker = Masker(run, diagnosis, emails=True)
         for mistake in mistakes:
             if (key := mistake.key(run)) not in parts:
@@ -49,23 +53,23 @@ def parts_of(run: Run, diagnosis: Diagnosis) -> list[Part]:
         parts.setdefault(
             key, Part(key=key, role="passed" if diagnosis.outcome == "passed" else "seen", run=run.id)
         )
-    return [*parts.values(), *corrections_in(run, diagnosis)]
+    if run.project and is_session(run):
+        for part in parts.values():
+            part.key = digest(run.project, part.key)
+            if part.lesson:
+                part.lesson.id, part.lesson.project = part.key, run.project
+    return [*leading, *parts.values(), *(part for part in said if not part.leads)]
 
 
-def corrections_in(run: Run, diagnosis: Diagnosis) -> Iterator[Part]:
-    """What the user told the agent to do otherwise, in their words. Equal keys count as a recurrence."""
-    said = [episode.correction for episode in diagnosis.episodes if episode.correction]
-    for quote in Masker(run, emails=True).mask(said) if said else ():
-        lesson = Lesson(
-            id=digest("said", run.project or "", shape_of(quote.text)),
-            applies_when="You work in this project.",
-            advice=one_line(quote.text, 300),
-            mistake="The user has had to say so.",
-            evidence=[Evidence(run=run.id, step=quote.step, role="reference", text=quote.text)],
-            project=run.project,
-            runs=[run.id],
-        )
-        yield Part(key=lesson.id, role="said", run=run.id, step=quote.step, lesson=lesson)
+def _mistakes(run: Run, diagnosis: Diagnosis, *, is_worded: bool) -> list[Mistake]:
+    """What the user objects to in a session is a lesson once it recurs, and in their own words."""
+    if not is_session(run):
+        return mistakes_of(diagnosis)
+    return [
+        mistake._replace(grounded=False) if mistake.detector in _OBJECTIONS else mistake
+        for place, mistake in enumerate(mistakes_of(diagnosis))
+        if mistake.detector not in _OBJECTIONS or not (place or is_worded)
+    ]
 
 
 def make_snippet(run: Run, diagnosis: Diagnosis) -> Lesson | None:

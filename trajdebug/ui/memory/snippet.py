@@ -18,8 +18,9 @@ def show_snippet(memory: Memory, selection: ui.Selection) -> None:
         return
     unproven = snippet.status == "unproven"
     if unproven:
+        doubt = "no other session has this" if snippet.times else f"step {critical.step} is only a suspect"
         ui.notice(
-            f"Unproven: step {critical.step} is only a suspect, so this is a draft. You can edit and "
+            f"Unproven: {doubt}, so this is a draft. You can edit and "
             "download it now. It is recalled and exported with the lessons once you approve it.",
             "warning",
         )

@@ -1,4 +1,4 @@
-"""Getting logs in: upload, paste, or open a sample."""
+"""Getting logs in: upload, pick a session, paste, or open a sample."""
 
 import json
 from collections.abc import Sequence
@@ -13,6 +13,7 @@ from trajdebug.store import RunFilter
 from trajdebug.text import count
 from trajdebug.ui.links import open_page, page_link
 from trajdebug.ui.selection import get_store
+from trajdebug.ui.sessions.picking import pick_sessions
 from trajdebug.ui.text import NoticeKind, notice, show_text
 
 _SAMPLES = APP_ROOT / "samples"
@@ -26,9 +27,11 @@ _RUNS_A_PROGRESS_UPDATE = 25
 
 
 def add_logs(*, first_start: bool) -> None:
-    upload, paste, samples = st.tabs(["Upload", "Paste", "Samples"])
+    upload, sessions, paste, samples = st.tabs(["Upload", "Coding sessions", "Paste", "Samples"])
     with upload:
         _upload()
+    with sessions:
+        pick_sessions(_take_in)
     with paste:
         _paste()
     with samples:

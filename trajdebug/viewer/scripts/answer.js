@@ -172,13 +172,15 @@ function renderEpisode(viewer, episode, open) {
   const show = ({ currentTarget }) =>
     currentTarget.parentElement.open || viewer.goTo(candidate?.step ?? first, candidate?.commitment);
   const remember = ({ target }) => (target.open ? open.add(first) : open.delete(first));
+  const how = h(".how", sign, correction && `: ${correction.text}`);
+  const role = candidate?.grounds === "position" ? "Worth reading" : "Critical";
   const isQuoted = correction && candidate?.reference?.text === correction.text;
   return h(
     "details.wrong",
     { open: open.has(first), ontoggle: remember },
-    h("summary", { onclick: show, title: task }, h(".episode", line), h(".sign", sign, correction && `: ${correction.text}`)),
+    h("summary", { onclick: show, title: task }, h(".episode", line), how),
     candidate && [
-      h("p", h("b", candidate.grounds === "position" ? "Worth reading: " : "Critical: ", `step ${candidate.step}. `), withCode(candidate.summary)),
+      h("p", h("b", `${role}: step ${candidate.step}. `), withCode(candidate.summary)),
       renderEvidence(viewer, candidate),
     ],
     correction && !isQuoted && renderQuote(viewer, correction, "What you said", "reference"),
