@@ -74,6 +74,14 @@ def test_tools_that_name_no_project_are_placed_by_their_folder(user):
     assert {(each.tool, each.project) for each in find_sessions()} == {("gemini-cli", shop), ("aider", shop)}
 
 
+def test_each_launch_of_aider_is_a_session(user):
+    launches = (f"\n# aider chat started at 2020-03-0{day} 10:00:00\n\n#### Day {day}\n" for day in (1, 2))
+    (user / "shop/.aider.chat.history.md").write_text("".join(launches))
+    assert [each.task for each in find_sessions()] == ["Day 2", "Day 1"]
+    assert main(["analyze", "--last", "--jobs", "1"]) == 0
+    assert [(run.task, run.project) for run in Store().iter_runs()] == [("Day 2", str(user / "shop"))]
+
+
 def test_one_session_is_taken_out_of_opencodes_database(user):
     (user / ".local/share/opencode").mkdir(parents=True)
     with closing(sqlite3.connect(user / ".local/share/opencode/opencode.db")) as db, db:

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import closing
@@ -9,12 +10,13 @@ from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from pathlib import Path
 
-from trajdebug.ingest import LogError, LogFile, TrajdebugError
+from trajdebug.ingest import LogError, LogFile, Run, TrajdebugError, decode_text, read_log
 from trajdebug.sessions import places
 from trajdebug.sessions.opening import opening_of
 from trajdebug.text import one_line
 
 _LONGEST_TASK = 200
+_LAUNCH = re.compile(r"(?m)^(?=# aider chat started at (\d{4}-\d\d-\d\d \d\d:\d\d:\d\d))")
 
 OnError = Callable[[LogError], object]
 
@@ -30,12 +32,15 @@ class Found:
     """The first request, on one line."""
     changed: datetime
     key: str | None = None
-    """Its id, where the file is a database of many."""
+    """Its id, where the file holds many."""
 
     def log(self) -> LogFile:
-        """What to import. Of a database, only this session is taken."""
+        """What to import. Of a file with many, only this session is taken."""
         if self.key is None:
             return replace(LogFile.from_path(self.file), project=self.project)
+        if self.tool == "aider":
+            launch = _launches(Path(self.file)).get(self.key, "")
+            return LogFile(self.file, data=launch.encode(), project=self.project)
         from trajdebug.ingest.formats.opencode import exported  # type: ignore[import-untyped]
 
         try:
@@ -65,7 +70,7 @@ def find_sessions(on_error: OnError = lambda _: None) -> list[Found]:
     for project in known:
         # Unlike Path.is_file, this does not raise for a folder that is closed to us.
         if os.path.isfile(history := Path(project, places.AIDER_HISTORY)):  # noqa: PTH113
-            found += (replace(each, project=project) for each in _in_file("aider", history, on_error))
+            found += _in_history(history, project, on_error)
     return sorted(found, key=lambda each: (each.changed, each.file), reverse=True)
 
 
@@ -104,6 +109,33 @@ def _in_file(tool: str, file: Path, on_error: OnError) -> Iterator[Found]:
         if opening:
             task = one_line(opening.task, _LONGEST_TASK)
             yield Found(tool=tool, project=opening.project, file=str(file), task=task, changed=changed)
+
+
+def _in_history(file: Path, project: str, on_error: OnError) -> Iterator[Found]:
+    try:
+        launches = _launches(file)
+        times = [datetime.fromisoformat(started).astimezone(UTC) for started in launches][:-1]
+        times.append(datetime.fromtimestamp(file.stat().st_mtime, UTC))
+    except (LogError, ValueError) as error:
+        on_error(error if isinstance(error, LogError) else LogError(str(file), str(error)))
+        return
+    for (started, text), changed in zip(launches.items(), times, strict=False):
+        run = next(read_log(LogFile.from_bytes(str(file), text.encode()), format="aider"))
+        if isinstance(run, Run) and run.task:
+            task = one_line(run.task, _LONGEST_TASK)
+            yield Found(
+                tool="aider", project=project, file=str(file), task=task, changed=changed, key=started
+            )
+
+
+def _launches(file: Path) -> dict[str, str]:
+    """Each launch in Aider's history, by the time that it started."""
+    try:
+        data = file.read_bytes()
+    except OSError as error:
+        raise LogError(str(file), error.strerror or str(error)) from None
+    pieces = _LAUNCH.split(decode_text(data, str(file))) if data.strip() else []
+    return dict(zip(pieces[1::2], pieces[2::2], strict=True))
 
 
 def _in_database(file: Path, on_error: OnError) -> list[Found]:

@@ -1,5 +1,6 @@
 """Works back from what the user said or did to a step of the episode."""
 
+import re
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -13,6 +14,7 @@ from trajdebug.diagnosis.backtrace.work import author, objected_to
 from trajdebug.diagnosis.findings import CLEAR, PROOF, Finding
 from trajdebug.ingest import Evidence, Failure, Step
 
+_ERROR_LINE = re.compile(r"(?m)^.{0,200}(?:Error|\berror)\b.*")
 _UNPROVEN = 0.45
 _STOPS = {
     "interrupted": ("The user interrupted", "goes a way that the user interrupts"),
@@ -123,14 +125,15 @@ def _before_check(episode: Request) -> Iterator[Finding]:
     context = episode.context
     check, coding = context.shared(failed_check), context.shared(Coding)
     if check and (edit := coding.last_edit(check.step + 1)):
-        span = failing_tests(check)
+        errors = [line.span() for line in _ERROR_LINE.finditer(check.result)]
+        span = failing_tests(check) or next(reversed(errors), None)
         output = check.quote_result(*span) if span else check.complaint
         yield traced(
             "check",
             edit.quote(),
             output,
             f"After step {edit.step}, {_deed(edit, edit.turn)}, {check.label} failed with {cite(output)}.",
-            "The agent left it at that.",
+            "No edit followed.",
             object=f"the tests after editing {coding.edits[edit][0]}",
             cause="finishes although its last check failed",
             advice="Do not finish while your last check fails: find out why, fix it, and run it again.",
