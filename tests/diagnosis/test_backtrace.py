@@ -60,6 +60,12 @@ def test_a_wrong_argument_is_named_with_where_it_came_from_and_where_the_right_o
     assert "R-415 instead of R-310" in diagnose(made).failure.summary
 
 
+def test_of_two_equal_calls_where_one_was_expected_the_earlier_is_the_extra_one():
+    again = call("book_room", dict(reversed(ROOM.items())))
+    critical = blamed(hotel(call("book_room", ROOM), again, failure=expecting(("book_room", ROOM))))
+    assert (critical.step, critical.cause) == (2, "calls `book_room` when it should not")
+
+
 @pytest.mark.parametrize("seed", range(10))
 def test_order_reads_refused_calls_and_extra_fields_make_no_difference(seed):
     steps = [

@@ -116,6 +116,7 @@ def _names(text: str, module: str) -> bool:
 
 
 def _rewritten(coding: Coding, suites: list[Attempt], modules: list[str]) -> str:
+    red = [run for run in suites if failing_tests(run)]
     for change, files in coding.edits.items():
         file = next(
             (
@@ -125,10 +126,10 @@ def _rewritten(coding: Coding, suites: list[Attempt], modules: list[str]) -> str
             ),
             None,
         )
-        red = [run for run in suites if run.step < change.step and failing_tests(run)]
-        if file and red and not change.failed:
+        if file and red and red[0].step < change.step and not change.failed:
+            last = max(run.step for run in red if run.step < change.step)
             return (
-                f"When tests failed at step {red[-1].step}, the agent changed {code(file)} at step "
+                f"When tests failed at step {last}, the agent changed {code(file)} at step "
                 f"{change.step} instead of the code."
             )
     return ""

@@ -1,7 +1,7 @@
 """Sets the changes that a run made against those that it should have made."""
 
 import json
-from collections import Counter
+from collections import Counter, defaultdict, deque
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
@@ -81,24 +81,33 @@ def differences(context: Context, expected: Sequence[Call]) -> list[Difference]:
     made = [
         call for call in context.shared(attempts) if call.changes or (call.name in names and not call.failed)
     ]
+    sent = {attempt: _arguments(attempt.call) for attempt in made}
+    missing = {place: _arguments(call) for place, call in enumerate(wanted)}
+    # Equal calls pair off first, so that only the few others are each compared with each.
+    places = defaultdict[tuple[str, str], deque[int]](deque)
+    for place, arguments in missing.items():
+        places[wanted[place].name, json.dumps(arguments, sort_keys=True)].append(place)
+    for attempt in sorted(made, key=lambda attempt: -attempt.step):
+        if equal := places[attempt.name, json.dumps(sent[attempt], sort_keys=True)]:
+            del sent[attempt], missing[equal.popleft()]
     pairs = [
-        (list(_compare(_arguments(attempt.call), _arguments(call), "")), attempt, place)
-        for place, call in enumerate(wanted)
-        for attempt in made
-        if attempt.name == call.name
+        (list(_compare(ours, theirs, "")), attempt, place)
+        for place, theirs in missing.items()
+        for attempt, ours in sent.items()
+        if attempt.name == wanted[place].name
     ]
-    found, left_over, missing = [], dict.fromkeys(made), dict(enumerate(wanted))
+    found = []
     # The closest calls pair first; of two that are as close, the later one is what stands at the end.
     for wrong, attempt, place in sorted(pairs, key=lambda pair: (len(pair[0]), -pair[1].step)):
-        if attempt in left_over and place in missing:
-            del left_over[attempt], missing[place]
+        if attempt in sent and place in missing:
+            del sent[attempt], missing[place]
             if wrong:
                 # A sum to pay follows from the other arguments, so it is the least likely to be the mistake.
                 wrong.sort(key=lambda each: isinstance(each.sent, int | float) and each.sent > _SMALL_COUNT)
                 found.append(Difference(wanted[place], attempt, wrong))
-    found += [Difference(attempt.call, attempt) for attempt in left_over if attempt.changes]
+    found += [Difference(attempt.call, attempt) for attempt in sent if attempt.changes]
     found.sort(key=lambda difference: difference.made.step if difference.made else 0)
-    return found + [Difference(call, None) for call in missing.values()]
+    return found + [Difference(wanted[place], None) for place in missing]
 
 
 def _arguments(call: Call) -> Any:
