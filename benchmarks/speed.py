@@ -36,9 +36,9 @@ for file in sys.argv[1:]:
 print(time.process_time() - start)
 """
 ONE_RUN = """
-import re, sys, time
-from trajdebug.batch import Batch, workers
-workers.collect_garbage_rarely()
+import gc, re, sys, time
+from trajdebug.batch import Batch
+gc.set_threshold(50_000)
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1000
 list(Batch(sys.argv[1]))

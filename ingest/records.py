@@ -101,17 +101,22 @@ class Step(Record):
 
     def fields(self) -> Iterator[tuple[str, str]]:
         """Yield each non-empty quotable field as (name, text), in reading order."""
-        named = [("observation", self.observation), ("thought", self.thought), ("text", self.text)]
-        if self.state:
-            named += [("state.text", self.state.text), ("state.rejected", self.state.rejected or "")]
+        if self.observation:
+            yield "observation", self.observation
+        if self.thought:
+            yield "thought", self.thought
+        if self.text:
+            yield "text", self.text
+        if self.state and self.state.text:
+            yield "state.text", self.state.text
+        if self.state and self.state.rejected:
+            yield "state.rejected", self.state.rejected
         for index, call in enumerate(self.calls):
-            named += [
-                (f"calls.{index}.name", call.name),
-                (f"calls.{index}.arguments", call.arguments),
-                (f"calls.{index}.result", call.result or ""),
-            ]
-        named.append(("error", self.error))
-        return ((name, text) for name, text in named if text)
+            for part, text in (("name", call.name), ("arguments", call.arguments), ("result", call.result)):
+                if text:
+                    yield f"calls.{index}.{part}", text
+        if self.error:
+            yield "error", self.error
 
 
 class Tool(Record):

@@ -1,7 +1,6 @@
 """Where data lives, and what users declare about their own tools."""
 
 import os
-import tomllib
 from dataclasses import dataclass, fields
 from pathlib import Path
 
@@ -34,6 +33,8 @@ def load_config(path: str | Path | None = None) -> Config:
         path = next((file for file in (Path(CONFIG_NAME), home() / CONFIG_NAME) if file.is_file()), None)
         if path is None:
             return Config()
+    import tomllib
+
     from trajdebug.ingest import decode_text
 
     try:

@@ -1,6 +1,6 @@
 """Masks a run, and whatever is made from it, with all that the whole run gives away."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable
 from functools import cache, cached_property
 from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
@@ -34,11 +34,11 @@ class Masker:
     ) -> None:
         self.secrets = Secrets(emails=emails, numbered=numbered)
         self._original = run
-        self._own = dict.fromkeys([*_texts(run), *(text for _, text in run.fields(0))])
+        self._own = dict.fromkeys([*_texts(run, []), *(text for _, text in run.fields(0))])
         self._found: dict[str, list[Secret]] = {}
         for text in self._own:
             self.secrets.learn(text)
-        for text in dict.fromkeys(_texts(others)):
+        for text in dict.fromkeys(_texts(others, [])):
             if text not in self._own:
                 self.secrets.learn(text, excerpt=True)
         for value in (*_standing_list(), *also):
@@ -97,21 +97,23 @@ class Masker:
         return dict(self._original.fields(quote.step)).get(quote.field, "") if is_in_run else ""
 
 
-def _texts(item: object) -> Iterator[str]:
+def _texts(item: object, found: list[str]) -> list[str]:
+    """Add every text within an item to ``found``."""
     if isinstance(item, str):
-        yield item
-    elif isinstance(item, BaseModel):
-        for name in _open_fields(type(item)):
-            if part := getattr(item, name):
-                yield from _texts(part)
-    elif isinstance(item, dict):
-        for key, part in item.items():
-            yield from _texts([key, part])
-            if isinstance(part, str):
-                yield f'{key}: "{part}"'  # the key may be all that gives it away
+        found.append(item)
     elif isinstance(item, list | tuple):
         for part in item:
-            yield from _texts(part)
+            _texts(part, found)
+    elif isinstance(item, dict):
+        for key, part in item.items():
+            _texts([key, part], found)
+            if isinstance(part, str):
+                found.append(f'{key}: "{part}"')  # the key may be all that gives it away
+    elif isinstance(item, BaseModel):
+        for name in _open_fields(type(item)):
+            if (part := getattr(item, name)) and not isinstance(part, int):
+                _texts(part, found)
+    return found
 
 
 @cache

@@ -92,8 +92,9 @@ def breaches(context: Context, *, own: bool) -> Iterator[Breach]:
     """
     if not (calls := context.shared(attempts)):
         return
-    openings = [turn.step for turn in prompts(context.run)] if is_session(context.run) else []
-    for rule in _rules(context, own=own):
+    rules = _rules(context, own=own)
+    openings = [turn.step for turn in prompts(context.run)] if rules and is_session(context.run) else []
+    for rule in rules:
         lifted, broken_in = _lifted_at(context, rule), -1
         for attempt in calls[bisect_left(calls, rule.hit.step, key=lambda call: call.step) :]:
             if attempt.step >= lifted:
@@ -118,7 +119,7 @@ def _rules(context: Context, *, own: bool) -> list[Rule]:
         rules = [_rule(hit) for hit in context.shared(agent_words).find(_RESOLVES)]
     else:
         words = context.shared(given_words)
-        ran = set().union(*map(programs_of, context.shared(attempts)))
+        ran = set().union(*map(programs_of, context.shared(attempts) if words.find(_SHUNS) else ()))
         shuns = {hit.match[1]: hit for hit in reversed(words.find(_SHUNS)) if hit.match[1] in ran}
         rules = [Rule(hit, _RUNS, frozenset([program]), frozenset()) for program, hit in shuns.items()]
         taken = {(hit.step, hit.start) for hit in words.find(_SHUNS) if hit.match[1] in ran}

@@ -68,7 +68,7 @@ class Script(NamedTuple):
     """Why the parser could not read all of it. A plain syntax error may be valid shell that it lacks."""
 
 
-@lru_cache(maxsize=1024)
+@lru_cache(maxsize=4096)  # a run with more commands than this has each parsed several times
 def parse(line: str, depth: int = 0) -> Script:
     reader = _Reader(line[:_LONGEST_PARSED], depth)
     return Script(tuple(reader.commands), reader.fault if len(line) <= _LONGEST_PARSED else None)

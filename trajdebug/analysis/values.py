@@ -55,11 +55,15 @@ def _values_in(raw: bytes) -> tuple[str, ...]:
     if raw.isalpha() and (raw.islower() or raw.istitle()):
         return ()
     token = raw.decode().strip("./@-")
+    if token.isdigit():
+        return (token,) if len(token) >= 3 else ()
     if len(token) < 3 or not _MARKED.search(token):
         return ()
     if _NUMBER.fullmatch(token):
         number = normal_number(token)
         return (number,) if len(number) >= 3 else ()
+    if "/" not in token:
+        return (token,)
     if re.fullmatch(r"[\d.]+/[\d.]+", token):
         return (token, *(number for part in raw.split(b"/") for number in _values_in(part)))
     # A listing shows the file's name, and the command uses its path.

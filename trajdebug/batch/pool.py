@@ -1,6 +1,5 @@
 """What a set of workers offers, on this machine or on a cluster."""
 
-import gc
 from typing import Any, Protocol
 
 from trajdebug.batch.work import Content, Item
@@ -21,8 +20,3 @@ class Pool(Protocol):
         """Wait for the work. Raises WorkerLost."""
 
     def close(self) -> None: ...
-
-
-def collect_garbage_rarely() -> None:
-    """For a process that only runs a batch: a diagnosis makes many objects and few cycles."""
-    gc.set_threshold(50_000)

@@ -1,5 +1,6 @@
 """Workers on this machine's cores."""
 
+import gc
 import multiprocessing
 import os
 import signal
@@ -8,7 +9,7 @@ import threading
 from concurrent.futures import Future
 from concurrent.futures.process import BrokenProcessPool, ProcessPoolExecutor
 
-from trajdebug.batch.pool import WorkerLost, collect_garbage_rarely
+from trajdebug.batch.pool import WorkerLost
 from trajdebug.batch.work import Content, Item, Recipe, work
 
 _WINDOWS_LIMIT = 61
@@ -49,7 +50,7 @@ def _can_fork() -> bool:
 
 def _prepare() -> None:
     """A worker leaves Ctrl-C to its parent, and ends with it even if that is killed."""
-    collect_garbage_rarely()
+    gc.set_threshold(50_000)  # a diagnosis makes many objects and few cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

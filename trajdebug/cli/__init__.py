@@ -5,6 +5,8 @@ Only the module of the command given is imported.
 """
 
 import argparse
+import atexit
+import gc
 import io
 import os
 import sys
@@ -64,6 +66,8 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(50_000)  # imports and diagnoses make many objects and few cycles
+    atexit.register(gc.freeze)  # spares a last search for garbage, a tenth of a short command's time
     args = _parse(list(sys.argv[1:] if argv is None else argv))
     from trajdebug.cli.output import complain
     from trajdebug.ingest import TrajdebugError

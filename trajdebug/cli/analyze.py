@@ -7,7 +7,6 @@ from typing import TYPE_CHECKING
 
 from trajdebug.batch import Batch
 from trajdebug.batch.gate import CONDITIONS
-from trajdebug.batch.pool import collect_garbage_rarely
 from trajdebug.batch.workers import core_count
 from trajdebug.cli.batch_report import GATE_FAILED, BatchReport
 from trajdebug.cli.filters import tag_name
@@ -61,7 +60,6 @@ def configure(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     if problem := _misuse(args):
         args.usage_error(problem)
-    collect_garbage_rarely()
     if args.scheduler:
         _quieten_dask()
     settings = model_settings(args)

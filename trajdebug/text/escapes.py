@@ -26,6 +26,8 @@ _LETTERS = {"n": "\n", "r": "\r", "t": "\t", "": ""}
 
 def readings(text: str) -> list[str]:
     """The text as written, then without backslash, HTML and colour escapes, then also without a URL's."""
+    if not ("\\" in text or "&" in text or "\x1b" in text or "%" in text):
+        return [text, text, text]
     found = [text]
     for layer in _LAYERS:
         parts = layer.split(found[-1])

@@ -148,13 +148,13 @@ def _delivered(attempt: Attempt) -> bool:
 def _failed_turns(context: Context) -> list[tuple[Step, Quote, Quote | None]]:
     """Each turn that came to nothing, with the complaint and the next turn that worked."""
     found = []
-    recovery: Quote | None = None
+    recovery: Step | None = None
     following: Step | None = None
     for step in reversed(context.run.steps):
         if complaint := _complaint(step, following):
-            found.append((step, complaint, recovery))
+            found.append((step, complaint, quote_action(recovery) if recovery else None))
         elif step.role == "agent" and (step.calls or step.text.strip()):
-            recovery = quote_action(step)
+            recovery = step
         following = step
     return found
 
