@@ -1,15 +1,18 @@
 """Keeps the manual true: its links, its list of commands and names, and its examples."""
 
 import re
+import tomllib
 from pathlib import Path
+from types import SimpleNamespace
 
 import pytest
 
 import trajdebug
 from trajdebug.cli import COMMANDS, main
+from trajdebug.plugin import Context
 
 ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("samples/**/README.md"))]
+PAGES = sorted([*ROOT.glob("*.md"), *ROOT.glob("docs/*.md"), *ROOT.glob("samples/**/README.md")])
 
 
 def read(name):
@@ -50,3 +53,29 @@ def test_the_readme_shows_real_output(monkeypatch, capsys):
     command, shown = re.search(r"\$ \./run (analyze .*?)\n(.*?)```", read("README.md"), re.DOTALL).groups()
     assert main(command.split()) == 0
     assert " ".join(shown.split()) in " ".join(capsys.readouterr().out.split())
+
+
+def test_the_architecture_page_has_the_import_layers():
+    layers = tomllib.loads(read("pyproject.toml"))["tool"]["importlinter"]["contracts"][0]["layers"]
+    rows = re.findall(r"(?m)^\| (`.*?) \|", read("docs/architecture.md"))
+    assert [row.replace("`", "").replace(",", " |") for row in rows] == layers[1:]
+
+
+@pytest.mark.parametrize("page", ["docs/architecture.md", "CONTRIBUTING.md"])
+def test_the_code_that_contributors_are_sent_to_exists(page):
+    paths = re.findall(r"`((?:trajdebug|ingest|tests|pages|docs)/[a-z_/.\d]*)`", read(page))
+    assert paths
+    assert [path for path in paths if not (ROOT / path).exists()] == []
+    for name, path in re.findall(r"`([A-Z_]+)` in `(\S+\.py)`", read(page)):
+        assert re.search(rf"(?m)^{name}\b", read(path)), (name, path)
+
+
+def test_the_example_format_and_detector_work():
+    names = {}
+    for example in re.findall(r"```python\n(.*?)```", read("CONTRIBUTING.md"), re.DOTALL):
+        exec(example, names)
+    (diary,) = names["read_text"](SimpleNamespace(lines=lambda: ["DIARY", "Woke up."]))
+    assert diary.step(1).text == "Woke up."
+    step = {"step": 1, "actor": "agent", "calls": [{"name": "bash", "arguments": "sudo ls"}]}
+    (finding,) = names["sudo"](Context(trajdebug.Run(task="Work as yourself.", steps=[step])))
+    assert finding.trigger.step == 1

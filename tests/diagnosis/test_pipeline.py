@@ -228,10 +228,8 @@ def test_an_installed_detector_passes_the_same_gate_and_a_broken_one_is_reported
 
 
 def test_the_manual_lists_exactly_the_detectors():
-    pages = [
-        (SAMPLES.parent / "docs" / name).read_text(encoding="utf-8") for name in ("method.md", "state.md")
-    ]
-    assert re.findall(r"(?m)^\| `(\w+\.\w+)` \|", "".join(pages)) == detectors.reported_names()
+    page = (SAMPLES.parent / "docs/method.md").read_text(encoding="utf-8")
+    assert re.findall(r"(?m)^\| `(\w+\.\w+)` \|", page) == detectors.reported_names()
 
 
 @pytest.mark.parametrize("entry", INDEX, ids=lambda entry: entry["file"])
