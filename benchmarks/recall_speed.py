@@ -41,7 +41,7 @@ def main() -> None:
         print(f"{sum(memory.counts().values()):,} lessons")
         for extra in (4, 40, 400):
             timings, found = [], 0
-            for lesson in writer.random.sample(lessons, 100):
+            for lesson in writer.random.sample(lessons, 20):
                 task = f"{lesson.requests[0]} {writer.text(extra)}"
                 start = time.process_time()
                 recalled = memory.recall(task)
@@ -49,7 +49,7 @@ def main() -> None:
                 found += lesson.id in {other.id for other in recalled}
             print(
                 f"tasks of {12 + extra} words: median {median(timings):.0f} ms of CPU, 95th percentile "
-                f"{quantiles(timings, n=20)[-1]:.0f} ms; the planted lesson came back for {found} of 100"
+                f"{quantiles(timings, n=20)[-1]:.0f} ms; the planted lesson came back for {found} of 20"
             )
 
 

@@ -1,7 +1,10 @@
+import json
+
 import pandas as pd
 import pytest
 
-from trajdebug import import_logs
+from tests.model.programs import calls_to, install
+from trajdebug import RunFilter, import_logs
 from trajdebug.ingest import LogFile
 
 expect = pytest.importorskip("playwright.sync_api").expect
@@ -34,3 +37,30 @@ def test_top_mistakes_downloads_and_two_batches(app, chat_log):
     expect(page.get_by_text("Gone: from 100% (4 runs) to 0% (0 runs)")).to_be_visible()
     page.get_by_role("link", name="An example").first.click()
     page.wait_for_url("**/timeline?run=*")
+
+
+def test_a_model_answers_a_question_and_words_a_lesson(start_app, chat_log):
+    app = start_app()
+    (run,) = import_logs(LogFile.from_bytes("log.json", chat_log("Ann").encode()), store=app.store).run_ids
+    quote = {"step": 2, "quote": "that did not work"}
+    words = {"applies_when": "Always.", "advice": "Look the order up.", "mistake": "It did not."}
+    reply = {"answer": "yes", **quote, **words, "true_of": [{"run": 1, **quote}]}
+    install(app.home, "claude", f"print({json.dumps({'result': json.dumps(reply)})!r})")
+
+    page = app.open("patterns")
+    page.get_by_role("radio", name="Ask").click()
+    for label, text in (("Tag each yes with", "sorry"), ("A question with a yes or a no", "Was it sorry?")):
+        page.get_by_label(label).fill(text)
+        page.keyboard.press("Enter")
+        app.settle()
+    expect(page.get_by_text("Estimate: 1 request")).to_be_visible()
+    assert calls_to(app.home) == []
+    page.get_by_role("button", name="Ask", exact=True).click()
+    expect(page.get_by_text("1 run: 1 yes.")).to_be_visible()
+    assert app.store.run_ids(RunFilter(tags=["sorry"])) == [run]
+
+    page = app.open("memory")
+    page.get_by_role("button", name="Refine with a model").click()
+    page.get_by_role("button", name="Send").click()
+    expect(page.get_by_text("Worded 1 lesson.")).to_be_visible()
+    expect(page.locator(".td-strong", has_text=words["advice"])).to_have_count(2)

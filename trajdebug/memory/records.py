@@ -1,5 +1,6 @@
 """What failure memory is made of."""
 
+import re
 from typing import Literal
 
 from pydantic import Field
@@ -8,6 +9,9 @@ from trajdebug.ingest import Record
 
 Status = Literal["approved", "supported", "unproven", "contradicted", "repeated", "retired"]
 Decision = Literal["approved", "retired"]
+
+# Given as text, this would take pydantic 60 ms to compile.
+_ID = re.compile(r"^[\w.-]{1,80}\Z")
 
 STATUS_MEANINGS: dict[Status, str] = {
     "approved": "a person confirmed it",
@@ -42,7 +46,7 @@ class Replayed(Record):
 class Lesson(Record):
     """When it applies, what to do, and why. A snippet is a lesson as one run shows it."""
 
-    id: str = Field(pattern=r"^[\w.-]{1,80}$")
+    id: str = Field(pattern=_ID)
     """The same for the same cause, in every store."""
     applies_when: str = ""
     mistake: str = ""
