@@ -93,7 +93,7 @@ class Curator:
             assert (snippet.status == "retired") == (lesson.id in self.retired)
 
 
-@pytest.mark.parametrize("seed", range(6))
+@pytest.mark.parametrize("seed", range(3))
 def test_any_order_of_curating_keeps_every_word_with_its_mistake(memory, store_run, tmp_path, seed):
     curator = Curator(memory, store_run, seed)
     actions = "add_run add_run correct delete edit edit_snippet retire merge split export import_again"

@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from trajdebug import RunFilter
+from trajdebug import Memory, Patterns, RunFilter, Store
 from trajdebug.cli import main
 
 WORDS = {"applies_when": "A hire is to change.", "advice": "Read the hire first.", "mistake": "It did not."}
@@ -51,6 +51,21 @@ def test_a_models_merge_needs_a_real_quote_of_each_run_and_no_id(
         assert memory.snippet(runs[1]).advice == advice
         memory.split(lesson.id)
     assert memory.lessons() == before
+
+
+def test_a_worded_lesson_stops_citing_a_run_that_the_model_cannot_quote(
+    memory, store_run, answered, tmp_path
+):
+    runs = [store_run(error="Error: overdue") for _ in range(3)]
+    proofs = [{"run": number, "step": 2, "quote": "All done"} for number in (1, 3)]
+    answered(["memory", "refine"], lambda _: WORDS | {"true_of": proofs})
+    (lesson,) = memory.lessons()
+    assert (lesson.runs, lesson.not_true_of) == (runs[::2], runs[1:2])
+    assert [memory.snippet(run).advice == WORDS["advice"] for run in runs] == [True, False, True]
+    assert Patterns().mistakes()["runs"].tolist() == [2]
+    elsewhere = Memory(Store(tmp_path / "elsewhere"))
+    elsewhere.add([lesson])
+    assert elsewhere.lessons() == [lesson]
 
 
 def test_a_yes_needs_a_real_quote_and_gives_a_tag(memory, store_run, answered, capsys):

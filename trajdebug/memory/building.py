@@ -56,6 +56,8 @@ def _lesson(key: str, parts: Sequence[Part], revisions: Sequence[Revision]) -> L
     cited = [part for part in grounded or parts if part.lesson]
     if not cited and not typed:
         return None
+    fitting = [part for part in cited if part.run not in revision.not_true_of]
+    by_model, cited = (revision.model_wording, fitting) if fitting else ({}, cited)
     lesson = _worded(key, cited) if cited else Lesson(id=key, advice="", project=revision.project)
     shown = {part.run: part.lesson for part in reversed(cited) if part.run and part.lesson}
     runs = list(dict.fromkeys(part.run for part in cited if part.run))
@@ -63,7 +65,6 @@ def _lesson(key: str, parts: Sequence[Part], revisions: Sequence[Revision]) -> L
     support = (max(len(runs), 1) if grounded else 0.5) + (revision.verdict == "approved")
     score = round(support / (support + len(passed) + 1), 3)
     is_proved = bool(grounded) or not (cited or revision.draft or "advice" not in typed)
-    by_model = revision.model_wording if cited else {}
     requests = ["\n".join(shown[run].requests) for run in runs[:_MOST_REQUESTS]]
     return lesson.model_copy(
         update={
@@ -80,6 +81,7 @@ def _lesson(key: str, parts: Sequence[Part], revisions: Sequence[Revision]) -> L
             "edited": list(typed),
             "generated": {field: by_model.get(field, getattr(lesson, field)) for field in typed},
             "worded_by": revision.model if by_model else lesson.worded_by,
+            "not_true_of": revision.not_true_of if by_model else [],
         }
     )
 

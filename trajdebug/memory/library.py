@@ -66,8 +66,9 @@ class Memory:
         lesson = self.lesson_for_run(run_id)
         if snippet is None or lesson is None:
             return None
-        shared = ["id", "advice", "edited", "generated", "worded_by", "merged", "replay", *lesson.edited]
-        shared += ["applies_when"] if lesson.merged or lesson.worded_by else []
+        shared = ["id", "edited", "generated", "merged", "replay", *lesson.edited]
+        if run_id not in lesson.not_true_of:
+            shared += ["advice", "worded_by", *["applies_when"] * bool(lesson.merged or lesson.worded_by)]
         shared += ["status"] if snippet.proven or lesson.status in ("approved", "retired") else []
         shared += ["mistake", "times", "status"] if lesson.times else []
         return snippet.model_copy(update={field: getattr(lesson, field) for field in shared})
@@ -157,20 +158,22 @@ class Memory:
             for member in set(members) - {target}:
                 sql.merge(db, member, target)
                 # A model's words were checked against the runs that the lesson had then.
-                _revise(db, target, model_wording={}, model="")
+                _revise(db, target, model_wording={}, model="", not_true_of=[])
         return self.lesson(target)
 
-    def reword(self, lesson_ids: list[str], wording: dict[str, str], model: str) -> Lesson:
+    def reword(
+        self, lesson_ids: list[str], wording: dict[str, str], model: str, not_true_of: list[str]
+    ) -> Lesson:
         """Merge lessons into the first, in a model's words. ``split`` takes both back."""
         lesson = self.merge(*lesson_ids)
-        self._set(lesson.id, model_wording=wording, model=model)
+        self._set(lesson.id, model_wording=wording, model=model, not_true_of=not_true_of)
         return self.lesson(lesson.id)
 
     def split(self, lesson_id: str) -> None:
         """Undo every merge into a lesson, and any wording by a model."""
         with self._writing() as (db, contents):
             lesson = _require(contents, lesson_id)
-            _revise(db, lesson.id, model_wording={}, model="")
+            _revise(db, lesson.id, model_wording={}, model="", not_true_of=[])
             for member in lesson.merged:
                 _revise(db, member, merged_into=None)
 

@@ -77,6 +77,8 @@ class Lesson(Record):
     """What those fields would say otherwise."""
     worded_by: str = ""
     """The model that worded it, if one did."""
+    not_true_of: list[str] = Field(default_factory=list)
+    """Runs with its cause that the model could not show it true of, and that it therefore does not cite."""
     merged: list[str] = Field(default_factory=list)
     """Ids of the lessons that were merged into this one."""
     originals: list["Lesson"] = Field(default_factory=list)
@@ -126,4 +128,5 @@ class Revision(Record):
     merged_into: str | None = None
     model_wording: dict[str, str] = Field(default_factory=dict)
     model: str = ""
+    not_true_of: list[str] = Field(default_factory=list)
     replay: Replayed | None = None

@@ -1,4 +1,4 @@
-"""Has a model merge similar lessons and word them. Its words stand only where it quotes every run shown."""
+"""Has a model merge similar lessons and word them. A lesson then cites only the runs that it could quote."""
 
 import json
 import re
@@ -71,13 +71,13 @@ def refine(memory: Memory, job: ModelJob, limit: int = MOST_LESSONS) -> Refined:
         ids = [lesson.id for lesson in group.lessons]
         if isinstance(reply, UnusableReplyError):
             refined.left.append(f"{', '.join(ids)}: {reply}")
-        elif unproven := _unproven(group.runs, reply):
+        elif 2 * len(unproven := _unproven(group.runs, reply)) >= len(group.runs):
             refined.left.append(f"{', '.join(ids)}: no quote shows it true of run {', '.join(unproven)}")
         elif any(memory.lesson(lesson.id) != lesson for lesson in group.lessons):
             refined.left.append(f"{', '.join(ids)}: changed while the model was answering")
         else:
             wording = {name: " ".join(getattr(reply, name).split()) for name in LABELS}
-            refined.worded.append(memory.reword(ids, wording, job.settings.title))
+            refined.worded.append(memory.reword(ids, wording, job.settings.title, unproven))
     return refined
 
 

@@ -152,8 +152,8 @@ def _example(mistake: Mistake, diagnosis: Diagnosis, call: Call | None) -> str:
         text = next((value for _, value in leaves if isinstance(value, str) and value[:1] in ":>,"), "")
         opening = " ".join(text.split()[:_OPENING_WORDS])
         return opening if any(map(str.isalpha, opening)) else ""
-    shows_it = mistake.cause.startswith("declines") or not mistake.detector.startswith("failure.")
-    return commitment.text if shows_it and commitment.field in ("text", "thought") else ""
+    is_prose = commitment.field in ("text", "thought")
+    return commitment.text if is_prose and not mistake.detector.startswith("failure.") else ""
 
 
 def _set_off(text: str, run: Run) -> str:

@@ -51,6 +51,8 @@ def _causes(
     is_explained = passed
     for part in parts:
         lesson = contents.find(part.key)
+        if lesson and part.run in lesson.not_true_of:
+            continue
         recurs = part.role == "said" and lesson is not None and lesson.proven > 0
         approved = part.role != "seen" and lesson is not None and lesson.status == "approved"
         if lesson and (part.role in ("grounds", "passed") or recurs or approved):
@@ -71,7 +73,8 @@ def tabulate(runs: pd.DataFrame, causes: pd.DataFrame, contents: Contents) -> pd
     showing = defaultdict(set)
     for run in runs.loc[runs["outcome"] == "failed", "run"]:
         for part in contents.parts.get(run, ()):
-            showing[contents.target_of(part.key)].add(run)
+            if (lesson := contents.find(part.key)) and run not in lesson.not_true_of:
+                showing[lesson.id].add(run)
     for entry in rows if outcomes["failed"] else ():
         entry["share_failed"] = max(entry["failed"], len(showing[entry["mistake"]])) / outcomes["failed"]
     rows.sort(

@@ -72,9 +72,14 @@ def take_in(db: Connection, lesson: dict[str, Any]) -> bool:
     for original in lesson.get("originals") or [lesson]:
         _take_in_parts(db, original)
         _take_in_decisions(db, original)
-    if lesson.get("originals"):
+    _take_in_decisions(db, lesson | {"edited": []})
+    if lesson.get("worded_by"):
         worded = {field: lesson["generated"].get(field, lesson[field]) for field in _GENERAL[1:4]}
-        by_model = {"model": lesson["worded_by"], "model_wording": worded} if lesson["worded_by"] else {}
+        by_model = {
+            "model": lesson["worded_by"],
+            "model_wording": worded,
+            "not_true_of": lesson["not_true_of"],
+        }
         _take_in_decisions(db, lesson | {"edited": []}, **by_model)
     target = revision(db, lesson["id"]).get("merged_into") or lesson["id"]
     for member in lesson["merged"]:

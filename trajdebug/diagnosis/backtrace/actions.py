@@ -121,7 +121,7 @@ def _missing_call(context: Context, wanted: Call) -> Account:
         commitment, cause = refusal, f"declines a request that needed {tool}"
         advice = (
             f"Before declining what {tool} would do, reread the rule word for word against the record: a "
-            "limit on one kind of change may not cover this one. Judge each part of the request by itself."
+            "limit on one kind of change may not cover this one. Where the rule does bar it, still decline."
         )
     elif handover:
         reason = next((leaf for _, leaf in handover.leaves if isinstance(leaf, str)), handover.name)

@@ -47,6 +47,8 @@ def _notes(lesson: Lesson) -> Iterator[str]:
         yield f"{count(len(lesson.contradicted_by), 'run')} did the same and passed."
     if lesson.worded_by:
         yield f"Worded by {lesson.worded_by}."
+    if lesson.not_true_of:
+        yield f"It was not shown true of {count(len(lesson.not_true_of), 'other run')}."
     if lesson.project:
         yield f"Only for {lesson.project}."
     if lesson.replay:
