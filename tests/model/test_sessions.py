@@ -34,7 +34,7 @@ def test_a_model_finds_a_correction_that_the_rules_cannot_read(home):
     model, rules = Store().diagnoses(Store().run_ids()[0])
     assert [episode.sign for episode in rules.episodes] == [None, None, None]
     assert [episode.critical for episode in model.episodes] == [1, None, None]
-    assert (model.model, model.rejected_quotes) == ("mine", 1)
+    assert (model.model, model.critical.grounds, model.rejected_quotes) == ("mine", "model", 1)
     assert (model.critical.reference.step, model.critical.reference.text) == (3, FOUND["quote"])
     (call,) = calls_to(home)
     assert "steps 3, 5." in call["prompt"]

@@ -114,6 +114,12 @@ def test_a_rule_in_agents_md_binds_every_episode():
     assert diagnosis.critical.reference.field == "instructions"
 
 
+@pytest.mark.parametrize("rule", ["Never use `git` to commit.", "Never run git push.", "Never use git-lfs."])
+def test_a_rule_on_one_use_of_a_program_leaves_the_others_free(rule):
+    episodes = diagnosed([f"{rule} Say hello", say("Hello."), "What is new?", run("git status")]).episodes
+    assert [episode.sign for episode in episodes] == [None, None]
+
+
 def test_a_plain_chat_with_a_shell_and_no_verdict_is_a_session():
     call = {"id": "1", "type": "function", "function": {"name": "bash", "arguments": '{"command": "npm i"}'}}
     messages = [

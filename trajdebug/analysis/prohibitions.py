@@ -52,9 +52,8 @@ _VAGUE = stems("file existing anything folder directory table database")
 _CLAUSE_END = re.compile(r"[,;:，；。(—]| - |\.(?:\s|$)| (?:and|but|because|since|as|so) ")
 _QUOTED = re.compile(r"""[`'"“]([^`'"”\n]{2,60})[`'"”]|(?<![\w/.])([\w.-]+/)(?!\w)""")
 _MOST_RULES = 100
-_PROGRAM = (
-    r"""[`'"]?([a-z][\w+-]+)(?![\w/+-]|\.\w)[`'"]?(?= *(?:[^\w ]|$|again|here|any|in |for |to |use ))"""
-)
+# A program that is named whole: "never use git to commit" does not rule out git.
+_PROGRAM = r"""[`'"]?([a-z][\w+-]++)(?!/|\.\w)[`'"]?+(?= *(?:[^\w ]|$|again|here|anymore|in this|use ))"""
 _SHUNS = Cue(
     *(
         rf"{words} (?:ever )?(?:use|run|using|running) {_PROGRAM}"
@@ -94,8 +93,13 @@ def breaches(context: Context, *, own: bool) -> Iterator[Breach]:
         return
     rules = _rules(context, own=own)
     openings = [turn.step for turn in prompts(context.run)] if rules and is_session(context.run) else []
+    in_force_until: dict[frozenset[str], float] = {}
     for rule in rules:
+        if rule.verb == _RUNS and rule.hit.step < in_force_until.get(rule.names, 0):
+            continue  # it was only said again
         lifted, broken_in = _lifted_at(context, rule), -1
+        if rule.verb == _RUNS:
+            in_force_until[rule.names] = lifted
         for attempt in calls[bisect_left(calls, rule.hit.step, key=lambda call: call.step) :]:
             if attempt.step >= lifted:
                 break
@@ -120,9 +124,9 @@ def _rules(context: Context, *, own: bool) -> list[Rule]:
     else:
         words = context.shared(given_words)
         ran = set().union(*map(programs_of, context.shared(attempts) if words.find(_SHUNS) else ()))
-        shuns = {hit.match[1]: hit for hit in reversed(words.find(_SHUNS)) if hit.match[1] in ran}
-        rules = [Rule(hit, _RUNS, frozenset([program]), frozenset()) for program, hit in shuns.items()]
-        taken = {(hit.step, hit.start) for hit in words.find(_SHUNS) if hit.match[1] in ran}
+        shuns = [hit for hit in words.find(_SHUNS) if hit.match[1] in ran]
+        rules = [Rule(hit, _RUNS, frozenset([hit.match[1]]), frozenset()) for hit in shuns]
+        taken = {(hit.step, hit.start) for hit in shuns}
         rules += [_rule(hit) for hit in words.find(_FORBIDS) if (hit.step, hit.start) not in taken]
         rules = [rule for rule in rules if _commands(rule.hit)]
     return [rule for rule in rules if not CONDITIONAL.search(rule.hit.sentence)][:_MOST_RULES]

@@ -53,6 +53,9 @@ def judge_session(case: Case, *, at_once: bool) -> Diagnosis:
                 case.rejected_quotes += 1
     diagnosis = diagnose_with(case.original, found, config=case.context.config)
     diagnosis.engine, diagnosis.version = "model", PROMPTS_VERSION
+    chosen = {said.step for said in found.values()}
+    for candidate in diagnosis.ranking:
+        candidate.grounds = "model" if candidate.step in chosen else candidate.grounds
     diagnosis.warnings += dict.fromkeys(case.warnings)
     diagnosis.rejected_quotes += case.rejected_quotes
     if case.rejected_quotes:
