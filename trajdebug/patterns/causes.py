@@ -125,4 +125,8 @@ def describe_shares(row: dict[Any, Any]) -> str:
     if row["unknown"]:
         shares.append(f"{count(row['unknown'], 'run')} of unknown outcome")
     unchecked = pd.isna(row["passed"]) and not pd.isna(row["status"])
-    return f"Occurs in {', '.join(shares)}" + ("; passing runs cannot be checked for it" if unchecked else "")
+    more = round(row["failed"] * row["share_failed"] / row["share"]) - row["failed"] if row["failed"] else 0
+    opening = f"Also seen, but not blamed, in {more:,} more. " if more else ""
+    return f"{opening}Occurs in {', '.join(shares)}" + (
+        "; passing runs cannot be checked for it" if unchecked else ""
+    )

@@ -6,6 +6,7 @@ from trajdebug import ui
 from trajdebug.memory.export import to_markdown
 from trajdebug.memory.library import Memory
 from trajdebug.memory.records import STATUS_MEANINGS
+from trajdebug.text import count
 from trajdebug.ui.memory.cards import download_buttons, edit_button, show_lesson
 
 
@@ -26,7 +27,10 @@ def show_snippet(memory: Memory, selection: ui.Selection) -> None:
         )
     elif snippet.status != "supported":
         ui.notice(f"This run's lesson is {snippet.status}: {STATUS_MEANINGS[snippet.status]}.")
-    show_lesson(snippet)
+    lesson = memory.lesson_for_run(run.id)
+    others = len(set(lesson.runs) - {run.id}) if lesson else 0
+    st.subheader("This run's lesson" + (f", shared with {count(others, 'other run')}" if others else ""))
+    show_lesson(snippet.model_copy(update={"runs": []}))
     with st.container(horizontal=True, vertical_alignment="center"):
         download_buttons(lambda _: [snippet], f"snippet-{run.id}", ["markdown", "jsonl"])
         with st.popover("Copy"):

@@ -59,13 +59,16 @@ def _show_mistake(rank: int, mistake: dict[Hashable, Any], patterns: Patterns) -
     causes = patterns.causes[patterns.causes["mistake"] == mistake["mistake"]]
     runs = causes.loc[causes["outcome"] != "passed", ["run", "step"]].merge(patterns.runs, on="run")
     runs = runs.assign(step=runs["step"].fillna(runs["steps"]), task_name=runs["task_name"].fillna(""))
+    has_step = not pd.isna(mistake["status"])
     with examples.container(gap=None):
         ui.show_text("Examples", "muted")
         for run in runs[runs["run"].isin(mistake["examples"])].to_dict("records"):
             name = one_line(
                 f"Task {run['task_name']}" if run["task_name"] else PurePath(run["file"]).stem, 28
             )
-            ui.step_link(run["run"], run["step"], f"{name}, step {run['step']} →")
+            ui.step_link(
+                run["run"], run["step"], f"{name}, step {run['step']} →" if has_step else f"{name} →"
+            )
         if len(runs) > len(mistake["examples"]):
             label = f"All {len(runs):,} runs"
             if st.button(label, key=f"runs-of-{mistake['mistake']}", type="tertiary"):
