@@ -27,7 +27,7 @@ def test_a_snippet_is_edited_downloaded_and_recalled(start_app):
     assert advice in Path(download.value.path()).read_text()
 
     page.get_by_role("button", name="Approve", exact=True).click()
-    expect(page.get_by_text("approved: a person confirmed it")).to_be_visible()
+    expect(page.get_by_text("· approved: a person confirmed it")).to_be_visible()
     page.get_by_role("textbox", name="A new task").fill(app.store.run(run).task)
     page.keyboard.press("Enter")
     expect(page.locator(".td-strong", has_text=advice)).to_have_count(3)

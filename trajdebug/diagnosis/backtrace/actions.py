@@ -79,8 +79,8 @@ def _wrong_value(tool: str, wrong: WrongArgument, wanted: str, unseen: bool) -> 
         )
     else:
         advice = (
-            f"Take {argument} from what the user asked for, not from a default or another record, and read "
-            "it back to them before you act."
+            f"Check {argument} against all that the user has said and against the records, and raise any "
+            "conflict with them before you act."
         )
     return f"sends the wrong {argument} to {tool}", advice
 
@@ -127,9 +127,7 @@ def _missing_call(context: Context, wanted: Call) -> Account:
         reason = next((leaf for _, leaf in handover.leaves if isinstance(leaf, str)), handover.name)
         story.append(f"At step {handover.step} the agent hands over instead: {cite(reason, 260)}.")
         commitment, cause = handover.quote(), f"hands over instead of calling {tool}"
-        advice = (
-            f"Hand over only when no tool can do what is asked; first look up the records and try {tool}."
-        )
+        advice = f"Before handing over, look up the records and see whether the rules allow {tool} here."
     else:
         spoken = [step for step in reversed(context.agent_steps) if step.text]
         asked = last_request_for_record(spoken, wanted) if unopened and not same_tool else None
