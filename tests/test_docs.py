@@ -1,6 +1,8 @@
 """Keeps the manual true: its links, its list of commands and names, and its examples."""
 
+import json
 import re
+import shlex
 import tomllib
 from pathlib import Path
 from types import SimpleNamespace
@@ -8,7 +10,8 @@ from types import SimpleNamespace
 import pytest
 
 import trajdebug
-from trajdebug.cli import COMMANDS, main
+from trajdebug.cli import COMMANDS, build_parser, main
+from trajdebug.diagnosis import accuracy
 from trajdebug.plugin import Context
 
 ROOT = Path(__file__).parents[1]
@@ -35,24 +38,57 @@ def test_the_readme_lists_every_page():
 
 
 def test_every_command_and_public_name_is_documented():
-    assert [command for command in COMMANDS if f"| `{command}" not in read("docs/cli.md")] == []
-    assert [name for name in trajdebug.__all__ if f"`{name}`" not in read("docs/api.md")] == []
+    manual = "".join(map(read, PAGES))
+    assert [command for command in COMMANDS if not re.search(f"(trajdebug |`){command}\\b", manual)] == []
+    assert [name for name in trajdebug.__all__ if f"`{name}`" not in read("docs/reference.md")] == []
     assert all(getattr(trajdebug, name) for name in trajdebug.__all__)
 
 
 def test_the_api_example_runs(monkeypatch, capsys):
     monkeypatch.chdir(ROOT)
-    exec(re.search(r"```python\n(.*?)```", read("docs/api.md"), re.DOTALL)[1], {})
+    exec(re.search(r"```python\n(.*?)```", read("docs/reference.md"), re.DOTALL)[1], {})
     printed = capsys.readouterr().out
     assert printed.startswith("10 evidence")
     assert "issue_refund" in printed.partition("\n")[2]
 
 
-def test_the_readme_shows_real_output(monkeypatch, capsys):
+def found(pattern):
+    return [each for page in PAGES for each in re.findall(pattern, read(page))]
+
+
+@pytest.mark.parametrize("session", found(r"(?s)```console\n(.*?)```"), ids=lambda session: session[:40])
+def test_the_output_shown_is_real(session, monkeypatch, capsys):
+    """A line of "…" stands for lines left out."""
     monkeypatch.chdir(ROOT)
-    command, shown = re.search(r"\$ \./run (analyze .*?)\n(.*?)```", read("README.md"), re.DOTALL).groups()
-    assert main(command.split()) == 0
-    assert " ".join(shown.split()) in " ".join(capsys.readouterr().out.split())
+    for command, shown in re.findall(r"(?ms)^\$ \S+ ([^\n]*)\n(.*?)(?=^\$|\Z)", session):
+        assert main(shlex.split(command)) == 0
+        printed = " ".join(capsys.readouterr().out.split())
+        for part in re.split(r"(?m)^ *…$", shown):
+            assert " ".join(part.split()) in printed
+
+
+def test_the_commands_shown_parse():
+    commands = found(rf"(?m)^trajdebug ((?:{'|'.join(COMMANDS)})\b[^[\n]*)")
+    assert commands
+    for command in commands:
+        words = shlex.split(command, comments=True)
+        build_parser(words[0]).parse_args(words)
+
+
+@pytest.mark.parametrize("command", ["analyze", "compare", "repair", "state", "patterns"])
+def test_the_json_keys_listed_are_printed(command, monkeypatch, capsys):
+    monkeypatch.chdir(ROOT / "samples/logs")
+    assert main(["analyze", "--quiet", "boot-refund.json"]) == 0
+    arguments = {"compare": ["boot-refund.json", "--against", "boot-refund-passed.json"], "patterns": []}
+    capsys.readouterr()
+    assert main([command, "--json", *arguments.get(command, ["boot-refund.json"])]) == 0
+    row = re.search(rf"(?m)^\| `{command}` \|(.*)", read("docs/reference.md"))[1]
+    assert set(re.findall(r"\w+", row)) <= set(json.loads(capsys.readouterr().out.splitlines()[0]))
+
+
+def test_the_readme_has_the_measured_accuracy():
+    assert f"| The rules | {accuracy.FIRST_CHOICE} | {accuracy.AMONG_THREE} |" in read("README.md")
+    assert f"constant guess | {accuracy.CONSTANT_GUESS} |" in read("README.md")
 
 
 def test_the_architecture_page_has_the_import_layers():

@@ -89,5 +89,5 @@ def test_the_skill_and_the_manual_name_the_servers_tools(capsys):
     tools = {name for name, _ in inspect.getmembers(server.Tools, inspect.isfunction) if name[0] != "_"}
     assert skill.startswith("---\nname: trajdebug\ndescription: ")
     assert set(re.findall(r"`([a-z]+_[a-z]+)`", skill)) <= tools
-    manual = (Path(__file__).parents[2] / "docs/mcp.md").read_text(encoding="utf-8")
-    assert set(re.findall(r"(?m)^\| `(\w+)`", manual)) == tools
+    manual = (Path(__file__).parents[2] / "docs/models.md").read_text(encoding="utf-8")
+    assert set(re.findall(r"\w+", " ".join(re.findall(r"(?m)^\| (`.*?) \|", manual)))) == tools
