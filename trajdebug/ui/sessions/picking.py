@@ -60,8 +60,9 @@ def _choose_project(projects: dict[str | None, list[Found]]) -> str | None:
     """The choice outlives a visit to another page, which a widget's own state does not."""
     names = [name or "" for name in projects]
     last = st.session_state.get(_PROJECT)
+    total = count(sum(map(len, projects.values())), "session")
     chosen = st.selectbox(
-        "Project",
+        f"Project (found {total} in {count(len(names), 'project')})",
         names,
         index=names.index(last) if last in names else 0,
         format_func=lambda name: (
