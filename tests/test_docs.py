@@ -68,7 +68,7 @@ def test_the_output_shown_is_real(session, monkeypatch, capsys):
 
 
 def test_the_commands_shown_parse():
-    commands = found(rf"(?m)^trajdebug ((?:{'|'.join(COMMANDS)})\b[^[\n]*)")
+    commands = found(rf"(?m)^trajdebug ((?:{'|'.join(COMMANDS)})\b.*)")
     assert commands
     for command in commands:
         words = shlex.split(command, comments=True)
