@@ -3,6 +3,7 @@
 python -m benchmarks.compare_speed [STEPS ...]
 """
 
+import resource
 import sys
 import time
 
@@ -25,10 +26,11 @@ def seconds(steps: int, repeats: int) -> tuple[float, float]:
 
 def main() -> None:
     seconds(10, repeats=1)
-    for steps in map(int, sys.argv[1:] or (30, 120, 500, 2000, 3000)):
+    for steps in map(int, sys.argv[1:] or (30, 120, 500, 2490, 3000)):
         try:
             clock, cpu = seconds(steps, repeats=5 if steps <= 500 else 1)
-            print(f"{steps:>5} steps: {clock:.3f} s ({cpu:.3f} s of CPU)")
+            peak = resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1000
+            print(f"{steps:>5} steps: {clock:.3f} s ({cpu:.3f} s of CPU), peak memory {peak:.0f} MB")
         except TrajdebugError as refusal:
             print(f"{steps:>5} steps: refused: {refusal}")
 

@@ -68,6 +68,14 @@ def timed(command: list, *, one_core: bool = False) -> float:
         return time.perf_counter() - start
 
 
+def cpu_time(command: list) -> float:
+    """Of a command on one core. Other work on the machine disturbs it less than it does the wall time."""
+    start = os.times()
+    timed(command, one_core=True)
+    end = os.times()
+    return end.children_user + end.children_system - start.children_user - start.children_system
+
+
 def side_by_side(title: str, first: Callable[[], float], second: Callable[[], float], repeats: int) -> None:
     """The best time of each, since other work on the machine can only add to it."""
     times = [(first(), second()) for _ in range(repeats)]
@@ -86,24 +94,23 @@ def time_peer(files: list[Path], scratch: Path, args: argparse.Namespace) -> Non
         args.peer.absolute() / "bin",
         sorted(plain, key=lambda file: file.stat().st_size)[len(plain) // 2],
     )
-    print(f"{'':<52} trajdebug      peer")
+    print(f"{'CPU time':<52} trajdebug      peer")
     side_by_side(
         "Cold start, the run of median size, new store",
-        lambda: timed([*OURS, "analyze", one, "--json"]),
-        lambda: timed([peer / "agentdebug", "diagnose", one, *PEER_OPTIONS]),
+        lambda: cpu_time([*OURS, "analyze", one, "--json"]),
+        lambda: cpu_time([peer / "agentdebug", "diagnose", one, *PEER_OPTIONS]),
         3 * args.repeats,
     )
     side_by_side(
         f"{len(plain)} runs on one core, command, results kept",
-        lambda: timed([*OURS, "analyze", folder, "--json"], one_core=True),
-        lambda: timed(
-            [peer / "agentdebug", "batch", "diagnose", folder, *PEER_OPTIONS, "--out-dir", "out"],
-            one_core=True,
+        lambda: cpu_time([*OURS, "analyze", folder, "--json"]),
+        lambda: cpu_time(
+            [peer / "agentdebug", "batch", "diagnose", folder, *PEER_OPTIONS, "--out-dir", "out"]
         ),
         args.repeats,
     )
     side_by_side(
-        f"{len(plain)} runs on one core, library, CPU time",
+        f"{len(plain)} runs on one core, library",
         lambda: library_time(sys.executable, OUR_SETUP, plain),
         lambda: library_time(peer / "python", PEER_SETUP, plain),
         args.repeats,
