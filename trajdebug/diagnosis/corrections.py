@@ -1,5 +1,7 @@
 """Lays a person's correction over an engine's diagnosis."""
 
+from functools import lru_cache
+
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.quotes import quote_action
 from trajdebug.diagnosis.attribution import chain_from
@@ -39,8 +41,15 @@ def apply_correction(run: Run, diagnosis: Diagnosis, correction: Correction) -> 
     if not ranking:
         corrected.chain, corrected.applies_when = [], ""
     elif not diagnosis.critical or ranking[0].step != diagnosis.critical.step:
-        corrected.chain, corrected.applies_when = chain_from(Context(run, None), ranking[0].step), ""
+        context = _context_of(run.model_dump_json())
+        corrected.chain, corrected.applies_when = chain_from(context, ranking[0].step), ""
     return corrected
+
+
+@lru_cache(maxsize=1)
+def _context_of(record: str) -> Context:
+    """A page corrects the same run each time that it is drawn, and a long run's graph is slow to build."""
+    return Context(Run.model_validate_json(record))
 
 
 def _with_ranking(episode: Episode, ranking: list[Candidate]) -> Episode:

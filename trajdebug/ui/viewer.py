@@ -19,6 +19,7 @@ from trajdebug.viewer.data import Data, dependency_data, diagnosis_data, run_dat
 Page = Literal["timeline", "lifecycle"]
 
 _REPLY = "viewer-reply"
+_CORRECTED = "viewer-corrected"
 _LONGEST_SOURCE = 1_000_000
 
 
@@ -31,10 +32,12 @@ def show_viewer(page: Page, selection: Selection) -> None:
     if is_new_request:
         st.session_state[_REPLY] = _reply(request, run, diagnosis)
         if request["name"] == "correct":
+            st.session_state[_CORRECTED] = True
             st.rerun()  # another engine's answer may stand now
     data = {**diagnosis_data(diagnosis), "reply": st.session_state[_REPLY] if request else None}
     # The run is nearly all of the data, and a viewer that asks for something else has it already.
-    if not is_new_request or request["name"] == "run":
+    has_run = st.session_state.pop(_CORRECTED, False) or (is_new_request and request["name"] != "run")
+    if not has_run:
         data |= {"run": run_data(run), "step": selection.step}
         data["graph"] = _graph(run, diagnosis) if page == "lifecycle" else None
     component = st.components.v2.component(
