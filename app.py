@@ -10,18 +10,19 @@ PAGES = {
     "runs": "Runs",
     "timeline": "Timeline",
     "lifecycle": "Lifecycle graph",
-    "state": "State",
+    "patterns": "Patterns",
+    "memory": "Memory",
     "repair": "Repair",
     "replay": "Replay",
     "compare": "Compare",
-    "memory": "Memory",
-    "patterns": "Patterns",
+    "state": "State",
     "model": "Model",
 }
+UNDER_MORE = ("repair", "replay", "compare", "state", "model")
 
 
 def main() -> None:
-    navigate(PAGES)
+    navigate(PAGES, UNDER_MORE)
 
 
 if __name__ == "__main__":

@@ -14,6 +14,7 @@ def render() -> None:
     if not run.steps:
         ui.empty_state("This run has no steps", "There is nothing to keep or redo: start the task over.")
         return
+    ui.name_other_answers(selection)
     step = sections.choose_step(selection)
     # Laid out in reading order, but filled as needed: the guidance includes the way out.
     answer, graph, retry, search = (st.container() for _ in range(4))

@@ -8,6 +8,7 @@ from trajdebug.ui.state import show_context_cost, show_state
 
 def render() -> None:
     selection = ui.select_run("State", "What the agent believed at each step, and what its context cost.")
+    ui.name_other_answers(selection)
     if carries_state(selection.run) and selection.run.steps:
         show_state(selection)
     else:

@@ -19,3 +19,5 @@ def test_a_models_guess_does_not_displace_a_proof_and_stays_visible(app):
     expect(page.get_by_text(proof.summary).first).to_be_visible()
     page.locator(".st-key-run-bar").get_by_text("Model", exact=True).click()
     expect(page.get_by_text("Only a hunch.").first).to_be_visible()
+    for name in ("repair", "state"):
+        expect(app.open(name, run=run.id).get_by_text("That of the model is step 2")).to_be_visible()

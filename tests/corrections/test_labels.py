@@ -2,6 +2,7 @@ import json
 
 from trajdebug import Correction, Store, import_logs
 from trajdebug.cli import main
+from trajdebug.diagnosis.records import DismissedError
 from trajdebug.hosting import APP_ROOT
 from trajdebug.ingest import read_runs
 
@@ -25,6 +26,15 @@ def test_corrected_runs_export_as_a_folder_that_eval_scores(tmp_path, capsys):
     assert main(["eval", str(tmp_path), "--json"]) == 0
     exact = json.loads(capsys.readouterr().out.splitlines()[-1])["exact"]
     assert (exact["hits"], exact["of"]) == (2, 2)
+
+
+def test_a_dismissed_error_is_exported_apart_from_a_dismissed_step(tmp_path):
+    [run_id] = import_logs([APP_ROOT / "samples/logs/boot-refund.json"], store=Store()).run_ids
+    error = DismissedError(step=3, object="the order")
+    Store().correct(run_id, Correction(dismissed=[2], dismissed_errors=[error]))
+    assert main(["labels", str(tmp_path)]) == 0
+    label = json.loads((tmp_path / "labels.jsonl").read_text())
+    assert (label["not_errors"], label["dismissed_errors"]) == ([2], [{"step": 3, "object": "the order"}])
 
 
 def test_other_labels_are_not_written_over(tmp_path, chat_log):

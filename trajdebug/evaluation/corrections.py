@@ -57,4 +57,5 @@ def _label(run: Run, correction: Correction) -> dict[str, object]:
         "reason": correction.note or None,
         "wrong_write": None,
         "not_errors": sorted(correction.dismissed),
+        "dismissed_errors": [error.model_dump() for error in correction.dismissed_errors],
     }

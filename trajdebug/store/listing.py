@@ -113,7 +113,8 @@ def describe(db: sqlite3.Connection, run_ids: Sequence[str]) -> list[StoredRun]:
     cursor = db.execute(
         f"""SELECT id AS run, file, format, task, outcome, model, steps, stored_at,
             (SELECT json_group_array(tag) FROM tags WHERE run = id) AS tags,
-            task_id, failure, failure_summary, engine, critical, confidence, basis, summary,
+            coalesce(json_extract(record, '$.failure.summary'), failure_summary) AS failure_summary,
+            task_id, failure, engine, critical, confidence, basis, summary,
             {_GROUNDS} AS grounds
         FROM runs LEFT JOIN diagnoses ON diagnoses.rowid = (SELECT max(rowid) FROM diagnoses WHERE run = id)
         WHERE id IN (SELECT value FROM json_each(?)) ORDER BY number DESC""",

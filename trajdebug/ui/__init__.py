@@ -4,8 +4,15 @@ from trajdebug.ui.access import is_shared
 from trajdebug.ui.guard import guarded
 from trajdebug.ui.links import open_page, page_link, step_link, step_url
 from trajdebug.ui.navigation import navigate
-from trajdebug.ui.selection import Selection, current_run_id, get_store, run_label, select_run
-from trajdebug.ui.text import empty_state, literal, notice, page_title, show_quote, show_text
+from trajdebug.ui.selection import (
+    Selection,
+    current_run_id,
+    get_store,
+    name_other_answers,
+    run_label,
+    select_run,
+)
+from trajdebug.ui.text import empty_state, literal, notice, page_title, show_quote, show_sentence, show_text
 
 __all__ = [
     "Selection",
@@ -15,6 +22,7 @@ __all__ = [
     "guarded",
     "is_shared",
     "literal",
+    "name_other_answers",
     "navigate",
     "notice",
     "open_page",
@@ -23,6 +31,7 @@ __all__ = [
     "run_label",
     "select_run",
     "show_quote",
+    "show_sentence",
     "show_text",
     "step_link",
     "step_url",

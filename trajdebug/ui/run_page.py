@@ -4,7 +4,9 @@ from dataclasses import replace
 
 import streamlit as st
 
+from trajdebug.diagnosis.wording import finding
 from trajdebug.ui.failure import say_how_it_failed
+from trajdebug.ui.links import open_page
 from trajdebug.ui.model import diagnose_with_model, show_progress
 from trajdebug.ui.selection import current_selection, get_store, run_picker
 from trajdebug.ui.sharing import share
@@ -14,6 +16,7 @@ from trajdebug.ui.viewer import Page, show_viewer
 def show_run_page(page: Page) -> None:
     selection = current_selection()
     store, standing = get_store(), selection.diagnosis.engine.capitalize()
+    has_lesson = finding(selection.diagnosis) is not None
     answers = {found.engine.capitalize(): found for found in store.diagnoses(selection.run.id)}
     # A new answer that takes the old one's place is shown at once.
     engine_key = f"engine-{selection.run.id}-{standing}"
@@ -38,4 +41,6 @@ def show_run_page(page: Page) -> None:
             diagnose_with_model(selection.run)
             if st.button("Share"):
                 share(selection)
+            if has_lesson and st.button("Export the lesson", type="primary"):
+                open_page("memory", selection.run.id)
         show_progress(selection.run)

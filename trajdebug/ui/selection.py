@@ -8,11 +8,12 @@ from typing import NoReturn
 import streamlit as st
 
 from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.diagnosis.wording import finding, grounds_of
 from trajdebug.ingest import Run
 from trajdebug.store import RunFilter, Store, StoredRun
 from trajdebug.text import one_line, terminal_safe
 from trajdebug.ui.links import page_link
-from trajdebug.ui.text import empty_state, page_title
+from trajdebug.ui.text import empty_state, page_title, show_text
 
 # The menu's links drop the query, so the session remembers the run from page to page.
 _REMEMBERED = "current-run"
@@ -39,7 +40,8 @@ def current_run_id() -> str | None:
 
 
 def run_label(run: StoredRun | Run) -> str:
-    return terminal_safe(f"{run.task_id or PurePath(run.file).name} · {one_line(run.task, 120) or 'no task'}")
+    name = f"Task {run.task_id}" if (run.task_id or "").isdecimal() else run.task_id
+    return terminal_safe(f"{name or PurePath(run.file).name} · {one_line(run.task, 120) or 'no task'}")
 
 
 def select_run(title: str, purpose: str = "") -> Selection:
@@ -54,6 +56,20 @@ def select_run(title: str, purpose: str = "") -> Selection:
     with picker:
         run_picker(selection.run)
     return selection
+
+
+def name_other_answers(selection: Selection) -> None:
+    """For a page that goes by the answer that stands: say so where another engine blames another step."""
+    store, standing = get_store(), finding(selection.diagnosis)
+    for other in store.diagnoses(selection.run.id):
+        blamed = other.engine != selection.diagnosis.engine and finding(store.corrected(other))
+        if blamed and not (standing and standing.step == blamed.step):
+            show_text(
+                f"This page goes by the answer of the {selection.diagnosis.engine}. "
+                f"That of the {other.engine} is step {blamed.step} ({grounds_of(blamed)}): "
+                f"{one_line(blamed.summary, 200)}",
+                "muted",
+            )
 
 
 def current_selection() -> Selection:

@@ -14,6 +14,7 @@ TextStyle = Literal["body", "muted", "strong", "code"]
 
 _NOTICE_SIGNS = {"info": "i", "success": "✓", "warning": "!", "error": "✕", "fault": "✕"}
 _PUNCTUATION = re.compile(r"[!-/:-@\[-`{-~]")
+_CODE_SPAN = re.compile(r"`([^`\n]+)`")
 _WORD_JOINER = "\u2060"
 
 
@@ -24,6 +25,12 @@ def _html(text: str) -> str:
 def show_text(text: str, style: TextStyle = "body") -> None:
     """A paragraph, letter for letter, with its line breaks."""
     st.html(f'<div class="td-text td-{style}">{_html(text)}</div>')
+
+
+def show_sentence(text: str, style: TextStyle = "body") -> None:
+    """Words of ours, with what they put between backticks set as code."""
+    words = _CODE_SPAN.sub(r"<code>\1</code>", _html(text))
+    st.html(f'<div class="td-text td-{style}">{words}</div>')
 
 
 def page_title(title: str, purpose: str = "") -> None:

@@ -30,6 +30,10 @@ def add_logs(*, first_start: bool) -> None:
     upload, sessions, paste, samples = st.tabs(["Upload", "Coding sessions", "Paste", "Samples"])
     with upload:
         _upload()
+        # What was wrong with a first upload must not end up below the samples.
+        if first_start and _OUTCOME not in st.session_state:
+            st.subheader("No log at hand? Open a sample")
+            _samples("welcome")
     with sessions:
         pick_sessions(_take_in)
     with paste:
@@ -37,9 +41,6 @@ def add_logs(*, first_start: bool) -> None:
     with samples:
         _samples("tab")
     _show_outcome()
-    if first_start:
-        st.subheader("No log at hand? Open a sample")
-        _samples("welcome")
 
 
 def _show_outcome() -> None:
@@ -54,18 +55,22 @@ def _show_outcome() -> None:
                 with st.container(height=240 if is_long else "content", border=False):
                     notice(text, kind)
         failed = get_store().runs(RunFilter(ids=run_ids[:_RUNS_TO_START_FROM], outcome="failed"))
-        if first := next((row for row in reversed(failed) if row.failure != "infrastructure"), None):
-            page_link("timeline", "Open the first failure →", first.run)
+        failed = [row for row in failed if row.failure != "infrastructure"]
+        with st.container(width="content", gap=None):
+            if len(failed) > 1:
+                page_link("patterns", "See the common causes →")
+            if failed:
+                page_link("timeline", "Open the first failure →", failed[-1].run)
         st.button("Dismiss", on_click=lambda: st.session_state.pop(_OUTCOME, None))
 
 
 def _upload() -> None:
     taken = st.session_state.get(_UPLOADS, 0)
-    drop_zone, options = st.columns([4, 1], vertical_alignment="center")
-    format = options.selectbox("Format", [_DETECT, *format_names()], label_visibility="collapsed")
-    files = drop_zone.file_uploader(
-        "Agent logs", accept_multiple_files=True, key=f"upload-{taken}", label_visibility="collapsed"
-    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        files = st.file_uploader(
+            "Agent logs", accept_multiple_files=True, key=f"upload-{taken}", label_visibility="collapsed"
+        )
+        format = st.selectbox("Format", [_DETECT, *format_names()], label_visibility="collapsed", width=190)
     show_text(
         "Drop agent logs here, or a whole evaluation job as a zip. "
         "They are diagnosed at once, with no model, and are sent nowhere else.",

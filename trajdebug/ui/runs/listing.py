@@ -47,7 +47,7 @@ def _filters(store: Store) -> RunFilter:
     with st.container(horizontal=True):
         search = st.text_input(
             "Search",
-            placeholder="Search the text and tags of all runs",
+            placeholder="Search the text and tags",
             type="search",
             key="filter-search",
             persist_state="session",
@@ -78,7 +78,7 @@ def _menu(field: str, options: Collection[str]) -> str | None:
         key=f"filter-{field}",
         persist_state="session",
         label_visibility="collapsed",
-        width=190,
+        width=190 if field == "failure" else 140,
     )
 
 

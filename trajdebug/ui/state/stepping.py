@@ -8,6 +8,7 @@ import streamlit as st
 from trajdebug import ui
 from trajdebug.analysis.state.replay import state_after
 from trajdebug.diagnosis.records import Diagnosis
+from trajdebug.diagnosis.wording import finding
 from trajdebug.ingest import Run, Step
 from trajdebug.state.history import Disagreement, Entry, disagreements, entries, key_history, keys_of
 from trajdebug.text import clip, count, terminal_safe
@@ -53,7 +54,7 @@ def show_state(selection: ui.Selection) -> None:
 
 
 def _choose_step(selection: ui.Selection, ledger: _Ledger) -> int:
-    run, critical = selection.run, selection.diagnosis.critical
+    run, critical = selection.run, finding(selection.diagnosis)
     key = f"state-step-{run.id}"
     opening = selection.step if selection.step is not None else critical.step if critical else len(run.steps)
     current = st.session_state.setdefault(key, opening)
@@ -86,7 +87,7 @@ def _choose_step(selection: ui.Selection, ledger: _Ledger) -> int:
 
 
 def _show_errors(diagnosis: Diagnosis, number: int) -> None:
-    critical = diagnosis.critical
+    critical = finding(diagnosis)
     for instance in diagnosis.instances:
         for trigger in instance.triggers:
             if trigger.step == number and trigger.detector.startswith("state."):

@@ -6,6 +6,7 @@ import { unescapeJson } from "./json.js";
 import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, originOf, stateSign } from "./states.js";
 
 const LONGEST_STRETCH = 3;
+const HEADLINE_ROOM = 80;
 const OUTCOMES = { failed: "failed", passed: "passed", unknown: "outcome not in the log" };
 
 function renderTask(viewer) {
@@ -34,7 +35,12 @@ function renderQuote(viewer, quote, label, role, place = placeOf(quote)) {
 
 function renderFailure(viewer) {
   const { title, summary, evidence } = viewer.diagnosis.failure;
-  const quote = ({ source, quote }) => renderQuote(viewer, quote, "From", "cited", source);
+  // Where the critical step quotes the part that matters, the failure's opening would only push it down.
+  const isQuoted = viewer.critical?.reference?.field === "failure";
+  const quote = ({ source, quote }) =>
+    isQuoted
+      ? button(`From ${source}`, () => viewer.goToQuote(quote), { kind: "link.more" })
+      : renderQuote(viewer, quote, "From", "cited", source);
   return h(
     "section.failure",
     { "aria-label": "How it failed" },
@@ -131,7 +137,7 @@ function renderRunnerUp(viewer, candidate) {
 function renderErrors(viewer) {
   const renderError = (instance) =>
     button(
-      [h("b", instance.id), h("span", instance.object), h("span.quiet", `step ${originOf(instance)}`)],
+      [h("b", instance.id), h("span", withCode(instance.object)), h("span.quiet", `step ${originOf(instance)}`)],
       () => viewer.goToQuote(instance.triggers[0].commitment),
       { kind: "plain.error", title: instance.triggers[0].explanation },
     );
@@ -207,6 +213,12 @@ function renderEpisodes(viewer, open) {
   return h("section.episodes", { "aria-label": "Episodes" }, h("h2", headline), stretches.map(folded));
 }
 
+/** In a long session it may be far down the list. */
+function showOpenEpisode(panel) {
+  const top = panel.querySelector(".wrong[open]")?.getBoundingClientRect().top - panel.getBoundingClientRect().top;
+  if (top > panel.clientHeight / 2) panel.scrollTop = top - HEADLINE_ROOM;
+}
+
 export function renderAnswer(viewer) {
   const element = h("aside.answer", { "aria-label": "Diagnosis" });
   const { episodes } = viewer.diagnosis;
@@ -245,5 +257,6 @@ export function renderAnswer(viewer) {
   viewer.on("diagnosis", draw);
   viewer.on("escape", () => element.querySelectorAll("details[open]").forEach((part) => (part.open = false)));
   draw();
+  requestAnimationFrame(() => showOpenEpisode(element));
   return element;
 }

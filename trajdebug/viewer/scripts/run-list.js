@@ -1,6 +1,6 @@
 // One page of the stored runs. Unlike Streamlit's grid it has real links, wraps its text, and needs no pandas.
 
-import { figure, fill, h } from "./dom.js";
+import { figure, fill, h, withCode } from "./dom.js";
 import { CRITICAL_SIGN } from "./states.js";
 
 const OUTCOME_WORDS = { failed: "✕ failed", passed: "✓ passed", unknown: "unknown" };
@@ -16,14 +16,14 @@ function answerOf({ critical, grounds, basis, summary, outcome, failure }) {
     h("b.blamed", `${CRITICAL_SIGN} Step ${critical}`),
     standing && h("span.tag", standing),
     " ",
-    summary,
+    withCode(summary.replace(`Step ${critical} `, (name, place) => (place ? name : ""))),
   );
 }
 
 function endingOf({ outcome, failure, failure_title: title, failure_summary: summary }) {
   if (!failure) return h(`span.outcome-${outcome}`, OUTCOME_WORDS[outcome]);
   const heading = failure === "infrastructure" ? h("b.outcome-unknown", `! ${title}`) : h("b.outcome-failed", `✕ ${title}`);
-  return h("span.clamp", { title: summary }, heading, " ", summary);
+  return h("span.clamp", { title: summary }, heading, " · ", summary);
 }
 
 function renderRun(run, tick, open) {
@@ -44,7 +44,7 @@ function renderRun(run, tick, open) {
       h(
         ".origin",
         { title: `${run.file}, added ${stored}` },
-        `${run.task_id ?? run.file} · ${run.format}`,
+        `${run.task_id?.replace(/^\d+$/, "Task $&") ?? run.file} · ${run.format}`,
         run.tags.map((tag) => h("span.tag", tag)),
       ),
     ),

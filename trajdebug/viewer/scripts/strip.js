@@ -1,6 +1,6 @@
 // The whole run at one glance: who acts when, and a lane for each error from its origin to its repair or the end.
 
-import { addTo, button, clip, figure, fill, h } from "./dom.js";
+import { addTo, button, clip, figure, fill, h, withCode } from "./dom.js";
 import { CRITICAL_SIGN, RUNNER_UP_SIGN, STATES, isHarmless, originOf, stateLegend, stateSign } from "./states.js";
 
 const MOST_ACTOR_ROWS = 4;
@@ -61,7 +61,7 @@ function renderErrorLane(viewer, instance) {
     viewer,
     triggers.map((trigger) => trigger.step),
   );
-  const label = [stateSign(state), h("b", id), ` ${clip(object, 80)}`];
+  const label = [stateSign(state), h("b", id), " ", withCode(clip(object, 80))];
   const title = `${id} ${state}: ${viewer.meanings[state]}\n${clip(object, 300)}`;
   const element = lane(
     button(label, () => viewer.goToQuote(triggers[0].commitment), { kind: "plain", title }),

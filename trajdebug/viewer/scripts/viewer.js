@@ -49,12 +49,19 @@ export function mountViewer(parent, data, host, step, overview) {
   const finder = new Finder(viewer);
   const reader = h(".reader", renderConnection(viewer), renderToolbar(viewer, finder), transcript.element);
   const floating = [renderPanel(viewer), renderMessages(viewer), originButton(viewer, transcript.element)];
+  if (Number.isInteger(step) && step <= viewer.last) viewer.step = Math.max(0, step);
   const root = h(".viewer", overview(viewer, data), reader, floating);
   const mounted = new AbortController();
   parent.append(root);
   listenToKeys(viewer, root, finder, mounted.signal);
-  viewer.goTo(Number.isInteger(step) && step <= viewer.last ? step : viewer.step);
+  viewer.goTo(viewer.step);
   transcript.element.focus({ preventScroll: true });
+  // In a narrow window the transcript is below the answer, where a jump would go unseen.
+  viewer.on("jump", () => {
+    const isOpeningDetails = root.querySelector(".answer summary:is(:hover, :focus)");
+    const isFromAnswer = root.querySelector(".answer:is(:hover, :focus-within)");
+    if (isFromAnswer && !isOpeningDetails) reader.scrollIntoView({ block: "nearest" });
+  });
   let stepInUrl = viewer.step;
   const updateUrl = () => {
     if (!mounted.signal.aborted && stepInUrl !== viewer.step) host.moved((stepInUrl = viewer.step));
