@@ -11,6 +11,7 @@ from tests.support.serving import ROOT, WINDOW, launch_chromium, serving
 from trajdebug import Store, import_logs
 
 IMAGES = ROOT / "docs" / "images"
+FIRST_TRIAL = "fix-postage__try1"
 
 
 def save(page, name):
@@ -32,7 +33,7 @@ def take_pictures(page, url, run_ids):
     page.locator(".run-list").wait_for()
     save(page, "runs.png")
 
-    visit("timeline", "boot-refund")
+    visit("timeline", FIRST_TRIAL)
     page.get_by_role("button", name="Share").wait_for()
     save(page, "timeline.png")
 
@@ -40,21 +41,14 @@ def take_pictures(page, url, run_ids):
     page.locator(".graph canvas").wait_for()
     save(page, "lifecycle.png")
 
-    page.emulate_media(color_scheme="dark")
-    visit("timeline", "database-move")
-    page.keyboard.press("3")
-    page.locator(".brief").first.wait_for()
-    page.locator(".card.critical").get_by_role("button", name="Rests on").click()
-    page.locator(".trail").wait_for()
-    save(page, "reading.png")
-
 
 def main():
     IMAGES.mkdir(exist_ok=True)
     with tempfile.TemporaryDirectory() as home, sync_playwright() as playwright:
         store = Store(home)
-        import_logs([ROOT / "samples" / "logs"], store=store)
+        import_logs([ROOT / "samples" / "logs", ROOT / "samples" / "job"], store=store)
         run_ids = {Path(row.file).stem: row.run for row in store.runs()}
+        run_ids[FIRST_TRIAL] = next(row.run for row in store.runs() if FIRST_TRIAL in row.file)
         with serving(Path(home)) as url, launch_chromium(playwright) as browser:
             page = browser.new_page(viewport=WINDOW)
             page.set_default_timeout(90_000)

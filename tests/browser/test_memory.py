@@ -15,7 +15,7 @@ def test_a_snippet_is_edited_downloaded_and_recalled(start_app):
     run = app.add(LOGS / "boot-refund.json")
     memory = Memory(app.store)
     page = app.open("memory", run=run)
-    expect(page.get_by_text(memory.snippet(run).mistake).first).to_be_visible()
+    expect(page.get_by_text(memory.snippet(run).mistake.replace("`", "")).first).to_be_visible()
 
     advice = "Read the ![policy](/x.png) *before* a refund."
     page.get_by_role("button", name="Edit").first.click()

@@ -33,10 +33,11 @@ def show_lesson(lesson: Lesson) -> None:
                 if text := getattr(lesson, field):
                     with st.container(gap=None):
                         ui.show_text(label + (" (edited)" if field in lesson.edited else ""), "muted")
-                        ui.show_text(text, "strong" if field == "advice" else "body")
+                        ui.show_sentence(text, "strong" if field == "advice" else "body")
         with evidence:
             for quote in lesson.evidence:
-                ui.show_quote(Quote(step=quote.step, text=quote.text), _ROLES[quote.role])
+                role = "What you said" if lesson.times else _ROLES[quote.role]
+                ui.show_quote(Quote(step=quote.step, text=quote.text), role)
             ui.show_text(" ".join(_notes(lesson)), "muted")
 
 

@@ -63,7 +63,8 @@ def _export_buttons(memory: Memory) -> int:
             return within(lessons, budget, chosen)
         return [each for each in memory.lessons(status=_FILTERS["All"]) if each.in_use or each.is_curated]
 
-    download_buttons(exported, "lessons", ["markdown", "prompt", "skill", "jsonl"], label="Export as")
+    formats: list[Format] = ["markdown", "prompt", "skill", "jsonl"] if lessons else ["jsonl"]
+    download_buttons(exported, "lessons", formats, label="Export as")
     return len(lessons) - len(exported("markdown"))
 
 

@@ -51,9 +51,9 @@ def _show_mistake(rank: int, mistake: dict[Hashable, Any], patterns: Patterns) -
             st.progress(float(mistake["share"]))
         ui.show_text(describe_shares(mistake), "muted")
     with lesson:
-        ui.show_text(mistake["what_went_wrong"], "strong")
+        ui.show_sentence(mistake["what_went_wrong"], "strong")
         if mistake["advice"]:
-            ui.show_text(f"Lesson: {mistake['advice']}")
+            ui.show_sentence(f"Lesson: {mistake['advice']}")
         if mistake["status"] in ("approved", "contradicted", "retired"):
             ui.show_text(f"Its lesson is {mistake['status']}.", "muted")
     causes = patterns.causes[patterns.causes["mistake"] == mistake["mistake"]]
