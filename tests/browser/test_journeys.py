@@ -53,6 +53,7 @@ def test_one_log_and_how_it_failed(page, tmp_path):
     press(page, "Say how it failed")
     page.get_by_label("What went wrong").fill(FAILED)
     press(page, "Diagnose again")
+    expect(page.locator(".task")).to_contain_text("· failed ·")
     expect_in_view(page.locator(".failure").get_by_text("test_report"), page.locator(".verdict .why"))
     assert "Do: " in export_lesson(page)
 

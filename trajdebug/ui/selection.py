@@ -103,7 +103,9 @@ def run_picker(current: Run) -> None:
         "Run",
         labels,
         format_func=lambda run_id: (
-            labels[run_id] if uses[labels[run_id]] == 1 else f"{run_id} · {labels[run_id]}"
+            labels[run_id]
+            if uses[labels[run_id]] == 1
+            else labels[run_id].replace(" · ", f" ({run_id}) · ", 1)
         ),
         key=_PICKER,
         on_change=_switch,

@@ -82,7 +82,12 @@ export function streamlitComponent(overview) {
       host.watchConnection(viewer);
       mounts.set(parentElement, (mount = { viewer, unmount }));
     } else if (JSON.stringify(data.diagnosis) !== JSON.stringify(mount.viewer.diagnosis)) {
-      mount.viewer.setDiagnosis(data.diagnosis);
+      const { viewer } = mount;
+      const isNewFailure = data.diagnosis.failure?.text !== viewer.diagnosis.failure?.text;
+      viewer.accuracy = data.accuracy;
+      if (data.run) viewer.run.outcome = data.run.outcome;
+      viewer.setDiagnosis(data.diagnosis);
+      if (isNewFailure && viewer.critical) viewer.goTo(viewer.critical.step);
     }
     mount.viewer.host.receive(data.reply);
     return () => {

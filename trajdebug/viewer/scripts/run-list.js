@@ -15,8 +15,7 @@ function answerOf({ critical, grounds, basis, summary, outcome, failure }) {
     "span.clamp",
     h("b.blamed", `${CRITICAL_SIGN} Step ${critical}`),
     standing && h("span.tag", standing),
-    " ",
-    withCode(summary.replace(`Step ${critical} `, (name, place) => (place ? name : ""))),
+    withCode(` ${summary}`.replace(new RegExp(`^ Step ${critical}(?=[ ,])`), "")),
   );
 }
 
