@@ -9,7 +9,7 @@ import pytest
 from tests.model.scripted import ScriptedAsker
 from tests.support.secrets import plant_secrets
 from tests.support.stories import blame, diagnosis_of, error
-from trajdebug import Memory, Store, diagnose, plan_repair, render_report
+from trajdebug import Memory, ModelSettings, Store, diagnose, plan_repair, render_report
 from trajdebug.analysis.masking import Masker
 from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.judge import PROFILES
@@ -90,7 +90,7 @@ def test_none_is_left_in_a_request_for_advice_or_a_forecast_or_in_guidance(plant
         sent.append(prompt)
         return Advice(advice="Look first.") if reply is Advice else Guess(reason="", verdict="unsure")
 
-    job = SimpleNamespace(ask=ask, settings=SimpleNamespace(model="any"))
+    job = SimpleNamespace(ask=ask, settings=ModelSettings(model="any"))
     ask_for_advice(job, run, careless_diagnosis(run))
     ask_model(job, run.step(8).calls[0], run.tools[0], run, run.step(7).calls)
     sent.append(plan_repair(run, careless_diagnosis(run)).guidance)

@@ -3,6 +3,7 @@ from random import Random
 
 import pytest
 
+from tests.diagnosis import building
 from tests.support.workflows import acts, call, make_run, says, user, workflow
 from trajdebug import TrajdebugError, diagnose
 from trajdebug.analysis.graph import DependencyGraph
@@ -168,3 +169,17 @@ def test_a_passed_run_is_kept_whole_and_a_wrong_step_number_is_refused():
     assert (repair.step, repair.redo, repair.resume, len(repair.keep)) == (None, [], [], 7)
     with pytest.raises(TrajdebugError, match="no step 8; the run has 7 steps"):
         repair_at(TRIP, 8)
+
+
+def test_a_sessions_later_requests_are_not_undone():
+    steps = [
+        building.shell("npm install left-pad", "added 1 package"),
+        building.say("The package is installed."),
+        building.user("no, use pnpm, never npm"),
+        building.shell("pnpm add left-pad", "done"),
+        building.user("Now publish the branch."),
+        building.shell("git push origin left-pad", "pushed"),
+    ]
+    session = building.run("Add left-pad.", *steps, session="one")
+    repair = plan_repair(session, diagnose(session))
+    assert (repair.step, repair.undo, max(repair.redo)) == (1, [], 2)

@@ -30,8 +30,8 @@ def plan_repair(
     The repair starts at the critical step, unless ``step`` names another. ``advice`` replaces the
     diagnosis's own in the guidance. What a checker expected stays out of it, unless ``reveal_expected``.
     """
-    tasks = TaskGraph(run, with_described_effects(run, config))
     candidate = blamed(run, diagnosis, step, reveal_expected=reveal_expected)
+    tasks = TaskGraph(_through_episode(run, diagnosis, candidate), with_described_effects(run, config))
     redo, scope = tasks.redo(candidate.step) if candidate else ([], None)
     keep = sorted(tasks.needs.keys() - redo)
     repair = Repair(
@@ -58,6 +58,12 @@ def plan_repair(
     repair.resumes_at = min([redo[0], *tasks.nesting.ancestors(redo[0])])
     repair.resume = without_marks(history(run, repair.resumes_at, repair.guidance))
     return repair
+
+
+def _through_episode(run: Run, diagnosis: Diagnosis, candidate: Candidate | None) -> Run:
+    """A session's later requests are other work, which a repair must not ask to undo."""
+    ends = (episode.last for episode in diagnosis.episodes if candidate and candidate.step <= episode.last)
+    return run.model_copy(update={"steps": run.steps[: next(ends, len(run.steps))]})
 
 
 def blamed(
