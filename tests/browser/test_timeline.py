@@ -120,7 +120,7 @@ def test_the_picker_tells_two_tries_at_one_task_apart(app):
         app.add(run, diagnosis_of(run))
     page = app.open("timeline")
     page.get_by_role("combobox", name="Run").click()
-    page.get_by_role("option", name="first · parcel.json").click()
+    page.get_by_role("option", name="parcel.json (first)").click()
     expect(page.locator(".verdict h2")).to_have_text("This run passed.")
 
 
