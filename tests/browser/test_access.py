@@ -58,7 +58,7 @@ def test_with_a_password_no_page_shows_anything_before_it_is_given(start_app):
     press(page, "Sign in")
     expect(page.get_by_role("link", name="Send Ada")).to_be_visible()
     page.get_by_text("More", exact=True).locator("visible=true").click()
-    page.get_by_role("link", name="Model").click()
+    page.get_by_role("menuitem", name="Model").click()
     page.get_by_role("radio", name="API key or server").click()
     expect(page.get_by_role("radio", name="Another command")).to_have_count(0)
     for field in ("Model", "API base"):

@@ -59,7 +59,11 @@ def test_unreadable_uploads_are_named_and_the_others_still_load(app, chat_log):
     page = app.open()
     upload(
         page,
-        {"empty.json": b"", "photo.bin": b"\x89PNG\r\n\x1a\n\0\0", "good.json": chat_log("Ida").encode()},
+        {
+            "empty.json": b"",
+            "photo.bin": b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR",
+            "good.json": chat_log("Ida").encode(),
+        },
     )
     expect(page.locator(".td-error")).to_contain_text(re.compile(r"empty\.json: .*empty"))
     expect(page.locator(".td-error")).to_contain_text(re.compile(r"photo\.bin: .*binary"))
