@@ -10,6 +10,9 @@ from trajdebug.analysis.values import extract_values
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.diagnosis.records import Instance, State
 
+_COVER_UPS = ("completion.", "coding.tests_weakened")
+"""What hides a failure is no cause of it, but is part of the outcome."""
+
 
 def state_of(*, resolved: bool, marks_outcome: bool) -> State:
     if resolved:
@@ -56,8 +59,7 @@ def _acquit_bystanders(context: Context, instances: list[Instance]) -> None:
     culprits = {*traced, *context.graph.ancestors(*traced)}
     for instance in instances:
         on_the_path = any(trigger.is_traced or trigger.step in culprits for trigger in instance.triggers)
-        # A false report of success is no cause of the failure, but it is part of the outcome.
-        if not on_the_path and not instance.triggers[0].detector.startswith("completion."):
+        if not on_the_path and not instance.triggers[0].detector.startswith(_COVER_UPS):
             _mark(instance, None)
 
 

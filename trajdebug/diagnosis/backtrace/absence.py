@@ -33,7 +33,7 @@ def why_absent(context: Context, name: Name) -> Finding | None:
     if last in mangled:
         return lost_to_garbling(context, complaint, last, aside=f", the last to work on {thing},")
     if not last.failed and (is_crippling(context) or falls_silent(context)):
-        unfinished = f"The work on {thing} gets no further than step {last.step}."
+        unfinished = f"The last change towards {thing} is at step {last.step}."
         return never_made(context, complaint, unfinished)
     if last.failed:
         story = f"Step {last.step}, the last to work on {thing}, failed with {cite(last.complaint)}."
