@@ -30,7 +30,6 @@ STEPS = [
     summaries.create_summaries,
     experience.create_experience,
     endings.create_endings,
-    lessons.index_lessons_again,
     lessons.build_lessons_on_reading,
     replays.create_replays,
 ]

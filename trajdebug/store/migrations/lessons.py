@@ -78,11 +78,6 @@ def create_lessons(db: "Database") -> None:
         db.execute(f"CREATE TRIGGER {name} AFTER {event} BEGIN {body} END")
 
 
-def index_lessons_again(db: "Database") -> None:
-    """Words are stemmed another way since 0.2.0, so recall would miss some of the stored terms."""
-    db.execute("INSERT OR IGNORE INTO stale_lessons SELECT id FROM lessons")
-
-
 _NEW_TABLES = """
 ALTER TABLE lesson_revisions RENAME TO former_revisions;
 CREATE TABLE lesson_revisions (

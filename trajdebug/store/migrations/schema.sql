@@ -189,6 +189,5 @@ INSERT INTO _sqlite_migrations (migration_set, name, applied_at) VALUES
 ('trajdebug', 'create_summaries', datetime()),
 ('trajdebug', 'create_experience', datetime()),
 ('trajdebug', 'create_endings', datetime()),
-('trajdebug', 'index_lessons_again', datetime()),
 ('trajdebug', 'build_lessons_on_reading', datetime()),
 ('trajdebug', 'create_replays', datetime());
