@@ -2,8 +2,9 @@ from pathlib import Path
 
 import pytest
 
-from trajdebug import Memory, import_logs
+from trajdebug import Correction, Memory, Store, export_lessons, import_logs
 from trajdebug.ingest import LogFile
+from trajdebug.memory.files import read_lessons
 
 expect = pytest.importorskip("playwright.sync_api").expect
 
@@ -82,3 +83,40 @@ def test_two_tabs_a_merge_an_import_and_a_deleted_run(start_app, chat_log, brows
     app.settle()
     page.get_by_role("button", name="Import lessons").click()
     expect(page.get_by_text("Read 2 lessons, 1 of them new.")).to_be_visible()
+
+
+def test_typed_words_stay_with_their_mistake_through_corrections_deletions_and_splits(
+    start_app, chat_log, tmp_path
+):
+    app, team = start_app(), Memory(Store(tmp_path))
+    refused = chat_log("Cy", tool="refund_order", error="Error: over the limit")
+    logs = "\n".join([chat_log("Ann"), chat_log("Bo"), chat_log("Di"), refused]).encode()
+    ann, bo, *_ = import_logs(LogFile.from_bytes("log.jsonl", logs), store=team.store).run_ids
+    first, second = team.lessons()
+    team.edit(first.id, advice="Typed by the team.")
+    team.merge(first.id, second.id)
+    memory = Memory(app.store)
+    memory.add(read_lessons(export_lessons(team.lessons(), "jsonl").encode(), "team.jsonl"))
+    for run in (ann, bo):
+        app.add(team.store.run(run))
+    typed = app.page.locator(".td-strong", has_text="Typed by the team.")
+
+    app.store.delete(ann)
+    page = app.open("memory", run=bo)
+    expect(typed).to_have_count(2)  # as this run's lesson, and in the list
+
+    app.store.correct(bo, Correction(critical=2, note="It gave up too soon."))
+    app.open("memory", run=bo)
+    expect(page.get_by_text("It gave up too soon").first).to_be_visible()
+    assert memory.snippet(bo).advice != "Typed by the team."
+
+    app.store.delete(bo)
+    app.open("memory")
+    expect(typed).to_have_count(1)
+    page.get_by_role("button", name="Edit").first.click()
+    page.get_by_role("textbox", name="Do").fill("")
+    page.get_by_role("button", name="Save").click()
+    expect(typed).to_have_count(0)
+    page.get_by_role("button", name="Undo the merge").click()
+    expect(page.get_by_role("button", name="Undo the merge")).to_have_count(0)
+    assert {lesson.advice for lesson in memory.lessons()} == {first.advice, second.advice}
