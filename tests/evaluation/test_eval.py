@@ -1,4 +1,6 @@
 import json
+import re
+from pathlib import Path
 
 import pytest
 
@@ -9,6 +11,8 @@ from trajdebug.evaluation.fitting import fit
 from trajdebug.evaluation.labels import Label
 from trajdebug.evaluation.rules import by_task
 from trajdebug.evaluation.scores import Scored, calibration_error, rate
+
+SAMPLES = Path(__file__).parents[2] / "samples/logs"
 
 
 @pytest.fixture
@@ -39,6 +43,15 @@ def test_scores_each_source_with_the_outcome_hidden(folder, capsys):
     assert scores["shop"]["survival"]["lifecycle"]["hits"] == 1
     assert scores["other"]["evidence_in_passed"]["hits"] == 1
     assert (scores["all"]["runs"], scores["all"]["labelled"]) == (3, 2)
+
+
+def test_a_run_is_scored_as_it_is_diagnosed(tmp_path, capsys):
+    text = (SAMPLES / "lighthouse-question.txt").read_text(encoding="utf-8")
+    odd = re.sub(r"(?<=\d: ).*", lambda said: said[0].replace(" ", "\u00a0"), text)
+    (tmp_path / "odd.txt").write_text(odd, encoding="utf-8")
+    (tmp_path / "labels.jsonl").write_text('{"file": "odd.txt", "step": 4}')
+    scores = evaluate(capsys, tmp_path)[1]["all"]
+    assert (scores["exact"]["hits"], scores["evidence_in_failed"]["hits"]) == (1, 1)
 
 
 def test_the_terminal_shows_counts_and_intervals(folder, capsys):

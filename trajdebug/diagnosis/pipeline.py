@@ -1,20 +1,21 @@
 """Runs the four stages on the ``rules`` engine."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Container, Mapping, Sequence
+from functools import partial
 
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.episodes import Request, Said, requests
 from trajdebug.analysis.spaces import requoted, with_plain_spaces
 from trajdebug.config import Config
-from trajdebug.diagnosis.attribution import attribute, chain_from
+from trajdebug.diagnosis.attribution import attribute
 from trajdebug.diagnosis.backtrace import passing_runs, tracing
 from trajdebug.diagnosis.detectors import DETECTORS, installed_detectors
 from trajdebug.diagnosis.episodes.blame import in_run, work_back
-from trajdebug.diagnosis.episodes.verdicts import by_episode, joined, leading_failure, weigh
+from trajdebug.diagnosis.episodes.verdicts import errors_by_episode, joined, leading_failure, weigh
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.gate import admit
 from trajdebug.diagnosis.ranking.model import Weights
-from trajdebug.diagnosis.records import Candidate, Diagnosis, Instance
+from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run
 from trajdebug.text import count
 
@@ -46,67 +47,70 @@ def diagnose_with(
     passing: Sequence[Run] = (),
 ) -> Diagnosis:
     """``corrections``, by the user's step, take the place of those that the rules would find."""
-    plain = with_plain_spaces(run)
-    context = Context(plain, config, passing)
-    episodes = requests(context, corrections)
-    findings, failures = _detect_in(context, episodes)
-    findings, rejected = admit(plain, findings)
-    verdicts = [weigh(*pair, hints or {}) for pair in by_episode(episodes, findings)]
-    diagnosis = _diagnosis(context, *joined(context, verdicts, hints or {}))
-    diagnosis.episodes = [verdict.episode for verdict in verdicts]
-    diagnosis.failure = diagnosis.failure or leading_failure(verdicts)
-    diagnosis.warnings += failures
-    if rejected:
-        diagnosis.rejected_quotes = rejected
-        diagnosis.warnings.append(f"Dropped {count(rejected, 'trigger')} whose quotes were not in the log.")
-    return diagnosis if plain is run else requoted(diagnosis, run)
+    return Examination(run, corrections, config=config, passing=passing).conclude(hints)
 
 
-def conclude(
-    context: Context,
-    instances: list[Instance],
-    *,
-    hints: Mapping[int, str] | None = None,
-    weights: Weights | None = None,
-) -> Diagnosis:
-    """The last stage alone, for a run with one verdict."""
-    ranking = attribute(context, instances, hints or {}, weights)
-    return _diagnosis(context, ranking, instances, chain_from(context, ranking[0].step) if ranking else [])
+class Examination:
+    """A run taken through the first three stages, so that ``eval`` can rank it with other weights.
 
+    ``without`` names families of detectors whose findings are left out.
+    """
 
-def _diagnosis(
-    context: Context, ranking: list[Candidate], instances: list[Instance], chain: list[int]
-) -> Diagnosis:
-    run = context.run
-    return Diagnosis(
-        run=run.id,
-        file=run.file,
-        outcome=run.outcome,
-        steps=len(run.steps),
-        task_id=run.task_id,
-        failure=tracing.summed_up(context),
-        ranking=ranking,
-        instances=instances,
-        chain=chain,
-        warnings=list(run.warnings),
-        version=RULES_VERSION,
-    )
+    def __init__(
+        self,
+        run: Run,
+        corrections: Mapping[int, Said] | None = None,
+        *,
+        config: Config | None = None,
+        passing: Sequence[Run] = (),
+        without: Container[str] = (),
+    ) -> None:
+        self.run, self.context = run, Context(with_plain_spaces(run), config, passing)
+        episodes = requests(self.context, corrections)
+        found, self.failures = _detect_in(self.context, episodes)
+        kept = (finding for finding in found if finding.trigger.detector.partition(".")[0] not in without)
+        findings, self._rejected = admit(self.context.run, kept)
+        self._episodes = list(errors_by_episode(episodes, findings))
+        self.instances = [instance for _, own in self._episodes for instance in own]
+
+    def conclude(self, hints: Mapping[int, str] | None = None, weights: Weights | None = None) -> Diagnosis:
+        run, context = self.run, self.context
+        rank = partial(attribute, hints=hints or {}, weights=weights)
+        verdicts = [weigh(request, instances, rank) for request, instances in self._episodes]
+        ranking, chain = joined(context, verdicts, rank)
+        diagnosis = Diagnosis(
+            run=run.id,
+            file=run.file,
+            outcome=run.outcome,
+            steps=len(run.steps),
+            task_id=run.task_id,
+            failure=tracing.summed_up(context) or leading_failure(verdicts),
+            ranking=ranking,
+            instances=self.instances,
+            chain=chain,
+            episodes=[verdict.episode for verdict in verdicts],
+            warnings=[*run.warnings, *self.failures],
+            rejected_quotes=self._rejected,
+            version=RULES_VERSION,
+        )
+        if self._rejected:
+            dropped = count(self._rejected, "trigger")
+            diagnosis.warnings.append(f"Dropped {dropped} whose quotes were not in the log.")
+        return diagnosis if context.run is run else requoted(diagnosis, run)
 
 
 def _detect_in(context: Context, episodes: list[Request]) -> tuple[list[Finding], list[str]]:
     """Instructions and facts hold across episodes. How the work went and ended is each episode's own."""
     apart = _OF_AN_EPISODE if len(episodes) > 1 else ()
-    findings, failures = detect(context, lambda name: not name.startswith(apart))
+    findings, failures = _detect(context, lambda name: not name.startswith(apart))
     for episode in episodes:
-        own, crashed = detect(episode.context, lambda name: name.startswith(apart))
+        own, crashed = _detect(episode.context, lambda name: name.startswith(apart))
         findings += (in_run(episode, finding) for finding in [*own, *work_back(episode)])
         failures += crashed
     return findings, list(dict.fromkeys(failures))
 
 
-def detect(
-    context: Context, wanted: Callable[[str], bool] = lambda _: True
-) -> tuple[list[Finding], list[str]]:
+def _detect(context: Context, wanted: Callable[[str], bool]) -> tuple[list[Finding], list[str]]:
     """Run the detectors. One that crashes is reported, so that it never reads as "found nothing"."""
     findings: list[Finding] = []
     failures = []

@@ -2,30 +2,24 @@
 
 from collections.abc import Callable, Hashable
 
-from trajdebug.analysis.context import Context
 from trajdebug.config import Config
-from trajdebug.diagnosis.clustering import cluster
-from trajdebug.diagnosis.gate import admit
-from trajdebug.diagnosis.lifecycle import follow
-from trajdebug.diagnosis.pipeline import conclude, detect
+from trajdebug.diagnosis.pipeline import Examination
 from trajdebug.diagnosis.ranking.model import Weights, step_signals
 from trajdebug.evaluation.labels import Example, Label
 from trajdebug.evaluation.scores import Scored, judge
 
 
-class Trial:
-    """A labelled run taken through the first three stages, ready to be ranked with any weights."""
+class Trial(Examination):
+    """A labelled run, ready to be ranked with any weights."""
 
     def __init__(
         self, example: Example, config: Config | None = None, *, without: tuple[str, ...] = ()
     ) -> None:
-        self.example, self.context = example, Context(example.run, config)
-        findings, self.failures = detect(self.context)
-        kept = [finding for finding in findings if finding.trigger.detector.partition(".")[0] not in without]
-        self.instances = follow(self.context, cluster(admit(example.run, kept)[0]))
+        super().__init__(example.run, config=config, without=without)
+        self.example = example
 
     def verdict(self, weights: Weights | None = None) -> Scored:
-        diagnosis = conclude(self.context, self.instances, weights=weights)
+        diagnosis = self.conclude(weights=weights)
         survivors = {
             "triggers": {trigger.step for error in self.instances for trigger in error.triggers},
             "lifecycle": {t.step for error in self.instances if error.survives for t in error.triggers},

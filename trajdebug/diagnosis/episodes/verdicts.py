@@ -1,14 +1,15 @@
 """Takes each episode's findings through the later stages, and joins the answers into one."""
 
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from dataclasses import replace
+from itertools import count
 from typing import NamedTuple
 
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.episodes import Request
 from trajdebug.analysis.remarks import Sign
-from trajdebug.diagnosis.attribution import attribute, chain_from
+from trajdebug.diagnosis.attribution import chain_from
 from trajdebug.diagnosis.clustering import cluster
 from trajdebug.diagnosis.episodes.blame import failure_of
 from trajdebug.diagnosis.findings import CLEAR, Finding
@@ -20,6 +21,8 @@ from trajdebug.text import one_line
 _RULE_DETECTORS = ("instructions.forbidden", "horizon.forgotten")
 _LONGEST_TASK = 300
 
+Ranker = Callable[[Context, list[Instance]], list[Candidate]]
+
 
 class Verdict(NamedTuple):
     request: Request
@@ -28,22 +31,30 @@ class Verdict(NamedTuple):
     instances: list[Instance]
 
 
-def by_episode(episodes: list[Request], findings: list[Finding]) -> Iterator[tuple[Request, list[Finding]]]:
-    """What is put right only after the user has spoken again was not put right in its episode."""
+def errors_by_episode(
+    episodes: list[Request], findings: list[Finding]
+) -> Iterator[tuple[Request, list[Instance]]]:
+    """Each episode with its errors, which are numbered through the whole run."""
     shares: list[list[Finding]] = [[] for _ in episodes]
     for finding in findings:
         place = bisect_right(episodes, finding.trigger.step, key=lambda episode: episode.first) - 1
+        # What is put right only after the user has spoken again was not put right in its episode.
         is_late = finding.resolution and finding.resolution.step > episodes[place].context.last
         shares[place].append(replace(finding, resolution=None) if is_late else finding)
-    return zip(episodes, shares, strict=True)
+    numbers = count(1)
+    for request, share in zip(episodes, shares, strict=True):
+        instances = follow(request.context, cluster(share))
+        ids = {instance.id: f"E{next(numbers)}" for instance in instances}
+        for instance in instances:
+            instance.id, instance.downstream_of = ids[instance.id], ids.get(instance.downstream_of or "")
+        yield request, instances
 
 
-def weigh(request: Request, findings: list[Finding], hints: Mapping[int, str]) -> Verdict:
+def weigh(request: Request, instances: list[Instance], rank: Ranker) -> Verdict:
     context = request.context
-    instances = follow(context, cluster(findings))
     sign = (request.sign or _sign_among(instances)) if request.in_session else None
     is_whole = request.is_whole
-    ranking = attribute(context, instances, hints) if is_whole or (sign and request.work) else []
+    ranking = rank(context, instances) if is_whole or (sign and request.work) else []
     unblamed: Outcome = "passed" if request.accepted else context.run.outcome if is_whole else "unknown"
     episode = Episode(
         first=request.first,
@@ -57,25 +68,15 @@ def weigh(request: Request, findings: list[Finding], hints: Mapping[int, str]) -
     return Verdict(request, episode, ranking, instances)
 
 
-def joined(
-    context: Context, verdicts: list[Verdict], hints: Mapping[int, str]
-) -> tuple[list[Candidate], list[Instance], list[int]]:
-    """The ranking, the errors and the chain of the whole run."""
-    instances: list[Instance] = []
-    for verdict in verdicts:
-        ids = {each.id: f"E{number}" for number, each in enumerate(verdict.instances, len(instances) + 1)}
-        for instance in verdict.instances:
-            instance.id, instance.downstream_of = ids[instance.id], ids.get(instance.downstream_of or "")
-        for candidate in verdict.ranking:
-            candidate.instance = ids.get(candidate.instance or "")
-        instances += verdict.instances
+def joined(context: Context, verdicts: list[Verdict], rank: Ranker) -> tuple[list[Candidate], list[int]]:
+    """The ranking and the chain of the whole run."""
     blamed = _by_weight(verdicts)
     if not blamed:
         # Nobody objected, but a log that is brought here may be wrong all the same.
-        ranking = attribute(context, instances, hints)
-        return ranking, instances, chain_from(context, ranking[0].step) if ranking else []
+        ranking = rank(context, [instance for verdict in verdicts for instance in verdict.instances])
+        return ranking, chain_from(context, ranking[0].step) if ranking else []
     ranking = [verdict.ranking[0] for verdict in blamed] if len(verdicts) > 1 else blamed[0].ranking
-    return ranking, instances, chain_from(blamed[0].request.context, ranking[0].step)
+    return ranking, chain_from(blamed[0].request.context, ranking[0].step)
 
 
 def leading_failure(verdicts: list[Verdict]) -> Failure | None:
