@@ -11,6 +11,7 @@ from tests.diagnosis.building import call, run, say, shell, user
 from trajdebug import diagnose, read_runs
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled
+from trajdebug.diagnosis.backtrace.differences import differences
 from trajdebug.ingest import Call, Evidence, FailedTest, Failure
 
 ROOM = {"guest_id": "G-204", "nights": 2, "rooms": [{"number": "R-310"}]}
@@ -64,6 +65,14 @@ def test_of_two_equal_calls_where_one_was_expected_the_earlier_is_the_extra_one(
     again = call("book_room", dict(reversed(ROOM.items())))
     critical = blamed(hotel(call("book_room", ROOM), again, failure=expecting(("book_room", ROOM))))
     assert (critical.step, critical.cause) == (2, "calls `book_room` when it should not")
+
+
+def test_each_of_very_many_wrong_calls_is_set_against_the_one_for_its_record():
+    guests = [ROOM | {"guest_id": f"G-{number}"} for number in range(100, 220)]
+    wanted = expecting(*(("book_room", guest) for guest in reversed(guests)))
+    made = hotel(*(call("book_room", guest | {"nights": 3}) for guest in guests), failure=wanted)
+    found = differences(Context(made), wanted.expected_calls)
+    assert list(map(str, found)) == ["book_room was called with nights 3 instead of 2"] * len(guests)
 
 
 @pytest.mark.parametrize("seed", range(10))
@@ -171,6 +180,23 @@ def test_a_failing_test_leads_to_the_edit_that_stands_and_says_how_it_was_checke
     assert "breaks existing tests" not in critical.cause
     made.failure.tests[0].passed_before = True
     assert ("breaks existing tests" in blamed(made).cause) == cause.startswith("but never")
+
+
+@pytest.mark.parametrize(("script", "ending"), [("snippet.py", [DIFF]), ("reproduce_bug.py", [])])
+def test_a_script_that_only_reproduces_the_bug_is_not_blamed_for_a_name_in_it(script, ending):
+    trial = shell(f"cat > {script} <<'END'\nprint(add_tax(1.5))\nEND")
+    failure = failing("tests/test_tax.py::test_half", "AssertionError: 'add_tax' is off")
+    critical = blamed(run("Fix add_tax.", EDIT, trial, *ending, failure=failure))
+    assert (critical.step, "`shop/tax.py`" in critical.summary) == (1, True)
+
+
+@pytest.mark.parametrize(("ending", "is_cause"), [([], True), ([shell("ls", "a")], False)])
+def test_mangled_calls_are_the_cause_only_where_the_agent_never_got_over_them(ending, is_cause):
+    mangled = [shell(f": python check_{number}.py") for number in range(3)]
+    made = run("Fix shop/tax.py.", EDIT, *mangled, *ending, failure=failing("tests/test_tax.py::test_half"))
+    critical = blamed(made)
+    assert (critical.step, "stray characters" in critical.cause) == (1, is_cause)
+    assert "calls arrived mangled" in critical.summary
 
 
 def test_a_fix_that_was_taken_back_is_blamed_where_it_was():

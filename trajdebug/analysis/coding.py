@@ -34,6 +34,10 @@ def is_test_file(path: str) -> bool:
     return bool(_TEST_FILE.search(path))
 
 
+def is_scratch_file(path: str) -> bool:
+    return bool(_SCRATCH_FILE.search(path))
+
+
 def failing_tests(attempt: Attempt) -> tuple[int, int] | None:
     """Where a test run's result says that tests failed."""
     match = _TESTS_FAILED.search(attempt.result, max(0, len(attempt.result) - 4000))
@@ -93,9 +97,7 @@ class Coding:
                 self.tests[attempt] = self.checks[attempt] = None
         else:
             written = self._follow_scripts(attempt, attempt.command, written)
-        if files := [
-            path for path in written if _SOURCE_FILE.search(path) and not _SCRATCH_FILE.search(path)
-        ]:
+        if files := [path for path in written if _SOURCE_FILE.search(path) and not is_scratch_file(path)]:
             self.edits[attempt] = files
 
     def _follow_scripts(self, attempt: Attempt, command: str, written: list[str]) -> list[str]:

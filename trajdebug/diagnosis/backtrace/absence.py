@@ -2,11 +2,18 @@
 
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
-from trajdebug.analysis.garbling import garbled, is_crippling, unrecovered
+from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.quotes import cite, quote_action
+from trajdebug.diagnosis.backtrace.garbling import breakdown, lost_to_garbling
 from trajdebug.diagnosis.backtrace.names import Complaint, Name
-from trajdebug.diagnosis.backtrace.wording import claim_of_success, code, falls_silent, traced
-from trajdebug.diagnosis.detectors.garbled import ADVICE, CAUSE, extent
+from trajdebug.diagnosis.backtrace.wording import (
+    claim_of_success,
+    closing,
+    code,
+    falls_silent,
+    last_turns,
+    traced,
+)
 from trajdebug.diagnosis.findings import CLEAR, PROOF, Finding
 
 
@@ -32,7 +39,7 @@ def why_absent(context: Context, name: Name) -> Finding | None:
     last = _last_try(context, name, makers[-1])
     if last in mangled:
         return lost_to_garbling(context, complaint, last, aside=f", the last to work on {thing},")
-    if not last.failed and (is_crippling(context) or falls_silent(context)):
+    if not last.failed and (context.shared(breakdown) or falls_silent(context)):
         unfinished = f"The last change towards {thing} is at step {last.step}."
         return never_made(context, complaint, unfinished)
     if last.failed:
@@ -41,8 +48,6 @@ def why_absent(context: Context, name: Name) -> Finding | None:
         advice = (
             "When the step that makes a required result fails, fix it and run it again until that exists."
         )
-        if is_crippling(context):
-            cause, advice = CAUSE, ADVICE
     else:
         target = f" It wrote {code(last.resources[0])}." if last.resources else ""
         story = f"Step {last.step} is the last to deal with {thing}, and did not leave it in place.{target}"
@@ -54,8 +59,7 @@ def why_absent(context: Context, name: Name) -> Finding | None:
         complaint.quote,
         story,
         complaint.sentence,
-        extent(context),
-        falls_silent(context) or claim_of_success(context, last.step),
+        closing(context, last.step),
         object=name.text,
         cause=cause,
         advice=advice,
@@ -73,13 +77,9 @@ def _last_try(context: Context, name: Name, maker: Attempt) -> Attempt:
 
 
 def never_made(context: Context, complaint: Complaint, absence: str) -> Finding:
-    mangled = context.shared(garbled)
-    stuck = [call for call in unrecovered(context) if not call.is_structured or call.effect != "read"]
-    if is_crippling(context) and len(stuck) > 1:
-        first = next((call for call in stuck if mangled[call].meant_to_act), stuck[0])
+    if first := context.shared(breakdown):
         return lost_to_garbling(context, complaint, first, absence)
-    steps = [step for step in context.agent_steps if all(call.result is not None for call in step.calls)]
-    action = next((step for step in reversed(steps) if step.text or step.calls), context.agent_steps[-1])
+    action = next((step for step in last_turns(context) if step.text or step.calls), context.agent_steps[-1])
     claim, silent = claim_of_success(context, 0), falls_silent(context)
     return traced(
         "never_made",
@@ -88,30 +88,10 @@ def never_made(context: Context, complaint: Complaint, absence: str) -> Finding:
         absence,
         claim or silent or f"The run ends at step {action.step} on {cite(quote_action(action))}.",
         complaint.sentence,
-        extent(context),
         object="the result asked for",
         cause="reports work as done that it never did"
         if claim
         else "stops before making what the task asks for",
         advice="Write a first version of each required result early, and do not end a turn until it exists.",
         strength=CLEAR if claim or silent else PROOF,
-    )
-
-
-def lost_to_garbling(
-    context: Context, complaint: Complaint, call: Attempt, link: str = "", aside: str = ""
-) -> Finding:
-    return traced(
-        "garbled",
-        call.quote(),
-        complaint.quote,
-        link,
-        f"Step {call.step}{aside} {context.shared(garbled)[call].fault}.",
-        complaint.sentence,
-        extent(context),
-        falls_silent(context) or claim_of_success(context, call.step),
-        object="the work lost to mangled calls",
-        cause=CAUSE,
-        advice=ADVICE,
-        strength=0.9,
     )

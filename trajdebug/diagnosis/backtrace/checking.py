@@ -7,11 +7,10 @@ from trajdebug.analysis import shell
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import Coding, failing_tests, is_test_file
 from trajdebug.analysis.context import Context
-from trajdebug.analysis.garbling import garbled, is_crippling
+from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.quotes import cite
 from trajdebug.diagnosis.backtrace.patch import base
 from trajdebug.diagnosis.backtrace.wording import code, listed
-from trajdebug.diagnosis.detectors.garbled import ADVICE, CAUSE
 from trajdebug.ingest import FailedTest
 
 _RUNS_CODE = re.compile(r"python[\d.]*|node|ruby|perl|php|java|go|cargo|make|Rscript|curl")
@@ -51,7 +50,6 @@ _OWN_SCRIPT = Lapse(
     "Run the project's own tests for the code that you changed, not only your reproduction.",
     0.6,
 )
-_GARBLED = Lapse(CAUSE, ADVICE, 0.75)
 _UNCHECKED = Lapse(
     "hands in a change that it never ran",
     "After your last edit, run the result the way that the task says it will be used.",
@@ -79,8 +77,7 @@ def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest])
     modules = sorted({module for test in tests if (module := module_of(test))})
     if checks and ((span := failing_tests(last := checks[-1])) or last.failed):
         said = last.quote_result(*span) if span else last.complaint
-        lapse = _GARBLED if is_crippling(context) else _WENT_ON
-        return f"Its last check, {last.label} at step {last.step}, failed with {cite(said)}.", lapse
+        return f"Its last check, {last.label} at step {last.step}, failed with {cite(said)}.", _WENT_ON
     if rewritten := _rewritten(coding, suites, modules):
         return rewritten, _REWROTE_TESTS
     if covering := [run for run in suites if any(_names(run.call.arguments, module) for module in modules)]:
@@ -99,8 +96,6 @@ def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest])
             f"The agent ran no test suite after it, only {checks[-1].label} at step {checks[-1].step}.",
             _OWN_SCRIPT,
         )
-    if is_crippling(context):
-        return "None of the agent's later commands got as far as checking it.", _GARBLED
     return "The log shows no test or script being run after it.", _UNCHECKED
 
 

@@ -9,11 +9,13 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.effects import effect_of, is_named_as_read
 from trajdebug.analysis.values import parse_json
+from trajdebug.diagnosis.backtrace.talk import record_of
 from trajdebug.diagnosis.backtrace.wording import listed
 from trajdebug.ingest import Call
 from trajdebug.text import one_line
 
 _SMALL_COUNT = 20
+_MOST_PAIRS = 10_000
 
 
 class WrongArgument(NamedTuple):
@@ -90,11 +92,15 @@ def differences(context: Context, expected: Sequence[Call]) -> list[Difference]:
     for attempt in sorted(made, key=lambda attempt: -attempt.step):
         if equal := places[attempt.name, json.dumps(sent[attempt], sort_keys=True)]:
             del sent[attempt], missing[equal.popleft()]
+    # Where even those are many, a call is compared only with the ones about its own record.
+    subject = record_of if len(sent) * len(missing) > _MOST_PAIRS else lambda _: ""
+    alike = defaultdict[tuple[str, str], list[Attempt]](list)
+    for attempt in sent:
+        alike[attempt.name, subject(attempt.call)].append(attempt)
     pairs = [
-        (list(_compare(ours, theirs, "")), attempt, place)
+        (list(_compare(sent[attempt], theirs, "")), attempt, place)
         for place, theirs in missing.items()
-        for attempt, ours in sent.items()
-        if attempt.name == wanted[place].name
+        for attempt in alike[wanted[place].name, subject(wanted[place])]
     ]
     found = []
     # The closest calls pair first; of two that are as close, the later one is what stands at the end.

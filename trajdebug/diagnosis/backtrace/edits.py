@@ -8,8 +8,7 @@ from trajdebug.diagnosis.backtrace.checking import how_it_was_checked, module_of
 from trajdebug.diagnosis.backtrace.names import Complaint
 from trajdebug.diagnosis.backtrace.passing_runs import passing_contexts
 from trajdebug.diagnosis.backtrace.patch import Edit, base, edited_files, final_diff
-from trajdebug.diagnosis.backtrace.wording import claim_of_success, code, falls_silent, listed, traced
-from trajdebug.diagnosis.detectors.garbled import extent
+from trajdebug.diagnosis.backtrace.wording import claim_of_success, closing, code, listed, traced
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.ingest import FailedTest
 from trajdebug.text import count
@@ -31,8 +30,7 @@ def finding(context: Context, found: list[Complaint], edit: Edit, named: str = "
         found[0].sentence,
         _elsewhere(context, tests),
         checked,
-        extent(context),
-        falls_silent(context) or claim_of_success(context, call.step),
+        closing(context, call.step),
         object=edit.file or f"the change in step {call.step}",
         cause=lapse.cause,
         advice=lapse.advice,

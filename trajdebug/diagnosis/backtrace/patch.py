@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from trajdebug.analysis import shell
 from trajdebug.analysis.calls import Attempt, attempts
-from trajdebug.analysis.coding import Coding, is_test_file
+from trajdebug.analysis.coding import Coding, is_scratch_file, is_test_file
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.words import topic_words
@@ -61,6 +61,13 @@ def edited_files(context: Context) -> set[str]:
         return {hunk.file for hunk in diff}
     edits = context.shared(Coding).edits
     return {file for files in edits.values() for file in files if not is_test_file(file)}
+
+
+def tested_files(context: Context, call: Attempt) -> list[str]:
+    """The files of a call that a checker's tests can meet, unlike a script that only reproduces the bug."""
+    if changed := {base(hunk.file) for hunk in context.shared(final_diff)}:
+        return [path for path in call.resources if base(path) in changed]
+    return [path for path in call.resources if not is_test_file(path) and not is_scratch_file(path)]
 
 
 def took_effect(context: Context) -> list[Attempt]:

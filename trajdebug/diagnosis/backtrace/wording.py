@@ -2,14 +2,14 @@
 
 import json
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.ending import success_claims
 from trajdebug.analysis.quotes import Quote, cite, quote_span
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.records import TriggerKind
-from trajdebug.ingest import Failure
+from trajdebug.ingest import Failure, Step
 from trajdebug.text import one_line
 
 _CLOSING_STEPS = 4
@@ -80,11 +80,19 @@ def listed(items: Sequence[str], most: int = 3) -> str:
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
+def last_turns(context: Context) -> Iterator[Step]:
+    """The agent's turns, latest first. One whose call has no result may be a stray copy, and is left out."""
+    return (step for step in reversed(context.agent_steps) if all(c.result is not None for c in step.calls))
+
+
+def closing(context: Context, since: int) -> str:
+    """A sentence on how the agent ended, if that is telling."""
+    return falls_silent(context) or claim_of_success(context, since)
+
+
 def falls_silent(context: Context) -> str:
     """A sentence on a run that ends on an empty turn, as when the model returns nothing."""
-    # A call with no result may be a stray copy at the end of the log, rather than where the agent stopped.
-    steps = (step for step in reversed(context.agent_steps) if all(c.result is not None for c in step.calls))
-    last = next(steps, None)
+    last = next(last_turns(context), None)
     if last is None or last.text or last.calls or last.error or last.state:
         return ""
     return f"The agent stops at step {last.step}, with a turn that neither answers nor calls a tool."

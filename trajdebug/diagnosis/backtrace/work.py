@@ -3,15 +3,24 @@
 from collections.abc import Iterator
 
 from trajdebug.analysis.calls import Attempt, attempts
-from trajdebug.analysis.coding import is_test_file
 from trajdebug.analysis.context import Context
-from trajdebug.analysis.garbling import garbled, is_crippling
+from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.prohibitions import programs_of
 from trajdebug.analysis.quotes import cite
 from trajdebug.diagnosis.backtrace import edits
-from trajdebug.diagnosis.backtrace.absence import lost_to_garbling, never_made, why_absent
+from trajdebug.diagnosis.backtrace.absence import never_made, why_absent
+from trajdebug.diagnosis.backtrace.garbling import breakdown, in_view_of_garbling, lost_to_garbling
 from trajdebug.diagnosis.backtrace.names import Complaint, Name, complaints, names
-from trajdebug.diagnosis.backtrace.patch import Edit, base, handed_in, hunk_of, reverted, took_effect
+from trajdebug.diagnosis.backtrace.patch import (
+    Edit,
+    base,
+    final_diff,
+    handed_in,
+    hunk_of,
+    reverted,
+    tested_files,
+    took_effect,
+)
 from trajdebug.diagnosis.backtrace.wording import code, traced
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.ingest import Failure
@@ -21,26 +30,28 @@ _MOST_NAMES = 12
 
 def trace(context: Context, failure: Failure) -> Iterator[Finding]:
     found = complaints(failure)
-    followed = (_follow(context, name) for name in names(context, found)[:_MOST_NAMES])
+    named = names(context, found)[:_MOST_NAMES]
+    if named and named[0].is_program and (call := author(context, named[0])):
+        yield objected_to(named[0], call)
+        return
+    followed = (_follow(context, name) for name in named)
     if finding := next(filter(None, followed), None) or _unnamed(context, found):
-        yield finding
+        yield in_view_of_garbling(context, finding)
 
 
 def author(context: Context, name: Name) -> Attempt | None:
     """The first call to run a program that was ruled out, else the last to write what is named."""
     if name.is_program:
         return next(call for call in context.shared(attempts) if name.text in programs_of(call))
-    took = [
-        call
-        for call in context.shared(took_effect)
-        if name.is_in(call.call.arguments) and not (name.complaint.test and _changes_only_tests(call))
-    ]
-    return next((call for call in took if any(map(name.is_in, call.resources))), next(iter(took), None))
+    took = [call for call in context.shared(took_effect) if name.is_in(call.call.arguments)]
+    of_file = (call for call in took if any(map(name.is_in, call.resources)))
+    holding = (call for call in took if not name.complaint.test or _reaches_tests(context, call))
+    return next(of_file, None) or next(holding, None)
 
 
 def objected_to(name: Name, call: Attempt) -> Finding:
     """What a person's words name, at the call that ran or wrote it."""
-    file = next(filter(name.is_in, call.resources), next(iter(call.resources), ""))
+    file = _file(name, call.resources)
     if name.is_program:
         deed = f"runs {call.label}"
     elif file and not name.is_in(file):
@@ -63,21 +74,23 @@ def objected_to(name: Name, call: Attempt) -> Finding:
 
 
 def _follow(context: Context, name: Name) -> Finding | None:
-    if name.complaint.is_of_absence and not name.is_program:
+    if name.complaint.is_of_absence:
         return why_absent(context, name)
     last = author(context, name)
     if last is None:
         return None
-    if name.is_program:
-        return objected_to(name, last)
     if last in context.shared(garbled) and name.complaint.could_be_of_syntax:
         return lost_to_garbling(context, name.complaint, last)
-    file = next(filter(name.is_in, last.resources), next(iter(last.resources), ""))
+    file = _file(name, [*tested_files(context, last), *last.resources])
     return edits.finding(context, [name.complaint], Edit(last, file, hunk_of(context, last)), name.text)
 
 
-def _changes_only_tests(call: Attempt) -> bool:
-    return bool(call.resources) and all(map(is_test_file, call.resources))
+def _file(name: Name, paths: list[str]) -> str:
+    return next(filter(name.is_in, paths), next(iter(paths), ""))
+
+
+def _reaches_tests(context: Context, call: Attempt) -> bool:
+    return bool(tested_files(context, call)) or not (call.resources or context.shared(final_diff))
 
 
 def _unnamed(context: Context, found: list[Complaint]) -> Finding | None:
@@ -89,7 +102,7 @@ def _unnamed(context: Context, found: list[Complaint]) -> Finding | None:
         return lost_to_garbling(context, complaint, edit.call)
     if complaint.test and (undoing := reverted(context)):
         return edits.undone(context, complaint, undoing)
-    if is_crippling(context) and not (edit and base(edit.file) in context.run.task):
+    if context.shared(breakdown) and not (edit and base(edit.file) in context.run.task):
         return never_made(context, complaint, "")
     if complaint.test is None:
         return None
