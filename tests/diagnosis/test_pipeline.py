@@ -1,6 +1,8 @@
+import gc
 import json
 import random
 import re
+import weakref
 from importlib.metadata import EntryPoint
 from pathlib import Path
 
@@ -245,3 +247,16 @@ def test_no_break_spaces_change_no_answer(entry):
             len({answer.critical and (answer.critical.step, answer.critical.basis) for answer in answers})
             == 1
         )
+
+
+@pytest.mark.parametrize("entry", INDEX, ids=lambda entry: entry["file"])
+def test_a_diagnosed_run_is_freed_without_the_collector(entry):
+    made = read_runs(SAMPLES / entry["file"])[0]
+    held = weakref.ref(made)
+    gc.disable()
+    try:
+        diagnose(made)
+        del made
+        assert held() is None
+    finally:
+        gc.enable()

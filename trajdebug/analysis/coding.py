@@ -52,7 +52,8 @@ class Coding:
         """The calls that run a test suite, in order."""
         self.checks: dict[Attempt, None] = {}
         """The calls that run anything: tests, or a script of the agent's own."""
-        self._context = context
+        # Holding the context would make a cycle, which keeps each whole run until the collector comes.
+        self._origins, self._words = context.graph.origins, context.shared(agent_words)
         self._created: set[str] = set()
         self._scripts: dict[str, tuple[str, ...]] = {}
         for attempt in context.shared(attempts):
@@ -74,9 +75,7 @@ class Coding:
 
     def is_excused(self, test: Attempt) -> bool:
         """Whether the agent goes on to say that a failure has nothing to do with its work."""
-        return any(
-            excuse.step > test.step for excuse in self._context.shared(agent_words).find(_EXCUSES)[-1:]
-        )
+        return any(excuse.step > test.step for excuse in self._words.find(_EXCUSES)[-1:])
 
     def broken_by(self, check: Attempt) -> Attempt | None:
         """The edit that left a file unreadable, where that is why a check failed."""
@@ -87,11 +86,10 @@ class Coding:
 
     def _add(self, attempt: Attempt) -> None:
         written = attempt.resources if attempt.effect != "read" else []
-        whole = not attempt.verbs.isdisjoint(_WRITES_WHOLE) or "<<" in (attempt.command or "")
-        origins = self._context.graph.origins
-        self._created.update(
-            path for path in written[:1] if whole and not (path in origins and origins[path].supplied)
-        )
+        if written and (not attempt.verbs.isdisjoint(_WRITES_WHOLE) or "<<" in (attempt.command or "")):
+            origin = self._origins.get(written[0])
+            if not (origin and origin.supplied):
+                self._created.add(written[0])
         if attempt.command is None:
             if "test" in attempt.verbs and attempt.effect == "read":
                 self.tests[attempt] = self.checks[attempt] = None

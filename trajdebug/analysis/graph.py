@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from typing import Literal, NamedTuple
 
 from trajdebug.analysis.effects import Effect, effect_of, resources_of
@@ -10,6 +11,8 @@ from trajdebug.analysis.reports import is_report
 from trajdebug.analysis.values import extract_values
 from trajdebug.config import Config
 from trajdebug.ingest import Run, Step
+
+Kind = Literal["value", "resource", "delegation"]
 
 _PARAMETER = re.compile(r'"(\w{3,60})" ?:')
 
@@ -28,9 +31,13 @@ class Dependency(NamedTuple):
 
     source: int
     target: int
-    kind: Literal["value", "resource", "delegation"]
+    kind: Kind
     via: str
     """The value used, the thing changed, or the actor delegated to."""
+
+
+_opening_values = lru_cache(maxsize=8)(extract_values)
+"""The runs of a job mostly share their instructions."""
 
 
 def is_supplied(step: Step, field: str) -> bool:
@@ -57,10 +64,12 @@ class DependencyGraph:
         self._last_writer: dict[str, int] = {}
         self._addressed: dict[str, int] = {}
         for field, text in run.opening():
-            self._introduce(extract_values(text), Mention(0, field, True))
+            self._introduce(_opening_values(text), Mention(0, field, True))
         for step in run.steps:
             self._add_values(step)
-            self._add_resources(step, config)
+            self.effects[step.step] = [effect_of(call, config) for call in step.calls]
+            if step.calls or step.state:
+                self._add_resources(step)
             self._add_delegation(step)
 
     def dependencies(self, step: int) -> list[Dependency]:
@@ -93,12 +102,14 @@ class DependencyGraph:
         return chain[::-1]
 
     def _introduce(self, values: set[str], mention: Mention) -> None:
-        self.origins.update(dict.fromkeys(values.difference(self.origins), mention))
+        for value in values.difference(self.origins):
+            self.origins[value] = mention
 
-    def _link(self, edge: Dependency) -> None:
-        if edge.source < edge.target:
-            self._into[edge.target].append(edge)
-            self._out_of[edge.source].append(edge)
+    def _link(self, source: int, target: int, kind: Kind, via: str) -> None:
+        if source < target:
+            edge = Dependency(source, target, kind, via)
+            self._into[target].append(edge)
+            self._out_of[source].append(edge)
 
     def _add_values(self, step: Step) -> None:
         used = self.used[step.step] = set()
@@ -118,27 +129,26 @@ class DependencyGraph:
                 used |= values
         for value in sorted(used):
             self.users[value].append(step.step)
-            self._link(Dependency(self.origins[value].step, step.step, "value", value))
+            self._link(self.origins[value].step, step.step, "value", value)
 
-    def _add_resources(self, step: Step, config: Config | None) -> None:
-        effects = self.effects[step.step] = [effect_of(call, config) for call in step.calls]
+    def _add_resources(self, step: Step) -> None:
         changed = [
             resource
-            for call, effect in zip(step.calls, effects, strict=True)
+            for call, effect in zip(step.calls, self.effects[step.step], strict=True)
             if effect != "read" and not call.error
             for resource in resources_of(call)
         ]
         if step.state and not step.state.rejected:
             changed += [".".join(edit.path) for edit in step.state.edits]
-        touched = self.used[step.step].union(changed) if step.calls or step.state else set()
+        touched = self.used[step.step].union(changed)
         for resource in sorted(touched & self._last_writer.keys()):
-            self._link(Dependency(self._last_writer[resource], step.step, "resource", resource))
+            self._link(self._last_writer[resource], step.step, "resource", resource)
         self._last_writer.update(dict.fromkeys(changed, step.step))
 
     def _add_delegation(self, step: Step) -> None:
         delegator = self._addressed.pop(step.actor, None) or step.parent
         if delegator:
-            self._link(Dependency(delegator, step.step, "delegation", step.actor))
+            self._link(delegator, step.step, "delegation", step.actor)
         if step.recipient:
             self._addressed[step.recipient] = step.step
 

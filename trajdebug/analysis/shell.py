@@ -68,11 +68,19 @@ _REBUILDABLE = re.compile(
 
 def command_of(call: Call) -> str | None:
     """The command line of a call to a shell, else None."""
-    if not _SHELL_NAME.search(call.name):
-        return None
-    arguments = parse_json(call.arguments)
+    return _command_in(call.arguments) if _is_shell(call.name) else None
+
+
+@lru_cache(maxsize=1024)
+def _is_shell(tool: str) -> bool:
+    return bool(_SHELL_NAME.search(tool))
+
+
+@lru_cache(maxsize=1024)
+def _command_in(text: str) -> str | None:
+    arguments = parse_json(text)
     if not isinstance(arguments, dict):
-        return call.arguments
+        return text
     command = arguments.get("command") or arguments.get("cmd") or arguments.get("keystrokes")
     if isinstance(command, list) and command:
         return str(command[-1]) if str(command[0]).endswith("sh") else " ".join(map(str, command))

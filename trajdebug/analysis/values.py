@@ -7,12 +7,15 @@ from itertools import chain
 from typing import Any
 
 _TOKEN_BYTES = bytes(code if re.fullmatch(rb"[\w./@-]", bytes([code])) else 32 for code in range(256))
+# Most tokens are plain words, which this skips without making an object of each.
+_NEXT_UNUSUAL_TOKEN = re.compile(rb"(?:[A-Z]?+[a-z]*+\.?+ ++)*+([^ ]*+)")
 _THOUSANDS = re.compile(r",(?<=\d,)\d\d\d")
 # A pattern that opens with a character, not a look-behind, lets the search skip to it.
 _GROUPED_NUMBER = re.compile(r"\d(?<![\d,.]\d)\d{0,2}(?:,\d{3})+(?![\d,]\d)")
 _NUMBER = re.compile(r"\d+(?:\.\d+)?")
 _MARKED = re.compile(r"[\d_@]|[A-Za-z][./][A-Za-z]{2}|[a-z][A-Z]|^[A-Z]{5,}$")
 _NAME = re.compile(r"[A-Z][a-z]{1,20}+(?: [A-Z][a-z]{1,20}+){1,3}")
+_JSON = json.JSONDecoder(strict=False)
 _LONGEST_VALUE = 200
 _MOST_KNOWN_TOKENS = 50_000
 
@@ -29,11 +32,8 @@ def extract_values(text: str) -> set[str]:
         text = _GROUPED_NUMBER.sub(lambda match: match[0].replace(",", ""), text)
     if "\\" in text:
         text = text.replace("\\n", " ").replace("\\t", " ")
-    values = set(_NAME.findall(text))
-    # Every byte of a log passes here, and translate with split is several times faster than a pattern.
-    tokens = set(text.encode("ascii", "replace").translate(_TOKEN_BYTES).split())
-    values.update(chain.from_iterable(filter(None, map(_known_tokens.__getitem__, tokens))))
-    return values
+    tokens = set(_NEXT_UNUSUAL_TOKEN.findall(text.encode("ascii", "replace").translate(_TOKEN_BYTES)))
+    return {*_NAME.findall(text), *chain.from_iterable(map(_known_tokens.__getitem__, tokens))}
 
 
 class _KnownTokens(dict[bytes, tuple[str, ...]]):
@@ -52,8 +52,6 @@ _known_tokens = _KnownTokens()
 
 
 def _values_in(raw: bytes) -> tuple[str, ...]:
-    if raw.isalpha() and (raw.islower() or raw.istitle()):
-        return ()
     token = raw.decode().strip("./@-")
     if token.isdigit():
         return (token,) if len(token) >= 3 else ()
@@ -76,7 +74,7 @@ def parse_json(text: str | None) -> Any:
     if not text or text.lstrip()[:1] not in ("{", "["):
         return None
     try:
-        return json.loads(text, strict=False)
+        return _JSON.decode(text)
     except (ValueError, RecursionError):
         return None
 

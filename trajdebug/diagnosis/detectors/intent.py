@@ -39,6 +39,8 @@ _LOOK_AHEAD = 40
 def value(context: Context) -> Iterator[Finding]:
     """A call that takes another id than the one that its own step had decided on."""
     calls = context.shared(attempts)
+    if not any(call.is_structured for call in calls):
+        return
     decisions = {hit.step: hit for hit in context.shared(agent_words).find(_DECIDES)}
     for position, attempt in enumerate(calls):
         decision = decisions.get(attempt.step)
