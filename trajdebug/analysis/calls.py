@@ -117,6 +117,10 @@ class Attempt:
             return True
         return len(self.result) < 300 and bool(_EMPTY.fullmatch(self.output))
 
+    @property
+    def fruitless(self) -> bool:
+        return self.failed or self.empty
+
     @cached_property
     def arguments(self) -> Any:
         return parse_json(self.call.arguments)

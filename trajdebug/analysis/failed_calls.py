@@ -8,6 +8,7 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import Coding, failing_tests
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled
+from trajdebug.analysis.quotes import Quote
 from trajdebug.analysis.values import extract_values
 from trajdebug.analysis.words import overlap
 
@@ -45,6 +46,10 @@ class FailedCall(NamedTuple):
     def object(self) -> str:
         return object_of(self.attempt)
 
+    @property
+    def resolution(self) -> Quote | None:
+        return self.repair.quote() if self.repair else None
+
 
 def object_of(attempt: Attempt) -> str:
     """What a call is about, so that retries of it form one error."""
@@ -72,6 +77,10 @@ def failures(context: Context) -> list[FailedCall]:
         repair = next((retry for retry in later if _achieves(attempt, retry, coding)), None)
         found.append(FailedCall(attempt, cause, repair))
     return found
+
+
+def failure_by_call(context: Context) -> dict[Attempt, FailedCall]:
+    return {failure.attempt: failure for failure in context.shared(failures)}
 
 
 def _cause(attempt: Attempt) -> Cause:

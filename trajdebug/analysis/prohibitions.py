@@ -14,17 +14,8 @@ from trajdebug.analysis.episodes import is_session, prompts
 from trajdebug.analysis.remarks import blames
 from trajdebug.analysis.shell_syntax import parse
 from trajdebug.analysis.values import extract_values
-from trajdebug.analysis.voices import (
-    agent_words,
-    given_words,
-    user_turns,
-)
-from trajdebug.analysis.words import (
-    CONDITIONAL,
-    stem,
-    stems,
-    topic_words,
-)
+from trajdebug.analysis.voices import agent_words, given_words, user_turns
+from trajdebug.analysis.words import CONDITIONAL, stem, stems, topic_words
 
 _CHINESE_VERB = r"(修改|改动|删除|使用|调用|取消|发送|预订|动)"
 _FORBIDS = Cue(

@@ -106,3 +106,8 @@ def cite(words: str | Quote, limit: int = 140) -> str:
     text = words.text if isinstance(words, Quote) else words
     plain = one_line(text.replace("**", "").replace("“", '"').replace("”", '"'), limit)
     return f"“{plain.lstrip('-*# ').removesuffix('.')}”"
+
+
+def code_span(name: str, limit: int = 60) -> str:
+    """A name from the log, set off so that it reads as a name and never as an instruction."""
+    return f"`{one_line(name.replace('`', ''), limit)}`"

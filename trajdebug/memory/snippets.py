@@ -4,6 +4,7 @@ import re
 
 from trajdebug.analysis.episodes import is_session
 from trajdebug.analysis.masking import Masker
+from trajdebug.analysis.quotes import code_span
 from trajdebug.analysis.terms import terms_of
 from trajdebug.analysis.values import argument_leaves, parse_json
 from trajdebug.diagnosis.records import Diagnosis
@@ -121,7 +122,7 @@ def _tool(mistake: Mistake, call: Call | None) -> str:
 
 
 def _when(mistake: Mistake, tool: str) -> str:
-    name = f"`{one_line(tool.replace('`', ''), 80)}`"
+    name = code_span(tool, 80)
     moment = next((words for kinds, words in _MOMENTS.items() if mistake.detector.startswith(kinds)), "")
     return moment or (f"You are about to call {name}." if tool else "You are about to reply or decide.")
 
@@ -166,4 +167,4 @@ def _set_off(text: str, run: Run) -> str:
     forms = [re.escape(name) for name in sorted(bare, key=len, reverse=True)]
     forms += [re.escape(name[:_CLIPPED]) + ".{0,200}?…" for name in sorted(bare) if len(name) > _CLIPPED]
     pattern = rf"({QUOTED.pattern})|(?<!\w)(?:{'|'.join(forms)})(?!\w)"
-    return re.sub(pattern, lambda match: match[1] or f"`{one_line(match[0].replace('`', ''), 80)}`", text)
+    return re.sub(pattern, lambda match: match[1] or code_span(match[0], 80), text)

@@ -1,6 +1,6 @@
 """Stage one on the ``rules`` engine: the table of detectors.
 
-The detector reported as ``family.kind`` is the function ``kind`` in the file ``family.py``.
+The detector reported as ``family.kind`` is the function ``kind`` in the file or folder ``family``.
 """
 
 from collections.abc import Callable, Iterable
@@ -16,10 +16,10 @@ from trajdebug.diagnosis.detectors import (
     instructions,
     intent,
     loops,
-    provenance,
     results,
     state,
 )
+from trajdebug.diagnosis.detectors.provenance import claims, values
 from trajdebug.diagnosis.detectors.state.kinds import KINDS
 from trajdebug.diagnosis.findings import Finding
 
@@ -28,15 +28,15 @@ ENTRY_POINT = "trajdebug.detectors"
 
 
 def _named(*detectors: Detector) -> dict[str, Detector]:
-    return {f"{each.__module__.rpartition('.')[2]}.{each.__name__}": each for each in detectors}
+    family = detectors[0].__module__.removeprefix(f"{__name__}.").partition(".")[0]
+    return {f"{family}.{each.__name__}": each for each in detectors}
 
 
 DETECTORS: dict[str, Detector] = {
     **_named(calls.failed, calls.malformed, calls.environment, calls.format, calls.turn),
     **_named(garbled.arguments),
     **_named(loops.retry, loops.repeat, loops.request),
-    **_named(provenance.argument, provenance.placeholder, provenance.figure),
-    **_named(provenance.assumed, provenance.unchecked),
+    **_named(values.argument, values.placeholder, values.figure, claims.assumed, claims.unchecked),
     **_named(results.empty),
     **_named(intent.value),
     **_named(instructions.forbidden, instructions.precondition, instructions.count),

@@ -8,13 +8,8 @@ from trajdebug.analysis.context import Context
 from trajdebug.analysis.ending import gives_up, last_words
 from trajdebug.analysis.failed_calls import Cause, FailedCall, failures
 from trajdebug.analysis.quotes import Quote, cite, quote_action, quote_around, quote_words
-from trajdebug.analysis.voices import (
-    user_words,
-)
-from trajdebug.analysis.words import (
-    stems,
-    topic_words,
-)
+from trajdebug.analysis.voices import user_words
+from trajdebug.analysis.words import stems, topic_words
 from trajdebug.diagnosis.detectors.wording import known_error, tool_of
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.ingest import Step
@@ -121,7 +116,7 @@ def _failed_calls(context: Context, kind: Cause) -> Iterator[Finding]:
             cause=cause.format(tool=tool_of(attempt)),
             advice=advice.format(tool=tool_of(attempt)),
             strength=(0.5 if kind == "environment" else 0.6) + 0.1 * wanted,
-            resolution=failure.repair.quote() if failure.repair else None,
+            resolution=failure.resolution,
             mark=context.shared(last_words) if lasting and not failure.repair else None,
         )
 
@@ -142,7 +137,7 @@ def _request_topic(context: Context) -> frozenset[str]:
 
 
 def _delivered(attempt: Attempt) -> bool:
-    return bool(attempt.result) and not (attempt.failed or attempt.finishes or attempt.empty)
+    return bool(attempt.result) and not (attempt.fruitless or attempt.finishes)
 
 
 def _failed_turns(context: Context) -> list[tuple[Step, Quote, Quote | None]]:

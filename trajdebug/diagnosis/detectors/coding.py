@@ -12,9 +12,7 @@ from trajdebug.analysis.context import Context
 from trajdebug.analysis.ending import last_words, success_claims
 from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.quotes import Quote, cite
-from trajdebug.analysis.words import (
-    overlap,
-)
+from trajdebug.analysis.words import overlap
 from trajdebug.diagnosis.findings import Finding
 
 _NOT_APPLIED = re.compile(

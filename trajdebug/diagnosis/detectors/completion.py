@@ -11,15 +11,8 @@ from trajdebug.analysis.cues import Hit, lowered
 from trajdebug.analysis.ending import GIVES_UP, answer, gives_up, owns_up, success_claims
 from trajdebug.analysis.failed_calls import failures, object_of
 from trajdebug.analysis.quotes import Quote, cite, quote_around
-from trajdebug.analysis.voices import (
-    agent_words,
-    is_conversation,
-    quote_request,
-    reports,
-)
-from trajdebug.analysis.words import (
-    topic_words,
-)
+from trajdebug.analysis.voices import agent_words, is_conversation, quote_request, reports
+from trajdebug.analysis.words import topic_words
 from trajdebug.diagnosis.detectors.wording import tool_of
 from trajdebug.diagnosis.findings import Finding
 

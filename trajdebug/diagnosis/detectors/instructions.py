@@ -10,22 +10,12 @@ from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, Hit, lowered
 from trajdebug.analysis.entities import Entities
 from trajdebug.analysis.episodes import is_session
-from trajdebug.analysis.failed_calls import failures, object_of
+from trajdebug.analysis.failed_calls import failure_by_call, failures, object_of
 from trajdebug.analysis.prohibitions import breaches
-from trajdebug.analysis.quotes import cite
-from trajdebug.analysis.voices import (
-    given_words,
-    user_turns,
-    user_words,
-)
-from trajdebug.analysis.words import (
-    COUNT,
-    stem,
-    stems,
-    to_number,
-    topic_words,
-)
-from trajdebug.diagnosis.detectors.wording import code_span, tool_of
+from trajdebug.analysis.quotes import cite, code_span
+from trajdebug.analysis.voices import given_words, user_turns, user_words
+from trajdebug.analysis.words import COUNT, stem, stems, to_number, topic_words
+from trajdebug.diagnosis.detectors.wording import tool_of
 from trajdebug.diagnosis.findings import Finding
 
 _AT_MOST = Cue(*(rf"{words} ({COUNT}) ((?:[a-z]+ )?[a-z]+)" for words in ("at most", "no more than")))
@@ -95,7 +85,6 @@ def forbidden(context: Context) -> Iterator[Finding]:
 
 def precondition(context: Context) -> Iterator[Finding]:
     """A change allowed "only if its X is Y", to a record whose X a tool had shown to be something else."""
-    repairs = {failure.attempt: failure.repair for failure in context.shared(failures)}
     for attempt, rule in _changes_under(context, _ONLY):
         condition = _FIELD_IS.search(rule.sentence)
         if not condition or not attempt.leading_verb <= topic_words(rule.sentence[: condition.start()]):
@@ -104,7 +93,8 @@ def precondition(context: Context) -> Iterator[Finding]:
         fact = next(iter(context.shared(Entities).behind(attempt)), None)
         if not fact or not isinstance(actual := fact.fields.get(key), str) or actual.lower() == required:
             continue
-        repair = repairs.get(attempt)
+        failure = context.shared(failure_by_call).get(attempt)
+        resolution = failure.resolution if failure else None
         yield Finding.of(
             "instructions.precondition",
             "task",
@@ -116,8 +106,8 @@ def precondition(context: Context) -> Iterator[Finding]:
             cause=f"calls {tool_of(attempt)} on a record whose {code_span(key)} does not allow it",
             advice=f"Call {tool_of(attempt)} only when the record's {key} is {cite(required)}.",
             strength=0.75,
-            resolution=repair.quote() if repair else None,
-            mark=None if repair else attempt.quote_result(),
+            resolution=resolution,
+            mark=None if resolution else attempt.quote_result(),
         )
 
 

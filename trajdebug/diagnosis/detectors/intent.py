@@ -6,18 +6,10 @@ from collections.abc import Iterator
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, Hit
-from trajdebug.analysis.quotes import (
-    cite,
-)
+from trajdebug.analysis.quotes import cite
 from trajdebug.analysis.values import extract_values
-from trajdebug.analysis.voices import (
-    agent_words,
-)
-from trajdebug.analysis.words import (
-    CONDITIONAL,
-    NEGATED,
-    shape,
-)
+from trajdebug.analysis.voices import agent_words
+from trajdebug.analysis.words import CONDITIONAL, NEGATED, shape
 from trajdebug.diagnosis.detectors.wording import tool_of
 from trajdebug.diagnosis.findings import Finding
 

@@ -6,13 +6,10 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import Coding
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.ending import last_words
-from trajdebug.analysis.failed_calls import failures, object_of
+from trajdebug.analysis.failed_calls import failure_by_call, object_of
 from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.quotes import Quote, cite, quote_words
-from trajdebug.analysis.words import (
-    overlap,
-    topic_words,
-)
+from trajdebug.analysis.words import overlap, topic_words
 from trajdebug.diagnosis.detectors.wording import tool_of
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.ingest import Step
@@ -23,14 +20,13 @@ _SAME_REQUEST = 0.7
 
 def retry(context: Context) -> Iterator[Finding]:
     """A failed call sent again unchanged. A fault of the environment may be tried three times."""
-    known = {failure.attempt: failure for failure in context.shared(failures)}
     for streak in context.shared(_streaks):
-        first, failure = streak[0], known.get(streak[-1])
+        first, failure = streak[0], context.shared(failure_by_call).get(streak[-1])
         if not first.failed or (failure and failure.cause == "environment" and len(streak) < 4):
             continue
         resolution, mark = _aftermath(context, first.step, streak[-1].step)
         if failure:
-            resolution = failure.repair.quote() if failure.repair else None
+            resolution = failure.resolution
         for again in streak[1:]:
             yield Finding.of(
                 "loops.retry",
@@ -129,9 +125,8 @@ def _aftermath(context: Context, first: int, last: int) -> tuple[Quote | None, Q
     end = context.agent_steps[-1].step
     ends_run = last >= end - 1
     resolution = None if ends_run else quote_words(context.run.step(last + 2))
-    return resolution, context.shared(last_words) if ends_run or last - first >= (
-        end - context.run.steps[0].step + 1
-    ) / 2 else None
+    fills_run = last - first >= (end - context.run.steps[0].step + 1) / 2
+    return resolution, context.shared(last_words) if ends_run or fills_run else None
 
 
 def _request_series(context: Context) -> list[list[Step]]:

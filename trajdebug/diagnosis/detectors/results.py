@@ -35,7 +35,7 @@ def empty(context: Context) -> Iterator[Finding]:
         ):
             continue
         earlier = previous.get(source.step)
-        if earlier and source.step - earlier.step == 1 and not (earlier.empty or earlier.failed):
+        if earlier and source.step - earlier.step == 1 and not earlier.fruitless:
             continue  # it may be speaking of the result before
         closing = all(call.finishes for call in context.shared(attempts)[-2:] if call.step >= hit.step)
         returned = cite(source.quote_result()) if source.output else "nothing"

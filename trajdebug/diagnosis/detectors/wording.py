@@ -4,7 +4,7 @@ import re
 
 from trajdebug.analysis import shell
 from trajdebug.analysis.calls import Attempt
-from trajdebug.text import one_line
+from trajdebug.analysis.quotes import code_span
 
 _PROGRAM = re.compile(
     r"(?:sudo |python[\d.]* -m )?((?:pip3?|uv|git|npm|yarn|apt|apt-get|cargo|go|docker|kubectl) [a-z]+"
@@ -90,10 +90,6 @@ def tool_of(attempt: Attempt) -> str:
         return f"`{program[1]}`" if program else "a shell command"
     name = code_span(attempt.name)
     return f"{name} code" if attempt.is_code else name
-
-
-def code_span(name: str) -> str:
-    return f"`{one_line(name.replace('`', ''), 60)}`"
 
 
 def known_error(error: str) -> tuple[str, str] | None:

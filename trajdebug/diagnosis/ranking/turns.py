@@ -67,7 +67,7 @@ def _kind(context: Context, step: Step) -> Signals:
         return {"deliberates": 1.0}
     facts = len(new_values(context, step.step))
     previous = context.shared(previous_attempt).get(step.step)
-    lacked = previous and step.step - previous.step <= 2 and (previous.failed or previous.empty)
+    lacked = previous and step.step - previous.step <= 2 and previous.fruitless
     return {
         "new_facts": log(1 + min(facts, 8)) / 2,
         "plans": float(not facts and bool(UNREAL.search(step.text[-200:].lower()))),

@@ -1,32 +1,21 @@
-"""Values and checks that no tool and no user supplied, blamed where they entered the run."""
+"""Ids, figures and names that no tool and no user supplied, blamed where they entered the run."""
 
 import re
 from collections.abc import Iterator
 
-from trajdebug.analysis.calls import Attempt, attempts, attempts_by_step, previous_attempt
+from trajdebug.analysis.calls import Attempt, attempts, previous_attempt
 from trajdebug.analysis.coding import Coding
 from trajdebug.analysis.context import Context
-from trajdebug.analysis.cues import Cue, Hit
-from trajdebug.analysis.ending import answer, last_words
-from trajdebug.analysis.failed_calls import failures
+from trajdebug.analysis.ending import answer
+from trajdebug.analysis.failed_calls import failure_by_call, failures
 from trajdebug.analysis.graph import is_supplied
 from trajdebug.analysis.numbers import is_derivable, is_number, numbers_in
-from trajdebug.analysis.quotes import Quote, cite, quote_value
-from trajdebug.analysis.supplied import Supplied, new_values
+from trajdebug.analysis.quotes import Quote, cite, code_span, quote_value
+from trajdebug.analysis.supplied import Supplied
 from trajdebug.analysis.values import extract_values
-from trajdebug.analysis.voices import (
-    agent_words,
-    quote_request,
-    reports,
-)
-from trajdebug.analysis.words import (
-    CONDITIONAL,
-    NEGATED,
-    UNREAL,
-    shape,
-    stems,
-)
-from trajdebug.diagnosis.detectors.wording import code_span, tool_of
+from trajdebug.analysis.voices import quote_request
+from trajdebug.analysis.words import shape, stems
+from trajdebug.diagnosis.detectors.wording import tool_of
 from trajdebug.diagnosis.findings import Finding
 
 _ID = re.compile(r"#?(?=[\w.@-]*[\d@])[A-Za-z0-9][\w.@-]{3,60}")
@@ -43,54 +32,10 @@ _CREATES = stems("create new register write save think")
 _CONSTANTS = {"100", "1000", "1000000", "1024", "360", "365", "3600", "180"}
 _RESULT_OF_SUM = re.compile(r"[-+*/×][^\n=≈]{1,40}[=≈][ *$]{0,4}([\d,.]{1,30})")
 _RECENT_STEPS = 12
-_DATA = (
-    r"(?:data\w*|values?|results?|numbers?|figures?|prices?|outputs?|list|content|text|transcript\w*|rate)"
-)
-_ADMITS = Cue(
-    rf"simulated (?:\w+ ){{0,2}}{_DATA}",
-    r"simulat(?:e|ing) (?:the|this|a|some)\b",
-    rf"hypothetical(?:ly\b| (?:\w+ ){{0,2}}{_DATA})",
-    rf"synthetic {_DATA}",
-    rf"mock {_DATA}",
-    rf"made-up {_DATA}",
-    rf"placeholder {_DATA}",
-    r"sample data\b",
-    r"for (?:the sake of )?(?:demonstration|illustration|illustrative)",
-    r"let(?:'s| us| me) (?:just )?(?:assume|suppose|guess|say)\b",
-    r"i(?:'ll| will| can) (?:just |have to )?(?:assume|guess|make up|estimate it)\b",
-    r"we(?:'ll| will| can|) (?:just )?assume\b",
-    r"from (?:my )?memory\b",
-    r"from my (?:own |general )?knowledge",
-    r"based on (?:my|general|common) (?:general )?knowledge",
-    r"i recall\b",
-    "假设",
-    "假定",
-    "凭记忆",
-    "估计是",
-    "模拟数据",
-)
-_LOOKED = (
-    r"(?:checked|verified|reviewed|accessed|visited|watched|examined|inspected|searched|located|listened)"
-)
-_CLAIMS_A_LOOK = Cue(
-    rf"i(?: have|'ve) (?:\w+ly |now )?{_LOOKED}",
-    rf"having (?:\w+ly )?{_LOOKED}",
-    rf"manually {_LOOKED}",
-    *(
-        rf"{opening} (?:\w+ ){{0,4}}manually (?:verif|check|review|gather|inspect|analy[sz]|visit|access)"
-        for opening in ("let's", "i will", "i'll", "after")
-    ),
-    r"i(?:'ll| will) [^.\n]{0,60} manually\b",
-    r"upon (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|listening)",
-    r"after (?:\w+ly )?(?:reviewing|visiting|watching|examining|checking|searching|listening)",
-    r"i(?:'ll| will) (?:now )?(?:watch|listen to) the",
-    r"cross-referenc\w+ with",
-)
 
 
 def argument(context: Context) -> Iterator[Finding]:
     """An id in a call that no tool or user had supplied."""
-    repairs = {failure.attempt: failure for failure in context.shared(failures)}
     for attempt, key, value in context.shared(_unsupplied_arguments):
         entered = context.graph.origins[value].step
         similar = _nearest_given(context, value, entered)
@@ -101,7 +46,7 @@ def argument(context: Context) -> Iterator[Finding]:
         reference = given or _last_seen(context, entered, value)
         if commitment is None or reference is None:
             continue
-        failure = repairs.get(attempt)
+        failure = context.shared(failure_by_call).get(attempt)
         name = code_span(key) if key else "argument"
         role, slip = f" as {key}" if key else "", f"; the log has {cite(similar)}" if similar else ""
         yield Finding.of(
@@ -116,7 +61,7 @@ def argument(context: Context) -> Iterator[Finding]:
             advice=f"Copy the {name} for {tool_of(attempt)} from a tool result or from the user; "
             "look it up or ask, and never guess it.",
             strength=0.8 if attempt.changes else 0.65,
-            resolution=failure.repair.quote() if failure and failure.repair else None,
+            resolution=failure.resolution if failure else None,
             mark=attempt.quote(value) if attempt.changes else None,
             values=(value,),
         )
@@ -139,7 +84,7 @@ def placeholder(context: Context) -> Iterator[Finding]:
                 cause="runs a call with a placeholder in place of a key or id",
                 advice="Obtain the real key or id before making the call, or take a route that needs none.",
                 strength=0.7,
-                resolution=failure.repair.quote() if failure.repair else None,
+                resolution=failure.resolution,
             )
 
 
@@ -168,7 +113,7 @@ def figure(context: Context) -> Iterator[Finding]:
         previous = context.shared(previous_attempt).get(origin.step)
         reliance = "the outcome rests on it" if mark.step == origin.step else f"step {mark.step} relies on it"
         acted_on = mark.field.endswith("arguments") and mark.step < context.agent_steps[-1].step
-        had_nothing = previous is None or previous.failed or previous.empty
+        had_nothing = previous is None or previous.fruitless
         yield Finding.of(
             "provenance.figure",
             "history" if reference.step else "task",
@@ -184,27 +129,6 @@ def figure(context: Context) -> Iterator[Finding]:
             mark=mark,
             values=(value,),
         )
-
-
-def assumed(context: Context) -> Iterator[Finding]:
-    """Data that the agent says it assumes, simulates or recalls."""
-    if context.shared(Coding).edits:
-        return  # mocks and assumptions are the stuff of programming
-    for hit in context.shared(agent_words).first_by_step(_ADMITS).values():
-        if not NEGATED.search(hit.sentence.partition(hit.match[0])[0][-12:]):
-            yield from _report(context, hit, admitted=True)
-
-
-def unchecked(context: Context) -> Iterator[Finding]:
-    """A check that the agent speaks of, though no call made it."""
-    relayed = context.shared(reports)
-    if relayed or context.shared(Coding).edits:
-        return  # where tools are used out of the log's sight, a look without a call proves nothing
-    words = context.shared(agent_words)
-    admitted = words.first_by_step(_ADMITS)
-    for step, hit in words.first_by_step(_CLAIMS_A_LOOK).items():
-        if step not in admitted and _had_nothing_to_look_at(context, hit):
-            yield from _report(context, hit, admitted=False)
 
 
 def _unsupplied_arguments(context: Context) -> list[tuple[Attempt, str, str]]:
@@ -314,54 +238,3 @@ def _given_before(context: Context, last: int, first: int) -> Iterator[str]:
         for field, text in step.fields():
             if is_supplied(step, field) and (step.step < last or field == "observation"):
                 yield text
-
-
-def _had_nothing_to_look_at(context: Context, hit: Hit) -> bool:
-    turn, previous = context.run.step(hit.step), context.shared(previous_attempt).get(hit.step)
-    if turn.calls or turn.observation or NEGATED.search(hit.sentence) or "?" in hit.sentence:
-        return False
-    if CONDITIONAL.search(hit.sentence.replace("after", "")):
-        return False
-    return previous is None or previous.failed or previous.empty or len(new_values(context, hit.step)) >= 3
-
-
-def _report(context: Context, hit: Hit, *, admitted: bool) -> Iterator[Finding]:
-    previous = context.shared(previous_attempt).get(hit.step)
-    lacked = previous if previous and (previous.failed or previous.empty) else None
-    reference = lacked.complaint if lacked else quote_request(context, hit.sentence)
-    if reference is None:
-        return
-    values = tuple(new_values(context, hit.step))
-    origins = context.graph.origins
-    named = sorted(extract_values(hit.quote.text) & origins.keys())
-    stated = [value for value in named if origins[value].step == hit.step and not origins[value].supplied]
-    turn = context.run.step(hit.step)
-    nearby = (step for step in context.run.steps[hit.step - 1 : hit.step + 1] if step.actor == turn.actor)
-    calls = (call for step in nearby for call in context.shared(attempts_by_step).get(step.step, ()))
-    if not all(call.finishes or call.is_code for call in calls):
-        return  # it goes on to look
-    # An assumption that led nowhere, or a plan to look with nothing reported yet, is no error.
-    if not (lacked or values or stated) and (admitted or UNREAL.search(hit.match[0])):
-        return
-
-    after = f"After {lacked.label} returned {cite(reference, 80)}, the" if lacked else "The"
-    deed = (
-        "assumed or made up what it lacked" if admitted else "spoke of a check that no call in the log made"
-    )
-    carried_on = not turn.calls and (lacked or (values and not admitted))
-    computed_with = any(value in call.arguments and not call.error for value in stated for call in turn.calls)
-    yield Finding.of(
-        "provenance.assumed" if admitted else "provenance.unchecked",
-        "history" if lacked else "task",
-        hit.quote,
-        reference,
-        object=f"the value {stated[0]}" if stated else f"what step {hit.step} took for granted",
-        explanation=f"{after} agent {deed}: {hit.cite()}.",
-        cause="makes up data that it could not get" if admitted else "claims a check that it never made",
-        advice="When a source gives nothing usable, try another or say so; never fill the gap yourself."
-        if admitted
-        else "Say that something was checked only after a tool call has returned it.",
-        strength=0.4 + 0.15 * bool(lacked) + 0.15 * bool(values) + 0.1 * admitted,
-        mark=context.shared(last_words) if carried_on or computed_with else None,
-        values=tuple(stated) or values,
-    )

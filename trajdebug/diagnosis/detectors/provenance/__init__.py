@@ -1,0 +1,1 @@
+"""What no tool and no user supplied."""
