@@ -2,12 +2,13 @@
 
 from .content import content_text
 from .conversation import add_conversation, read_conversation, read_messages
-from .dialects import ROLES, is_message, parse_message, parse_usage
+from .dialects import ROLES, is_message, parse_message
 from .message import Message, Result
 from .session import Session, sessions, split_injected
 from .textcalls import answer_together, looks_like_result, resolve_text_calls, split_prose
 from .tools import parse_call, parse_calls, parse_tools
 from .transcript import Transcript, has_room
+from .usage import parse_usage
 from .written import written_actions
 
 __all__ = [

@@ -4,25 +4,13 @@ import re
 import unicodedata
 
 from ..outcomes import is_error_flag, result_failed
-from ..records import Call, Usage
-from ..values import (
-    Json,
-    Object,
-    as_count,
-    as_list,
-    as_object,
-    as_text,
-    as_time,
-    as_word,
-    dig,
-    first,
-    joined,
-    objects,
-)
+from ..records import Call
+from ..values import Json, Object, as_list, as_object, as_text, as_time, as_word, dig, first, joined, objects
 from . import responses
 from .content import content_text, read_content
 from .message import Message, Result, Speaker
 from .tools import parse_call, parse_calls
+from .usage import parse_usage
 
 _SPELLINGS: dict[Speaker, str] = {
     "system": "system developer 系统",
@@ -35,6 +23,7 @@ ROLES = {word: role for role, words in _SPELLINGS.items() for word in words.spli
 _ROLE_KEYS = ("role", "from", "speaker", "sender", "author", "source", "agent", "name")
 _CONTENT_KEYS = ("content", "parts", "value", "text", "message", "contents")
 _CALL_KEYS = ("tool_calls", "toolCalls", "function_call")
+_CALL_HOLDERS = frozenset({*_CALL_KEYS, "tool_call", "additional_kwargs", "tool", "tool_name"})
 _LANGCHAIN_TYPES = {"human", "ai", "system", "tool", "function", "chat"}
 _LANGCHAIN_CLASS = re.compile(r"(Human|AI|System|Tool|Function|Chat)Message(?:Chunk)?")
 _ADDRESSED = re.compile(r"(.{1,100}?) ?\((?:(?:->|→|to) ?(.{1,100})|(.{1,100}))\)")
@@ -62,7 +51,7 @@ def parse_message(raw: Json) -> Message | None:
     if not isinstance(raw, dict):
         return None
     if isinstance(raw.get("role"), str) and "type" not in raw:
-        return _parse(_lowered(raw))
+        return _parse(raw)
     if responses.is_item(raw):
         return responses.parse_item(raw)
     if (fields := _langchain_fields(raw)) is not None:
@@ -74,12 +63,9 @@ def parse_message(raw: Json) -> Message | None:
         return _parse({**raw, "role": "user" if raw["kind"] == "request" else "assistant"})
     if is_message(raw.get("message")):
         return parse_message({"timestamp": raw.get("timestamp"), **raw["message"]})
-    raw = _lowered(raw)
+    if "role" not in raw:
+        raw = {key.lower(): value for key, value in raw.items()} | raw
     return _parse(raw) if is_message(raw) else None
-
-
-def _lowered(raw: Object) -> Object:
-    return raw if "role" in raw else {key.lower(): value for key, value in raw.items()} | raw
 
 
 def _parse(raw: Object) -> Message:
@@ -89,9 +75,10 @@ def _parse(raw: Object) -> Message:
         _read_tool_message(raw, content, message)
     else:
         read_content(content, message)
-        extra = as_object(raw.get("additional_kwargs")) if not raw.get("invalid_tool_calls") else {}
-        _add_calls(message, parse_calls(first(raw, *_CALL_KEYS) or first(raw, "function_call", "tool_call")))
-        message.calls = message.calls or parse_calls(first(extra, *_CALL_KEYS)) or _flat_call(raw)
+        if message.dialect == "thought":
+            message.thought, message.text, message.dialect = message.text, "", ""
+        if not _CALL_HOLDERS.isdisjoint(raw):
+            _read_calls(raw, message)
         message.text = message.text or as_word(raw.get("refusal"))
     if not raw.keys() <= _PLAIN_KEYS:
         _read_details(raw, message)
@@ -118,12 +105,16 @@ def _plain(role: str) -> str:
     return unicodedata.normalize("NFKC", role[:40]).lower().removeprefix("messagerole.").rstrip(".:")
 
 
+def _read_calls(raw: Object, message: Message) -> None:
+    extra = as_object(raw.get("additional_kwargs")) if not raw.get("invalid_tool_calls") else {}
+    _add_calls(message, parse_calls(first(raw, *_CALL_KEYS) or first(raw, "function_call", "tool_call")))
+    message.calls = message.calls or parse_calls(first(extra, *_CALL_KEYS)) or _flat_call(raw)
+
+
 def _add_calls(message: Message, calls: list[Call]) -> None:
     """Add calls that may repeat those already found among the content blocks."""
     known = {call.id or call.name for call in message.calls}
     message.calls += [call for call in calls if (call.id or call.name) not in known]
-    if message.dialect == "thought":
-        message.thought, message.text, message.dialect = message.text, "", ""
 
 
 def _flat_call(raw: Object) -> list[Call]:
@@ -202,52 +193,3 @@ def _parse_langchain(fields: Object) -> Message:
     message.usage = message.usage or parse_usage(first(metadata, "token_usage", "usage"))
     message.model = as_word(first(metadata, "model_name", "model"))
     return message
-
-
-def parse_usage(raw: Json) -> Usage | None:
-    """Token counts in any provider's spelling."""
-    usage = as_object(raw)
-    prompt = as_count(
-        first(
-            usage,
-            "prompt_tokens",
-            "input_tokens",
-            "input",
-            "inputTokens",
-            "promptTokenCount",
-            "prompt_token_count",
-        )
-    )
-    completion = first(usage, "completion_tokens", "output_tokens", "output", "outputTokens")
-    completion = as_count(
-        first(usage, "candidatesTokenCount", "candidates_token_count") if completion is None else completion
-    )
-    if prompt is None and completion is None:
-        return None
-    details = as_object(first(usage, "prompt_tokens_details", "input_tokens_details", "input_token_details"))
-    cached = as_count(
-        first(
-            usage | details,
-            "cached_tokens",
-            "cache_read",
-            "cached_input_tokens",
-            "cache_read_tokens",
-            "cached_content_token_count",
-        )
-    )
-    if "prompt_tokens" not in usage and prompt is not None:
-        # Anthropic, Inspect and pi count cached tokens apart from the rest of the prompt.
-        read = as_count(
-            first(
-                usage,
-                "cache_read_input_tokens",
-                "input_tokens_cache_read",
-                "cacheRead",
-            )
-        )
-        written = as_count(
-            first(usage, "cache_creation_input_tokens", "input_tokens_cache_write", "cacheWrite")
-        )
-        prompt += (read or 0) + (written or 0)
-        cached = cached if read is None else read
-    return Usage(prompt=prompt, completion=completion, cached=cached)

@@ -133,7 +133,8 @@ class Transcript:
         answered = any(call.result is not None for call in message.calls)
         self._growing = step if message.fragment and not answered and has_room(step) else None
         self._acted = self._acted or bool(message.calls or self.run.task or self._is_branch)
-        self.run.model = self.run.model or message.model or None
+        if message.model and not self.run.model:
+            self.run.model = message.model
         return step
 
     def _new_step(self, message: Message, role: Role, actor: str) -> Step:
@@ -161,7 +162,7 @@ class Transcript:
 
     def _attach(self, step: Step, message: Message) -> None:
         self.source.keep(step, *message.rows)
-        step.calls += message.calls
+        step.calls.extend(message.calls)
         for call in message.calls:
             if call.result is None:
                 waiting = _Open(step, call)

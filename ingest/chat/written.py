@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 from ..records import Call
+from ..syntax.actions import split_action
 from ..values import as_object, as_text, decoded, first
 from .tools import parse_call
 
@@ -19,7 +20,7 @@ _FENCE = re.compile(
 )
 _RUNNABLE = {"bash", "sh", "shell", "zsh", "console", "powershell", "python", "py", "python3", "ipython"}
 _RUNNABLE |= {"sql", "javascript", "js", "tool_code", "tool_call", "action", "mswea_bash_command"}
-_ACTION_LABEL = re.compile(r"^[ *#]{0,6}(?:action|行动|动作)[ \d*]{0,8}[:：]", re.MULTILINE | re.IGNORECASE)
+_ACTION_LABEL = re.compile(r"\n[ *#]{0,6}+(?i:action|行动|动作)[ \d*]{0,8}[:：]")
 
 
 class Written(NamedTuple):
@@ -36,7 +37,7 @@ def written_actions(text: str) -> list[Written]:
         return [found for found in tags if found.certain]
     if labelled := _labelled(text):
         return [labelled]
-    return (_fences(text) if "```" in text else []) or tags or _json_action(text)
+    return _fences(text) or tags or _json_action(text)
 
 
 def _tags(text: str) -> Iterator[Written]:
@@ -61,7 +62,7 @@ def _tags(text: str) -> Iterator[Written]:
 def _fences(text: str) -> list[Written]:
     blocks: list[tuple[str, Written]] = []
     position = 0
-    while opening := _FENCE.search(text, position):
+    while (at := text.find("```", position)) >= 0 and (opening := _FENCE.search(text, max(position, at - 8))):
         marks, language = opening[1] or opening[3], (opening[2] or opening[4] or "").lower()
         close = text.find(f"\n{marks}", opening.end() - 1)
         close = close if close >= 0 else text.find(marks, opening.end())
@@ -98,10 +99,9 @@ def _json_action(text: str) -> list[Written]:
 
 def _labelled(text: str) -> Written | None:
     """A ReAct turn inside a chat message."""
-    label = _ACTION_LABEL.search(text)
+    label = _ACTION_LABEL.search(f"\n{text}")  # a search can skip ahead to a newline, but not to a ^
     if not label:
         return None
-    from ..syntax.actions import split_action
-
-    call, length, certain = split_action(text[label.end() :])
-    return Written(call, label.start(), label.end() + length, certain) if call else None
+    end = label.end() - 1
+    call, length, certain = split_action(text[end:])
+    return Written(call, label.start(), end + length, certain) if call else None

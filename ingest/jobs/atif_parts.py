@@ -17,30 +17,30 @@ def claim(folder: Folder) -> Claims:
     for path in paths if len(paths) > 1 else ():
         if path not in claims and b'"ATIF-' in folder.peek(path) + folder.peek(path, tail=True):
             parts = [path]
-            _gathered(folder, path, parts)
+            _gathered(folder, folder.json(path), parts)
             if parts[1:]:
                 claims |= dict.fromkeys(parts) | {path: partial(whole_log, folder, path)}
     return claims
 
 
-def whole_log(folder: Folder, path: str) -> LogFile:
+def whole_log(folder: Folder, path: str, parsed: Object | None = None) -> LogFile:
     """The log with the files that it refers to written into it."""
     parts = [path]
-    document, log = _gathered(folder, path, parts), folder.files[path]
+    document, log = _gathered(folder, parsed or folder.json(path), parts), folder.files[path]
     return LogFile.from_bytes(log.name, json.dumps(document).encode()) if parts[1:] else log
 
 
-def _gathered(folder: Folder, path: str, parts: list[str]) -> Object:
-    """``parts`` lists the files taken in so far, so that a circle of references ends."""
+def _gathered(folder: Folder, document: Object, parts: list[str]) -> Object:
+    """``parts`` lists the files taken in so far, this one last, so that a circle of references ends."""
+    here = posixpath.dirname(parts[-1])
 
     def follow(reference: object) -> Object:
-        target = posixpath.normpath(posixpath.join(posixpath.dirname(path), as_word(reference)))
-        if target in parts or len(parts) >= _MOST_PARTS or "steps" not in folder.json(target):
+        target = posixpath.normpath(posixpath.join(here, as_word(reference)))
+        if target in parts or len(parts) >= _MOST_PARTS or "steps" not in (part := folder.json(target)):
             return {}
         parts.append(target)
-        return _gathered(folder, target, parts)
+        return _gathered(folder, part, parts)
 
-    document = folder.json(path)
     children = as_list(document.get("subagent_trajectories"))
     for step in objects(document.get("steps")):
         for result in objects(dig(step, "observation", "results")):

@@ -87,8 +87,8 @@ class _Trial:
         names = [name for name in self.names if name.startswith("agent/") or "/" not in name]
         for name in sorted(names, key=lambda name: (not name.endswith("trajectory.json"), name.count("/"))):
             path = self._path(name)
-            if name.endswith("trajectory.json") and self.folder.json(path).get("steps"):
-                return whole_log(self.folder, path)
+            if name.endswith("trajectory.json") and (document := self.folder.json(path)).get("steps"):
+                return whole_log(self.folder, path, document)
             if name not in _MARKERS and (log := self.folder.get(path)) and self.folder.holds_a_run(log):
                 return log
         return None
@@ -96,7 +96,9 @@ class _Trial:
     def _failure(self, result: Object, outcome: Outcome) -> Failure | None:
         source = self._source("test-stdout.txt")
         output = plain(self._text("test-stdout.txt"))
-        checked = self._tests() or broken_checker(output + plain(self._text("test-stderr.txt")), source)
+        checked = self._tests(output, source) or broken_checker(
+            output + plain(self._text("test-stderr.txt")), source
+        )
         stop = _exception(result, tests_began(output))
         if checked and checked.kind == "infrastructure":
             return combined(checked, stop)
@@ -111,14 +113,11 @@ class _Trial:
             "reported", f"The checker failed the run, and ended with: {brief(last)}", output, source
         )
 
-    def _tests(self) -> Failure | None:
+    def _tests(self, output: str, source: str) -> Failure | None:
         """The printed output goes first: it has each case of a test, and what the case printed."""
         reports = [name for name in self.names if re.fullmatch(r"(verifier/.*|[^/]*)(ctrf.*json|xml)", name)]
-        found = [
-            failed_tests(tests, source)
-            for source in (self._source("test-stdout.txt"), *reports)
-            if (tests := tests_in(self.folder.text(self._path(source))))
-        ]
+        texts = {source: output} | {name: self.folder.text(self._path(name)) for name in reports}
+        found = [failed_tests(tests, name) for name, text in texts.items() if (tests := tests_in(text))]
         return next((failure for failure in found if failure.tests[0].trace), found[0] if found else None)
 
 
