@@ -5,18 +5,11 @@ from collections import defaultdict
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from trajdebug.analysis.state.facts import Change, Fact, number_in, path_text
+from trajdebug.analysis.state.facts import Change, Fact, number_in
 from trajdebug.analysis.state.replay import Path
 from trajdebug.diagnosis.detectors.state.habits import Habits
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
-from trajdebug.diagnosis.detectors.state.suspicion import (
-    LIKELY,
-    Suspicion,
-    key_of,
-    quote_change,
-    quote_origin,
-    said,
-)
+from trajdebug.diagnosis.detectors.state.suspicion import LIKELY, Suspicion, key_of, name_of, origin, said
 
 _BEST = re.compile(r"(?i)(?<![a-z])(?:best|highest|lowest|cheapest|fastest)|最佳|最优")
 _MEASURE = re.compile(
@@ -61,24 +54,20 @@ def _measure(ledger: Ledger, fact: Fact, step: int) -> float | None:
 
 def _suspicion(ledger: Ledger, setback: _Move, later: list[_Move]) -> Suspicion:
     change, old, before, after = setback
-    run, words = ledger.run, ledger.words
-    recovery = next((move for move in later if (move.after - before) * (before - after) >= 0), None)
-    actions = (
-        event for term in words.values(change.fact) for event in ledger.mentions(term, change.step + 1)
-    )
-    use = next((event for event in actions if event.call), None)
+    words = ledger.words
+    recovery = next((move.change for move in later if (move.after - before) * (before - after) >= 0), None)
+    actions = (action for term in words.values(change.fact) for action in ledger.actions(term, change.step))
     scores = "" if number_in(old) is not None else f" ({after:g} against {before:g})"
     return Suspicion(
         detector="state.overwritten",
-        step=change.step,
-        object=f"{old.value} in {path_text(old.path)}",
-        commitment=quote_change(run, change),
-        reference=quote_origin(ledger, old, change.step),
+        object=name_of(old),
+        commitment=change,
+        reference=origin(ledger, old, change.step),
         explanation=f"The patch overwrites {key_of(old)} with {said(change.fact.value)}, "
         f"which is worse than the {said(old.value)} that it held{scores}.",
         advice=f"Replace {key_of(old)} only with a result that beats it.",
         strength=LIKELY,
         stakes=words.things((*words.values(old), *words.values(change.fact))),
-        repair=quote_change(run, recovery.change) if recovery else None,
-        use=use.quote(run) if use else None,
+        repair=recovery,
+        use=next(actions, None),
     )

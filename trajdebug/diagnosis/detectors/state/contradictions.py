@@ -5,8 +5,7 @@ from collections.abc import Iterator
 from itertools import permutations
 from typing import NamedTuple
 
-from trajdebug.analysis.quotes import Quote
-from trajdebug.analysis.state.facts import Change, Fact, number_in, path_text
+from trajdebug.analysis.state.facts import Change, Fact, number_in
 from trajdebug.analysis.state.terms import is_number, normal
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.habits import Habits, Tally
@@ -15,12 +14,13 @@ from trajdebug.diagnosis.detectors.state.numbers import follows_by_arithmetic, o
 from trajdebug.diagnosis.detectors.state.suspicion import (
     CERTAIN,
     LIKELY,
+    Moment,
     Suspicion,
     describe,
     describe_event,
     key_of,
-    quote_change,
-    quote_origin,
+    name_of,
+    origin,
     said,
 )
 
@@ -65,25 +65,19 @@ def _mismatch(ledger: Ledger, habits: Habits, change: Change, new: Fact) -> _Mis
     terms = words.terms(new)
     if len(terms) > 3:
         return None
-    sources = [
-        event for event in ledger.sources(change.step, terms) if event.is_statement and not event.failed
-    ]
-    if any(set(terms) <= set(event.terms) for event in sources):
+    sources = [event for event in ledger.sources(change.step, terms) if event.is_sound]
+    if any(event.names(terms) for event in sources):
         return None
     for anchor, wrong in permutations(terms, 2):
-        if ledger.link(anchor, wrong, change.step - 1):
+        if not words.things((anchor, wrong)) or ledger.link(anchor, wrong, change.step - 1):
             continue
         for event in sources:
-            if (
-                anchor not in event.terms
-                or wrong in event.terms
-                or not (words.is_thing(anchor) or words.is_thing(wrong))
-            ):
+            if anchor not in event.terms or wrong in event.terms:
                 continue
             rivals = [
                 term for term in event.terms if words.kind(term) == words.kind(wrong) and term != anchor
             ]
-            elsewhere = is_number(wrong) and habits.of(event, "changes", words.slot(new.path)).rare
+            elsewhere = is_number(wrong) and habits.of_changing(event, new).rare
             if (
                 not rivals
                 or elsewhere
@@ -97,42 +91,34 @@ def _mismatch(ledger: Ledger, habits: Habits, change: Change, new: Fact) -> _Mis
     return None
 
 
-def _correction(ledger: Ledger, change: Change, mismatch: _Mismatch) -> Quote | None:
+def _correction(ledger: Ledger, change: Change, mismatch: _Mismatch) -> Moment | None:
     """Where the right pairing is written or acted on."""
-    for later in ledger.touching(mismatch.anchor, change.step + 1):
-        if later.new and ledger.link(mismatch.anchor, mismatch.right, later.step):
-            return quote_change(ledger.run, later)
-    if not ledger.words.is_thing(mismatch.right):
-        return None
-    actions = (
-        event
-        for event in ledger.mentions(mismatch.anchor, change.step + 1)
-        if event.call and not event.failed
+    _, anchor, _, right = mismatch
+    for later in ledger.touching(anchor, change.step + 1):
+        if later.new and ledger.link(anchor, right, later.step):
+            return later
+    return (
+        ledger.next_action(anchor, change.step, right, worked=True) if ledger.words.is_thing(right) else None
     )
-    return next((action.quote(ledger.run) for action in actions if mismatch.right in action.terms), None)
 
 
 def _wrong_patch(ledger: Ledger, change: Change, new: Fact, mismatch: _Mismatch, rare: bool) -> Suspicion:
     event, anchor, wrong, right = mismatch
-    actions = (later for later in ledger.mentions(anchor, change.step + 1) if later.call)
-    use = next((action for action in actions if wrong in action.terms), None)
-    end = ledger.end_of(new, change.step)
     source = "its own action" if event.call else "the observation"
     return Suspicion(
         detector="state.wrong_patch",
-        step=change.step,
         kind="intra_step" if event.call and event.step == change.step else "history",
-        object=f"{new.value} in {path_text(new.path)}",
-        commitment=quote_change(ledger.run, change),
-        reference=event.quote(ledger.run),
+        object=name_of(new),
+        commitment=change,
+        reference=event,
         explanation=f"The patch writes {describe(new)}, but {source} says {said(event.spelling(right))}: "
         f"{describe_event(event)}.",
         advice=f"Copy what goes into {key_of(new)} exactly from {source}.",
         strength=CERTAIN if rare else LIKELY,
         stakes=ledger.words.things((anchor, wrong, right)),
         repair=_correction(ledger, change, mismatch),
-        end=quote_change(ledger.run, end) if end else None,
-        use=use.quote(ledger.run) if use else None,
+        end=ledger.end_of(new, change.step),
+        use=ledger.next_action(anchor, change.step, wrong),
         needs_proof=not rare and is_number(wrong),
     )
 
@@ -144,11 +130,13 @@ def detect_actions(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
         for (first, anchor), (second, wrong) in permutations(enumerate(action.terms), 2):
             habit = habits.of(action, "linked", *sorted((first, second)))
             expected = habit.usual or (action.failed and not habit.rare and not is_number(wrong))
-            if not expected or not ledger.words.is_thing(anchor) or habits.just_told(action, anchor, wrong):
+            if not expected or not ledger.words.is_thing(anchor):
+                continue
+            if any(wrong in event.terms and not event.failed for event in ledger.news(action, anchor)):
                 continue
             rival = max(
                 _rivals(ledger, action, anchor, wrong),
-                key=lambda rival: habits.of(action, "reads", ledger.words.slot(rival[0].path)),
+                key=lambda rival: habits.of_reading(action, rival[0]),
                 default=None,
             )
             if rival and rival[1] not in action.terms:
@@ -166,26 +154,18 @@ def _rivals(ledger: Ledger, action: Event, anchor: str, term: str) -> list[tuple
 def _wrong_action(
     ledger: Ledger, action: Event, anchor: str, wrong: str, rival: tuple[Fact, str], usual: bool
 ) -> Suspicion:
-    assert action.call is not None
-    fact, right = rival
-    name = action.call.name
-    later = (
-        event for event in ledger.mentions(anchor, action.step + 1) if event.call and event.call.name == name
-    )
-    retry = next(
-        (event for event in later if not event.failed and (action.failed or right in event.terms)), None
-    )
+    (fact, right), name = rival, action.tool
+    retries = (retry for retry in ledger.retries(action, anchor) if action.failed or right in retry.terms)
     return Suspicion(
         detector="state.wrong_action",
-        step=action.step,
         object=f"{name} of {action.spelling(anchor)}",
-        commitment=action.quote(ledger.run),
-        reference=quote_origin(ledger, fact, action.step + 1),
+        commitment=action,
+        reference=origin(ledger, fact, action.step + 1),
         explanation=f"The action {describe_event(action)} uses {said(action.spelling(wrong))}, "
         f"but the state has {describe(fact)}.",
         advice=f"Take the arguments of {said(name)} from {said(fact.path[0])} in the state.",
         strength=CERTAIN if usual else LIKELY,
         stakes=ledger.words.things((anchor, wrong, right)),
-        repair=retry.quote(ledger.run) if retry else None,
-        use=None if action.failed else action.quote(ledger.run),
+        repair=next(retries, None),
+        use=None if action.failed else action,
     )

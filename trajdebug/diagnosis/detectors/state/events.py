@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
 from trajdebug.analysis.quotes import Quote, quote_call, quote_span
@@ -42,6 +42,18 @@ class Event:
     def is_statement(self) -> bool:
         """Whether it is short enough for its terms to be about each other. A listing is not."""
         return 0 < len(self.terms) <= _MOST_TERMS
+
+    @property
+    def is_sound(self) -> bool:
+        """Whether it is a statement that the state can go by."""
+        return self.is_statement and not self.failed
+
+    @property
+    def tool(self) -> str:
+        return self.call.name if self.call else ""
+
+    def names(self, terms: Iterable[str]) -> bool:
+        return all(term in self.terms for term in terms)
 
     def spelling(self, term: str) -> str:
         start, end = self.scan.spans[self.terms.index(term)]

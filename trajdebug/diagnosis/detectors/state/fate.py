@@ -6,19 +6,18 @@ from dataclasses import replace
 from itertools import groupby
 from operator import attrgetter
 
-from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.detectors.state.kinds import KINDS
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
-from trajdebug.diagnosis.detectors.state.suspicion import CERTAIN, POSSIBLE, Suspicion
+from trajdebug.diagnosis.detectors.state.suspicion import CERTAIN, POSSIBLE, Moment, Suspicion, quote
 from trajdebug.diagnosis.detectors.state.troubles import Troubles
 from trajdebug.diagnosis.findings import Finding
-from trajdebug.diagnosis.records import Trigger
+from trajdebug.ingest import Run
 from trajdebug.text import one_line
 
 _MISSHAPEN = ("state.schema", "state.wrong_type")
 _NEVER_REPAIRS = ("state.rejected", *_MISSHAPEN)
 
-_Marked = tuple[Suspicion, Quote | None]
+_Marked = tuple[Suspicion, Moment | None]
 
 
 def settle(ledger: Ledger, suspicions: list[Suspicion]) -> list[Finding]:
@@ -26,7 +25,7 @@ def settle(ledger: Ledger, suspicions: list[Suspicion]) -> list[Finding]:
     findings = []
     for suspicion, mark in _marked(Troubles(ledger), suspicions):
         cause = _cause(causes, suspicion)
-        findings.append(_finding(suspicion, mark, cause))
+        findings.append(_finding(ledger.run, suspicion, mark, cause))
         if mark:
             for term in suspicion.stakes:
                 causes.setdefault(term, cause or suspicion)
@@ -83,7 +82,7 @@ def _stands(suspicion: Suspicion) -> bool:
     return not suspicion.repair and bool(suspicion.use or not (suspicion.aimless or suspicion.end))
 
 
-def _blame_standing(kept: list[_Marked], closing: Quote) -> list[_Marked]:
+def _blame_standing(kept: list[_Marked], closing: Moment) -> list[_Marked]:
     """Where the failure names no suspect, blame the errors that were acted on, else any that stand."""
     acted_on = any(_stands(s) and s.use and s.strength > POSSIBLE for s, _ in kept)
     blamed: list[_Marked] = []
@@ -110,23 +109,20 @@ def _cause(causes: dict[str, Suspicion], suspicion: Suspicion) -> Suspicion | No
     return min(standing, key=attrgetter("step"), default=None)
 
 
-def _finding(suspicion: Suspicion, mark: Quote | None, cause: Suspicion | None) -> Finding:
-    trigger = Trigger(
-        step=suspicion.step,
-        kind=suspicion.kind,
-        commitment=suspicion.commitment,
-        reference=suspicion.reference,
-        detector=suspicion.detector,
+def _finding(run: Run, suspicion: Suspicion, mark: Moment | None, cause: Suspicion | None) -> Finding:
+    resolution = suspicion.repair or (None if mark else suspicion.end)
+    return Finding.of(
+        suspicion.detector,
+        suspicion.kind,
+        quote(run, suspicion.commitment),
+        quote(run, suspicion.reference),
+        object=_object(suspicion),
         explanation=suspicion.explanation,
         cause=KINDS[suspicion.detector.removeprefix("state.")],
         advice=suspicion.advice,
         strength=suspicion.strength,
-    )
-    return Finding(
-        trigger=trigger,
-        object=_object(suspicion),
-        resolution=suspicion.repair or (None if mark else suspicion.end),
-        mark=mark,
+        resolution=quote(run, resolution) if resolution else None,
+        mark=quote(run, mark) if mark else None,
         caused_by=_object(cause) if cause else None,
     )
 

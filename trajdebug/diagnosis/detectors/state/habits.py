@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterable
 from itertools import combinations
 from typing import NamedTuple
 
-from trajdebug.analysis.state.facts import Change
+from trajdebug.analysis.state.facts import Change, Fact
 from trajdebug.analysis.state.replay import Path
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
@@ -67,7 +67,7 @@ class Habits:
         for event in ledger.events:
             if event.call and event.is_statement:
                 self.slots_read |= self._slots_read(event)
-            if event.is_statement and not event.failed:
+            if event.is_sound:
                 self._tally.add(event.scan.pattern, event.terms, self._traits(event))
                 self._note_removals(event)
 
@@ -83,9 +83,18 @@ class Habits:
         """
         return self._tally.among_others(event.scan.pattern, event.terms, trait)
 
-    def of_removing(self, event: Event, slot: Path, *, overwriting: bool) -> Habit:
-        """How often events like this one end a fact in this slot, when there is one about their things."""
-        return self._tally.among_others((event.scan.pattern, slot), event.terms, overwriting)
+    def of_changing(self, event: Event, fact: Fact) -> Habit:
+        """How often events like this one are answered in the slot of this fact."""
+        return self.of(event, "changes", self._ledger.words.slot(fact.path))
+
+    def of_reading(self, action: Event, fact: Fact) -> Habit:
+        """How often actions like this one take an argument from that slot."""
+        return self.of(action, "reads", self._ledger.words.slot(fact.path))
+
+    def of_removing(self, event: Event, fact: Fact, *, overwriting: bool = False) -> Habit:
+        """How often events like this one end a fact in that slot, when there is one about their things."""
+        group = event.scan.pattern, self._ledger.words.slot(fact.path)
+        return self._tally.among_others(group, event.terms, overwriting)
 
     def is_yet_unseen(self, event: Event, step: int) -> bool:
         """Whether an event follows a step's patch: it is that step's result, and such are answered later."""
@@ -142,17 +151,8 @@ class Habits:
             fact for term in words.things(action.terms) for fact in ledger.facts_about(term, action.step - 1)
         )
         return {
-            words.slot(fact.path)
-            for fact in facts
-            if words.values(fact) and set(words.values(fact)) <= set(action.terms)
+            words.slot(fact.path) for fact in facts if (values := words.values(fact)) and action.names(values)
         }
-
-    def just_told(self, action: Event, one: str, other: str) -> bool:
-        """Whether the agent was shown two terms together just before it acted."""
-        return any(
-            other in event.terms and not event.call and not event.failed and event.due == action.step
-            for event in self._ledger.sources(action.step, [one])
-        )
 
     def is_taken_up(self, event: Event, term: str) -> bool:
         """Whether a term was written to the state in time, or acted on at once."""

@@ -14,8 +14,8 @@ from trajdebug.diagnosis.detectors.state.suspicion import (
     describe,
     describe_event,
     key_of,
-    quote_change,
-    quote_origin,
+    name_of,
+    origin,
     said,
 )
 
@@ -28,7 +28,7 @@ def detect_patches(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
     writes = [
         (event, change, change.new)
         for event in ledger.events
-        if event.is_statement and not event.failed
+        if event.is_sound
         for term in ledger.words.things(event.terms)
         for change in ledger.answers(event, term)
         if change.new and ledger.words.is_label(change.new) and not habits.is_yet_unseen(event, change.step)
@@ -93,59 +93,47 @@ def _conditions(ledger: Ledger, habits: Habits, action: Event) -> Iterator[Fact]
     """The labels of an action's things, but for those that news of the same step has just overtaken."""
     words = ledger.words
     for term in sorted(words.things(action.terms)) if action.is_statement else ():
-        news = [
-            event
-            for event in ledger.sources(action.step, [term])
-            if not event.call and event.due == action.step
-        ]
+        news = ledger.news(action, term)
         for fact in ledger.facts_about(term, action.step - 1):
-            overtaken = any(habits.of(event, "changes", words.slot(fact.path)).held for event in news)
+            overtaken = any(habits.of_changing(event, fact).held for event in news)
             if words.is_label(fact) and term in words.subjects(fact) and not overtaken:
                 yield fact
 
 
 def _wrong_patch(ledger: Ledger, event: Event, change: Change, label: object, times: int) -> Suspicion:
-    run, new = ledger.run, change.fact
+    new = change.fact
     stakes = ledger.words.things(ledger.words.subjects(new))
-    end = ledger.end_of(new, change.step)
-    later = ledger.mentions(ledger.rarest(stakes) or "", change.step + 1, end.step if end else None)
-    use = next((action for action in later if action.call), None)
+    end, use = ledger.end_of(new, change.step), ledger.next_action(ledger.rarest(stakes), change.step)
+    use = None if use and end and end.step < use.step else use
     return Suspicion(
         detector="state.wrong_patch",
-        step=change.step,
-        object=f"{new.value} in {path_text(new.path)}",
-        commitment=quote_change(run, change),
-        reference=event.quote(run),
+        object=name_of(new),
+        commitment=change,
+        reference=event,
         explanation=f"The patch answers {describe_event(event)} by writing {describe(new)}; "
         f"in {times} like cases the agent writes {said(label)}.",
         advice=f"After {describe_event(event)}, set {key_of(new)} to {said(label)}.",
         strength=CERTAIN if times > 3 else LIKELY,
         stakes=stakes,
-        repair=quote_change(run, end) if end and end.new and not use else None,
-        end=quote_change(run, end) if end else None,
-        use=use.quote(run) if use else None,
+        repair=end if end and end.new and not use else None,
+        end=end,
+        use=use,
     )
 
 
 def _wrong_action(ledger: Ledger, action: Event, fact: Fact, label: object, times: int) -> Suspicion:
-    assert action.call is not None
-    name, stakes = action.call.name, ledger.words.things(ledger.words.subjects(fact))
-    later = ledger.mentions(ledger.rarest(stakes) or "", action.step + 1)
-    retry = next(
-        (other for other in later if other.call and other.call.name == name and not other.failed), None
-    )
+    name, stakes = action.tool, ledger.words.things(ledger.words.subjects(fact))
     return Suspicion(
         detector="state.wrong_action",
-        step=action.step,
         object=f"{name} against {path_text(fact.path)}",
-        commitment=action.quote(ledger.run),
-        reference=quote_origin(ledger, fact, action.step),
+        commitment=action,
+        reference=origin(ledger, fact, action.step),
         explanation=f"The agent does {describe_event(action)} while its state has {describe(fact)}; "
         f"in {times} like cases it waits for {said(label)}.",
         advice=f"Before {said(name)}, check that {key_of(fact)} is {said(label)}.",
         strength=LIKELY,
         stakes=stakes,
-        repair=retry.quote(ledger.run) if retry and action.failed else None,
-        use=None if action.failed else action.quote(ledger.run),
+        repair=next(ledger.retries(action, ledger.rarest(stakes)), None) if action.failed else None,
+        use=None if action.failed else action,
         needs_proof=True,
     )

@@ -4,7 +4,7 @@ import re
 from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from itertools import groupby, islice
+from itertools import chain, groupby, islice
 from operator import attrgetter, itemgetter
 from typing import TypeVar
 
@@ -41,9 +41,7 @@ class Ledger:
         self._touched: defaultdict[int, set[str]] = defaultdict(set)
         self._versions: defaultdict[str, list[tuple[int, tuple[Fact, ...]]]] = defaultdict(list)
         self._mentions: defaultdict[str, list[Event]] = defaultdict(list)
-        self._sources: defaultdict[int, defaultdict[str, list[Event]]] = defaultdict(
-            lambda: defaultdict(list)
-        )
+        self._sources: defaultdict[tuple[int, str], list[Event]] = defaultdict(list)
         self._writes: defaultdict[Fact, list[Change]] = defaultdict(list)
         self._answers: dict[tuple[Event, str], list[Change]] = {}
         self._best_fits: dict[Change, int] = {}
@@ -74,7 +72,7 @@ class Ledger:
             for term in dict.fromkeys(event.terms):
                 self._mentions[term].append(event)
                 for step in self.window(event, retries=True):
-                    self._sources[step][term].append(event)
+                    self._sources[step, term].append(event)
 
     def window(self, event: Event, *, retries: bool = False) -> range:
         """The steps whose patches can answer an event. With ``retries``, also the one after a rollback."""
@@ -111,11 +109,7 @@ class Ledger:
     def _best_fit(self, change: Change) -> int:
         if change not in self._best_fits:
             rivals = self.sources(change.step, self.words.things(self.terms(change)))
-            fits = (
-                self._fit(event, change)
-                for event in rivals
-                if event.is_statement and not event.failed and not event.call
-            )
+            fits = (self._fit(event, change) for event in rivals if event.is_sound and not event.call)
             self._best_fits[change] = max(fits, default=0)
         return self._best_fits[change]
 
@@ -129,10 +123,36 @@ class Ledger:
     def mentions(self, term: str, first: int = 0, last: int | None = None) -> Iterator[Event]:
         return _between(self._mentions.get(term, []), first, last)
 
+    def next_mention(self, term: str, after: int) -> Event | None:
+        return next(self.mentions(term, after + 1), None)
+
+    def actions(self, term: str, after: int, *, worked: bool = False) -> Iterator[Event]:
+        """The actions on a term after a step; with ``worked``, only those that did not fail."""
+        later = self.mentions(term, after + 1)
+        return (event for event in later if event.call and not (worked and event.failed))
+
+    def next_action(self, term: str, after: int, *also: str, worked: bool = False) -> Event | None:
+        """The first of them that ``also`` names these terms."""
+        return next(
+            (action for action in self.actions(term, after, worked=worked) if action.names(also)), None
+        )
+
+    def retries(self, action: Event, term: str) -> Iterator[Event]:
+        """The later calls of the same tool on a term that worked."""
+        return (later for later in self.actions(term, action.step, worked=True) if later.tool == action.tool)
+
     def sources(self, step: int, terms: Iterable[str]) -> list[Event]:
         """The events that a step's patch can be answering, and that name any of these terms."""
-        named = self._sources.get(step, {})  # type: ignore[var-annotated]
-        return list(dict.fromkeys(event for term in terms for event in named.get(term, [])[:_FACTS_A_TERM]))
+        named = (self._sources.get((step, term), [])[:_FACTS_A_TERM] for term in terms)
+        return list(dict.fromkeys(chain.from_iterable(named)))
+
+    def news(self, action: Event, term: str) -> list[Event]:
+        """What the agent was shown of a term just before it acted."""
+        return [
+            event
+            for event in self.sources(action.step, [term])
+            if not event.call and event.due == action.step
+        ]
 
     def facts_about(self, term: str, after: int) -> tuple[Fact, ...]:
         """The facts that hold a term after a step."""
@@ -174,10 +194,14 @@ class Ledger:
         )
         return next((change for change in later if change.old == fact), None)
 
-    def rarest(self, terms: Iterable[str]) -> str | None:
+    def subject(self, event: Event) -> str:
+        """The first thing that an event names."""
+        return next(filter(self.words.is_thing, event.terms), "")
+
+    def rarest(self, terms: Iterable[str]) -> str:
         """The thing that the run names least, and so the surest sign that two steps are about the same."""
         things = sorted(self.words.things(terms))
-        return min(things, key=lambda term: len(self._mentions.get(term, ())), default=None)
+        return min(things, key=lambda term: len(self._mentions.get(term, ())), default="")
 
 
 def _between(items: Sequence[Dated], first: int, last: int | None) -> Iterator[Dated]:

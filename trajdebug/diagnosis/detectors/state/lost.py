@@ -4,8 +4,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 from enum import IntEnum
 
-from trajdebug.analysis.quotes import Quote
-from trajdebug.analysis.state.facts import Change, Fact, number_in, path_text
+from trajdebug.analysis.state.facts import Change, Fact, number_in
 from trajdebug.analysis.state.terms import SLOT
 from trajdebug.diagnosis.detectors.state import cues
 from trajdebug.diagnosis.detectors.state.events import Event
@@ -17,11 +16,12 @@ from trajdebug.diagnosis.detectors.state.suspicion import (
     FAINT,
     LIKELY,
     POSSIBLE,
+    Moment,
     Suspicion,
     describe,
     key_of,
-    quote_change,
-    quote_origin,
+    name_of,
+    origin,
     said,
 )
 
@@ -69,7 +69,7 @@ def _warrant(ledger: Ledger, habits: Habits, change: Change, old: Fact) -> _Warr
         terms |= set(words.values(change.new))  # a setting is replaced by naming the new value
 
     def is_origin(event: Event) -> bool:
-        return writer is not None and event.step <= writer.step and set(words.terms(old)) <= set(event.terms)
+        return writer is not None and event.step <= writer.step and event.names(words.terms(old))
 
     events = (
         event
@@ -82,8 +82,8 @@ def _warrant(ledger: Ledger, habits: Habits, change: Change, old: Fact) -> _Warr
 def _warrant_from(ledger: Ledger, habits: Habits, event: Event, change: Change, old: Fact) -> _Warrant:
     words = ledger.words
     things = words.things(words.values(old))
-    habit = habits.of_removing(event, words.slot(old.path), overwriting=change.new is not None)
-    states_new = change.new is not None and set(words.values(change.new)) <= set(event.terms)
+    habit = habits.of_removing(event, old, overwriting=change.new is not None)
+    states_new = change.new is not None and event.names(words.values(change.new))
     if (habit.cases >= 3 and habit.held > 0.1 * habit.cases) or (states_new and not things):
         return _Warrant.FULL
     if habit.cases >= 3 and not event.failed:
@@ -102,35 +102,24 @@ def _is_rewritten(ledger: Ledger, step: int, thing: str) -> bool:
     return any(change.new and thing in ledger.words.terms(change.new) for change in changes)
 
 
-def _restoration(ledger: Ledger, step: int, old: Fact) -> Quote | None:
+def _restoration(ledger: Ledger, step: int, old: Fact, anchor: str) -> Moment | None:
     """Where the fact comes back, or an action shows that the agent knew it all the same."""
     words = ledger.words
-    things = words.things(words.terms(old))
-    values = words.things(words.values(old))
-    anchor = ledger.rarest(values or things)
-    if anchor is None:
-        back = next((change for change in ledger.changes_to(old.path, step + 1) if change.new == old), None)
-        return quote_change(ledger.run, back) if back else None
+    if not anchor:
+        return next((change for change in ledger.changes_to(old.path, step + 1) if change.new == old), None)
     for change in ledger.touching(anchor, step + 1):
-        new = change.new
-        if new and (
-            new == old
-            or (words.slot(new.path) == words.slot(old.path) and _renews(ledger, step, change, old))
-        ):
-            return quote_change(ledger.run, change)
-    used = (event for event in ledger.mentions(anchor, step + 1) if event.call and not event.failed)
-    action = next((event for event in used if set(words.terms(old)) <= set(event.terms)), None)
-    return action.quote(ledger.run) if action else None
+        in_place = change.new and words.slot(change.new.path) == words.slot(old.path)
+        if change.new == old or (in_place and _renews(ledger, step, change, old)):
+            return change
+    return ledger.next_action(anchor, step, *words.terms(old), worked=True)
 
 
 def _renews(ledger: Ledger, step: int, change: Change, old: Fact) -> bool:
     """Whether a write gives the lost value a new key, or the lost key a value that an event states."""
-    values = set(ledger.words.values(change.fact))
+    values = ledger.words.values(change.fact)
     if things := ledger.words.things(ledger.words.values(old)):
-        return things <= values
-    stated = any(
-        values <= set(event.terms) for event in ledger.sources(change.step, ledger.words.subjects(old))
-    )
+        return things.issubset(values)
+    stated = any(event.names(values) for event in ledger.sources(change.step, ledger.words.subjects(old)))
     was_deleted = not any(earlier.new for earlier in ledger.changes_to(old.path, step, change.step - 1))
     return change.fact.path == old.path and (stated or was_deleted)
 
@@ -144,18 +133,12 @@ def _weighed(ledger: Ledger, habits: Habits, suspicion: Suspicion, old: Fact) ->
         suspicion = recount(ledger, habits, suspicion, old, {number, *outcomes(number, news)})
     if not subjects or slot[-1] == SLOT or len(slot) == 1:
         return suspicion
-    actions = (
-        event
-        for event in ledger.mentions(subjects[-1], suspicion.step + 1)
-        if event.call and not event.failed
-    )
-    closing = next(
-        (event for event in actions if habits.of_removing(event, slot, overwriting=False).usual), None
-    )
-    if closing and not suspicion.repair and habits.of(closing, "reads", slot).rare:
+    actions = ledger.actions(subjects[-1], suspicion.step, worked=True)
+    closing = next((action for action in actions if habits.of_removing(action, old).usual), None)
+    if closing and not suspicion.repair and habits.of_reading(closing, old).rare:
         # Its record was closed in the usual way, by an action that has no use for this field.
-        suspicion = replace(suspicion, end=closing.quote(ledger.run), use=None)
-    asked = any(next(ledger.mentions(term, suspicion.step + 1), None) for term in words.values(old))
+        suspicion = replace(suspicion, end=closing, use=None)
+    asked = any(ledger.next_mention(term, suspicion.step) for term in words.values(old))
     if slot not in habits.slots_read and slot not in habits.slots_changing and not asked:
         suspicion = replace(suspicion, strength=FAINT, use=None)
     return suspicion
@@ -165,27 +148,26 @@ def _suspicion(ledger: Ledger, change: Change, old: Fact, strength: float, habit
     words = ledger.words
     stakes = words.things(words.terms(old))
     anchor = ledger.rarest(words.things(words.values(old)) or stakes)
-    need = next((event for event in ledger.mentions(anchor or "", change.step + 1)), None)
+    need = ledger.next_mention(anchor, change.step)
     writer = ledger.writer(old, change.step)
-    origin = f"step {writer.step} had written" if writer and writer.step else "was there from the start"
+    whence = f"step {writer.step} had written" if writer and writer.step else "was there from the start"
     if change.new:
-        what = f"overwrites {describe(old)}, which {origin}, with {said(change.new.value)}"
+        what = f"overwrites {describe(old)}, which {whence}, with {said(change.new.value)}"
         advice = f"Read {key_of(old)} before writing to it, and never replace a value that is still needed."
     elif old.listed:
-        what = f"drops {said(old.value)}, which {origin}, from the list {key_of(old)}"
+        what = f"drops {said(old.value)}, which {whence}, from the list {key_of(old)}"
         advice = (
             f"A list is replaced whole: when writing {key_of(old)}, repeat every item that is still needed."
         )
     else:
-        what = f"deletes {describe(old)}, which {origin}"
+        what = f"deletes {describe(old)}, which {whence}"
         advice = f"Delete {key_of(old)} only when an action or an observation shows that it no longer holds."
-    reference = quote_origin(ledger, old, change.step)
+    reference = origin(ledger, old, change.step)
     return Suspicion(
         detector="state.overwritten" if change.new else "state.deleted",
-        step=change.step,
-        object=f"{old.value} in {path_text(old.path)}",
-        commitment=quote_change(ledger.run, change),
-        reference=need.quote(ledger.run) if need and reference.step == change.step else reference,
+        object=name_of(old),
+        commitment=change,
+        reference=need if need and reference.step == change.step else reference,
         explanation=f"The patch {what}, though nothing at this step called for that"
         + (f"; it comes up again at step {need.step}." if need else "."),
         advice=advice,
@@ -193,7 +175,7 @@ def _suspicion(ledger: Ledger, change: Change, old: Fact, strength: float, habit
         stakes=stakes,
         # Ticking off a to-do list or rewriting a note looks the same, until the words are needed again.
         aimless=not habit_known and (old.listed or len(str(old.value).split()) > 4),
-        repair=_restoration(ledger, change.step, old),
-        use=need.quote(ledger.run) if need else None,
+        repair=_restoration(ledger, change.step, old, anchor),
+        use=need,
         needs_proof=not habit_known and change.new is not None and not words.things(words.values(old)),
     )

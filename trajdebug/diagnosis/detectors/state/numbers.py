@@ -11,7 +11,7 @@ from trajdebug.analysis.state.terms import is_number
 from trajdebug.diagnosis.detectors.state.events import Event
 from trajdebug.diagnosis.detectors.state.habits import Habits
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
-from trajdebug.diagnosis.detectors.state.suspicion import Suspicion, quote_change
+from trajdebug.diagnosis.detectors.state.suspicion import Suspicion
 
 
 def numbers_in(events: Iterable[Event]) -> list[float]:
@@ -42,9 +42,8 @@ def recount(
     ledger: Ledger, habits: Habits, suspicion: Suspicion, fact: Fact, truths: set[float]
 ) -> Suspicion:
     """Work out a suspicion's life from the later writes to its key, which should hold one of ``truths``."""
-    run, words, step = ledger.run, ledger.words, suspicion.step
-    subject = words.subjects(fact)[-1:]
-    actions = [event for term in subject for event in ledger.mentions(term, step + 1) if event.call]
+    step, subject = suspicion.step, ledger.words.subjects(fact)[-1:]
+    actions = [action for term in subject for action in ledger.actions(term, step)]
     writes = [change for change in ledger.changes_to(fact.path, step) if not change.fact.listed]
     held = number_in(writes.pop(0).new if writes and writes[0].step == step else fact)
     truths = truths - {held}
@@ -54,19 +53,19 @@ def recount(
         if isinstance(item, Event):
             given = numbers_in([item])
             if not item.failed and held not in given and truths.intersection(given):
-                return replace(suspicion, repair=item.quote(run))
-            if held in given or habits.of(item, "reads", words.slot(fact.path)).usual:
-                suspicion = replace(suspicion, use=item.quote(run))
+                return replace(suspicion, repair=item)
+            if held in given or habits.of_reading(item, fact).usual:
+                suspicion = replace(suspicion, use=item)
             continue
         new, amounts = number_in(item.new), numbers_in(ledger.sources(item.step, subject))
         if new is not None and held is not None and new not in truths and is_among(new - held, amounts):
             truths = {truth + new - held for truth in truths}  # a sound update carries the error along
         elif new is not None and any(is_among(new - truth, [0, *amounts]) for truth in truths):
-            return replace(suspicion, repair=quote_change(run, item))
+            return replace(suspicion, repair=item)
         elif new is not None and held is None and is_among(new, amounts):
             truths = {truth + new for truth in truths}  # a lost total starts again from nothing
         elif _ends(ledger, item, amounts):
-            return replace(suspicion, end=quote_change(run, item))
+            return replace(suspicion, end=item)
         held = held if new is None else new
     return suspicion
 

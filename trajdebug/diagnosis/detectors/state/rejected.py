@@ -2,17 +2,11 @@
 
 from collections.abc import Iterator
 
-from trajdebug.analysis.quotes import Quote, quote_action, quote_span
+from trajdebug.analysis.quotes import quote_action, quote_span
+from trajdebug.analysis.state.facts import Change
 from trajdebug.diagnosis.detectors.state.habits import Habits
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
-from trajdebug.diagnosis.detectors.state.suspicion import (
-    CERTAIN,
-    POSSIBLE,
-    Suspicion,
-    quote_change,
-    quote_turn,
-    said,
-)
+from trajdebug.diagnosis.detectors.state.suspicion import CERTAIN, POSSIBLE, Suspicion, quote_turn, said
 from trajdebug.ingest import Step
 
 _RESENT_WITHIN = 4
@@ -35,18 +29,12 @@ def is_refused(step: Step) -> bool:
     return not (step.state.edits and any(call.error and reason in (call.result or "") for call in step.calls))
 
 
-def _resending(ledger: Ledger, step: int, stakes: frozenset[str]) -> Quote | None:
+def _resending(ledger: Ledger, step: int, stakes: frozenset[str]) -> Change | None:
     """The first later patch that touches all that the lost one named, or the thing in it that is rarest."""
-    later = ledger.touching(ledger.rarest(stakes) or "", step + 1)
-    change = next(
-        (
-            change
-            for change in later
-            if change.new or all(ledger.touches(change.step, term) for term in stakes)
-        ),
-        None,
-    )
-    return quote_change(ledger.run, change) if change else None
+    for change in ledger.touching(ledger.rarest(stakes), step + 1):
+        if change.new or all(ledger.touches(change.step, term) for term in stakes):
+            return change
+    return None
 
 
 def _suspicion(ledger: Ledger, step: Step, accepted: Step | None) -> Suspicion:
@@ -58,14 +46,10 @@ def _suspicion(ledger: Ledger, step: Step, accepted: Step | None) -> Suspicion:
     repair = _resending(ledger, step.step, stakes) if stakes else following
     # Much later, a write to the same thing is more likely news of its own than the lost patch.
     prompt = repair is not None and (not stakes or repair.step <= step.step + _RESENT_WITHIN)
-    use = next(
-        (event for event in ledger.mentions(ledger.rarest(stakes) or "", step.step + 1) if event.call), None
-    )
     unparsed = reason == step.state.text.strip()
     why = "is not valid JSON" if unparsed else f"was rejected ({said(reason)})"
     return Suspicion(
         detector="state.rejected",
-        step=step.step,
         kind="task",
         object="rejected patch",
         commitment=quote_turn(run, step.step),
@@ -79,5 +63,5 @@ def _suspicion(ledger: Ledger, step: Step, accepted: Step | None) -> Suspicion:
         stakes=stakes or words.things(words.scan(reason).terms),
         repair=repair if prompt else None,
         end=repair,
-        use=use.quote(run) if use else None,
+        use=ledger.next_action(ledger.rarest(stakes), step.step),
     )

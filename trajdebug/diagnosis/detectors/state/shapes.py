@@ -14,7 +14,7 @@ from trajdebug.analysis.state.terms import SLOT, is_number, normal
 from trajdebug.diagnosis.detectors.state.habits import Habits
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
 from trajdebug.diagnosis.detectors.state.numbers import recount
-from trajdebug.diagnosis.detectors.state.suspicion import CERTAIN, Suspicion, quote_mention, quote_patch, said
+from trajdebug.diagnosis.detectors.state.suspicion import CERTAIN, Suspicion, mention, quote_patch, said
 from trajdebug.ingest import TrajdebugError, same_value
 
 _ITEM = "[]"
@@ -179,10 +179,7 @@ def _suspicion(ledger: Ledger, breach: _Breach, mending: _Write | None) -> Suspi
     replaced = [change.old for change in islice(ledger.changes_at[step], 200) if change.old]
     terms += [term for old in replaced if old.path[: len(keys)] == keys for term in words.terms(old)]
     terms += [term for event in ledger.sources(step, words.things(terms)) for term in event.terms]
-    if example and example.step:
-        reference = quote_patch(run, example.step, example.path)
-    else:
-        reference = quote_mention(ledger, tuple(terms), keys[-1], step)
+    shown = quote_patch(run, example.step, example.path) if example and example.step else None
     mended = quote_patch(run, mending.step, mending.path) if mending else None
     holds_same = mending is not None and (
         isinstance(mending.value, bool) or normal(value) in normal(mending.value)
@@ -190,11 +187,10 @@ def _suspicion(ledger: Ledger, breach: _Breach, mending: _Write | None) -> Suspi
     did = "deletes" if value is None else f"writes {said(value_text(value))} to"
     return Suspicion(
         detector=breach.detector,
-        step=step,
         kind="task" if breach.detector == "state.schema" else "history",
         object=f"shape of {path_text(keys)}",
         commitment=quote_patch(run, step, keys),
-        reference=reference,
+        reference=shown or mention(ledger, terms, keys[-1], step),
         explanation=f"The patch {did} {said(path_text(keys))}, {breach.complaint}.",
         advice=breach.advice,
         strength=CERTAIN,

@@ -1,6 +1,7 @@
 """What a state detector hands over, and how it quotes a patch."""
 
 import json
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 from trajdebug.analysis.quotes import Quote, quote_action, quote_around, quote_span, quote_words
@@ -22,30 +23,36 @@ FAINT = 0.5
 
 _DECODER = json.JSONDecoder()
 
+Moment = Change | Event | Quote
+"""A place in the run. It is quoted only if its suspicion is reported."""
+
 
 @dataclass(kw_only=True)
 class Suspicion:
     detector: str
-    step: int
     kind: TriggerKind = "history"
     object: str
-    commitment: Quote
-    reference: Quote
+    commitment: Moment
+    reference: Moment
     explanation: str
     advice: str
     strength: float
     stakes: frozenset[str]
     """The things that it makes the state wrong about. A later failure that names one is its mark."""
-    repair: Quote | None = None
+    repair: Moment | None = None
     """Where the right thing was written or done."""
-    end: Quote | None = None
+    end: Moment | None = None
     """Where the wrong value merely went away. That is a repair unless a failure goes on to name it."""
-    use: Quote | None = None
+    use: Moment | None = None
     """Where the wrong value was acted on, or the lost one was asked for."""
     needs_proof: bool = False
     """Whether it may well be innocent, and so is reported only if a failure bears it out."""
     aimless: bool = False
     """Whether it is too slight to explain a failure, unless the failure names it or it is used."""
+
+    @property
+    def step(self) -> int:
+        return self.commitment.step
 
 
 def said(text: object) -> str:
@@ -57,13 +64,17 @@ def key_of(fact: Fact) -> str:
     return said(path_text(fact.path))
 
 
+def name_of(fact: Fact) -> str:
+    return f"{fact.value} in {path_text(fact.path)}"
+
+
 def describe(fact: Fact) -> str:
     return f"{said(fact.value)} {'in' if fact.listed else 'at'} {key_of(fact)}"
 
 
 def describe_event(event: Event) -> str:
     if event.call:
-        return said(f"{event.call.name} {event.text.replace(' ; ', ' ')}")
+        return said(f"{event.tool} {event.text.replace(' ; ', ' ')}")
     return said(event.text.strip().rstrip(".;。；"))
 
 
@@ -87,8 +98,10 @@ def quote_patch(run: Run, step: int, path: Path = ()) -> Quote:
     return quote_span(step, "state.text", text, start, end)
 
 
-def quote_change(run: Run, change: Change) -> Quote:
-    return quote_patch(run, change.step, change.fact.path)
+def quote(run: Run, moment: Moment) -> Quote:
+    if isinstance(moment, Change):
+        return quote_patch(run, moment.step, moment.fact.path)
+    return moment.quote(run) if isinstance(moment, Event) else moment
 
 
 def quote_turn(run: Run, step: int) -> Quote:
@@ -99,20 +112,17 @@ def quote_turn(run: Run, step: int) -> Quote:
     return quote_action(turn) if turn.calls else quote_words(turn)
 
 
-def quote_origin(ledger: Ledger, fact: Fact, before: int) -> Quote:
-    """Quote where a fact was written. The initial state is not text, so there quote a mention of it."""
+def origin(ledger: Ledger, fact: Fact, before: int) -> Moment:
+    """Where a fact was written. The initial state is not text, so there a mention of it stands in."""
     writer = ledger.writer(fact, before)
     if writer and writer.step:
-        return quote_change(ledger.run, writer)
-    return quote_mention(ledger, (*reversed(ledger.words.terms(fact)),), fact.path[-1], before)
+        return writer
+    return mention(ledger, reversed(ledger.words.terms(fact)), fact.path[-1], before)
 
 
-def quote_mention(ledger: Ledger, terms: tuple[str, ...], key: str, step: int) -> Quote:
-    run = ledger.run
-    for field, text in run.opening():
+def mention(ledger: Ledger, terms: Iterable[str], key: str, step: int) -> Moment:
+    for field, text in ledger.run.opening():
         if (start := text.find(key)) >= 0:
             return quote_around(0, field, text, start, start + len(key))
-    event = next(
-        (event for term in terms if ledger.words.is_thing(term) for event in ledger.mentions(term)), None
-    )
-    return event.quote(run) if event else quote_action(run.step(step))
+    events = (event for term in filter(ledger.words.is_thing, terms) for event in ledger.mentions(term))
+    return next(events, None) or quote_action(ledger.run.step(step))

@@ -4,7 +4,6 @@ from collections.abc import Iterator
 from dataclasses import replace
 from typing import NamedTuple
 
-from trajdebug.analysis.quotes import Quote
 from trajdebug.analysis.state.facts import Fact, number_in, path_text
 from trajdebug.analysis.state.terms import NUMBER, normal
 from trajdebug.diagnosis.detectors.state import cues
@@ -17,11 +16,11 @@ from trajdebug.diagnosis.detectors.state.suspicion import (
     CERTAIN,
     LIKELY,
     POSSIBLE,
+    Moment,
     Suspicion,
     describe,
     describe_event,
     key_of,
-    quote_change,
     quote_turn,
     said,
 )
@@ -71,12 +70,12 @@ def _broken_habit(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
 
 def _held(ledger: Ledger, habits: Habits, terms: tuple[str, ...], after: int, event: Event) -> Fact | None:
     """Of the facts about the first thing that an event names, the one that it bears on most."""
-    subject = next((term for term in event.terms if ledger.words.is_thing(term)), "")
+    subject = ledger.subject(event)
     facts = ledger.facts_about(subject, after) if subject in terms else ()
 
     def bearing(fact: Fact) -> tuple[int, int]:
         shared = set(ledger.words.terms(fact)) & set(event.terms)
-        return habits.of(event, "changes", ledger.words.slot(fact.path)).held, len(shared)
+        return habits.of_changing(event, fact).held, len(shared)
 
     return max(facts, key=bearing, default=None)
 
@@ -92,10 +91,7 @@ def _outdated(ledger: Ledger, habits: Habits, event: Event, after: int) -> Fact 
     )
     return max(
         facts,
-        key=lambda fact: (
-            habits.of(event, "changes", ledger.words.slot(fact.path)).held,
-            normal(fact.path[-1]) in event.scan.pattern,
-        ),
+        key=lambda fact: (habits.of_changing(event, fact).held, normal(fact.path[-1]) in event.scan.pattern),
         default=None,
     )
 
@@ -158,50 +154,41 @@ def _novelty(ledger: Ledger, habits: Habits, event: Event) -> _Gap | None:
     return _Gap(missing, None, LIKELY) if missing else None
 
 
-def _catching_up(ledger: Ledger, habits: Habits, event: Event, step: int, gap: _Gap) -> Quote | None:
+def _catching_up(ledger: Ledger, habits: Habits, event: Event, step: int, gap: _Gap) -> Moment | None:
     """Where the state learns what it missed, or the agent acts on it all the same."""
-    wanted = ledger.words.things(gap.missing)
-    anchor = ledger.rarest(wanted & set(ledger.words.terms(gap.belief)) if gap.belief else wanted)
-    anchor = anchor or ledger.rarest(wanted) or ""
+    belief = gap.belief
+    believed = set(gap.missing).intersection(ledger.words.terms(belief) if belief else ())
+    anchor = ledger.rarest(believed) or ledger.rarest(gap.missing)
     for change in ledger.touching(anchor, step + 1):
-        if gap.belief and gap.belief in ledger.facts_about(anchor, change.step):
+        if belief and belief in ledger.facts_about(anchor, change.step):
             continue
-        if (
-            gap.belief
-            and not change.new
-            and habits.of_removing(event, ledger.words.slot(gap.belief.path), overwriting=False).rare
-        ):
+        if belief and not change.new and habits.of_removing(event, belief).rare:
             continue  # the belief went with its record, uncorrected
         if all(ledger.touches(change.step, term) for term in gap.missing):
-            return quote_change(ledger.run, change)
-    actions = (later for later in ledger.mentions(anchor, step + 1) if later.call and not later.failed)
-    for action in actions if not gap.belief else ():
+            return change
+    for action in () if belief else ledger.actions(anchor, step, worked=True):
         # To name one thing again proves little, unless that is how such a thing is dealt with.
         knows = len(gap.missing) > 1 or habits.of(action, "taken up", action.terms.index(anchor)).usual
-        if knows and set(gap.missing) <= set(action.terms):
-            return action.quote(ledger.run)
+        if knows and action.names(gap.missing):
+            return action
     return None
 
 
 def _suspicion(ledger: Ledger, habits: Habits, event: Event, step: int, gap: _Gap) -> Suspicion:
     """The suspicion with its life, but as yet without words, which depend on that life."""
-    run, belief = ledger.run, gap.belief
-    repair = _catching_up(ledger, habits, event, step, gap)
-    end = ledger.end_of(belief, step) if belief else None
-    use = next(ledger.mentions(ledger.rarest(gap.missing) or "", step + 1), None)
+    belief, repair = gap.belief, _catching_up(ledger, habits, event, step, gap)
     suspicion = Suspicion(
         detector="state.missed",
-        step=step,
         object=f"record of {_name(ledger, event, gap)}",
-        commitment=quote_turn(run, step),
-        reference=event.quote(run),
+        commitment=quote_turn(ledger.run, step),
+        reference=event,
         explanation="",
         advice="",
         strength=gap.strength,
         stakes=ledger.words.things(gap.missing),
         repair=repair,
-        end=quote_change(run, end) if end else None,
-        use=use.quote(run) if use and gap.habit else None,
+        end=ledger.end_of(belief, step) if belief else None,
+        use=ledger.next_mention(ledger.rarest(gap.missing), step) if gap.habit else None,
         needs_proof=gap.habit is None and not (belief and repair and gap.strength == LIKELY),
     )
     if belief and (old := number_in(belief)) is not None and (truths := outcomes(old, [event])):
@@ -210,7 +197,7 @@ def _suspicion(ledger: Ledger, habits: Habits, event: Event, step: int, gap: _Ga
 
 
 def _name(ledger: Ledger, event: Event, gap: _Gap) -> str:
-    return event.spelling(ledger.rarest(gap.missing) or gap.missing[0])
+    return event.spelling(ledger.rarest(gap.missing))
 
 
 def _worded(ledger: Ledger, event: Event, gap: _Gap, suspicion: Suspicion) -> Suspicion:
