@@ -2,8 +2,8 @@
 
 import re
 
-from .records import Outcome
-from .values import Json, Object, as_number, as_object, as_word, decoded, first
+from .records import Call, Outcome
+from .values import Json, Object, as_number, as_object, as_text, as_word, decoded, dig, first
 
 _EXIT_CODE = re.compile(
     r"(?:<returncode>|\bexit[ _]?(?:code|status)\b[\"']?\s?[:=]?|\breturn[ _]?code[\"']?\s?[:=]"
@@ -69,6 +69,12 @@ def result_failed(text: str) -> bool:
     return bool(_ERROR_OPENING.match(head))
 
 
+def give_result(call: Call, text: str, failed: bool | None = None) -> None:
+    """``failed`` is the log's own flag. Where it has none, the text decides."""
+    call.result = text
+    call.error = call.error or (result_failed(text) if failed is None else failed)
+
+
 def _failed_object(text: str) -> bool:
     if not any(word in text for word in ("rror", "code", "false", "False", "fail")):
         return False
@@ -93,6 +99,11 @@ def is_error_flag(value: Json) -> bool:
     return bool(value) and as_word(value).lower() not in ("false", "none", "null", "no", "0")
 
 
+def error_text(value: Json) -> str:
+    """The words of an ``error`` field, which may be an object around its ``message``."""
+    return as_text(dig(value, "message") or value)
+
+
 def verdict(value: Json) -> Outcome:
     """A flag, a word or a reward as an outcome. Partial credit is a failure.
 
@@ -109,7 +120,7 @@ def verdict(value: Json) -> Outcome:
     return "passed" if word in _PASSED_WORDS else "failed" if word in _FAILED_WORDS else "unknown"
 
 
-def outcome_of(wrapper: Object) -> Outcome:
+def outcome_of(wrapper: Object, otherwise: Outcome = "unknown") -> Outcome:
     """The verdict that a harness wrote beside a run. "Finished" and "submitted" are no verdicts."""
     holders = [as_object(wrapper.get(key)) for key in _VERDICT_HOLDERS]
     for holder in (wrapper, *holders, as_object(holders[2].get("report"))):
@@ -120,4 +131,4 @@ def outcome_of(wrapper: Object) -> Outcome:
         as_word(wrapper.get(key)).lower() for key in ("status", "result", "final_status", "final_outcome")
     }
     failed = wrapper.get("failed") is True or not words.isdisjoint(("failed", "failure"))
-    return "failed" if failed else "unknown"
+    return "failed" if failed else otherwise

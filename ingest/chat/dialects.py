@@ -3,9 +3,9 @@
 import re
 import unicodedata
 
-from ..outcomes import is_error_flag, result_failed
+from ..outcomes import error_text, is_error_flag, result_failed
 from ..records import Call
-from ..values import Json, Object, as_list, as_object, as_text, as_time, as_word, dig, first, joined, objects
+from ..values import Json, Object, as_list, as_object, as_text, as_time, as_word, first, joined, objects
 from . import responses
 from .content import content_text, read_content
 from .message import Message, Result, Speaker
@@ -136,7 +136,7 @@ def _read_tool_message(raw: Object, content: Json, message: Message) -> None:
     error = first(raw, "is_error", "isError", "error")
     text = content_text(first(raw, "output", "result") if content is None else content)
     if not text and isinstance(error, str | dict):
-        text = as_text(dig(error, "message") or error)
+        text = error_text(error)
     call_id = first(raw, "tool_call_id", "toolCallId", "tool_use_id", "call_id", "tool_call_ids", "id")
     call_id = call_id[0] if isinstance(call_id, list) and call_id else call_id
     name = as_word(first(raw, "name", "tool_name", "toolName", "function"))
@@ -158,7 +158,7 @@ def _read_details(raw: Object, message: Message) -> None:
     if message.role != "agent":
         return
     if is_error_flag(error := first(raw, "error", "errorMessage")):
-        message.error = as_text(dig(error, "message") or error)
+        message.error = error_text(error)
     blocks = {as_word(block.get("type")) for block in objects(raw.get("content"))}
     if raw.get("type") == "message" and ("output_text" in blocks or "status" in raw):
         message.fragment, message.dialect = True, responses.DIALECT

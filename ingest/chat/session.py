@@ -4,7 +4,7 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 
 from ..records import Step, Stop
-from ..values import Json, Object, Row, as_object, as_time, as_word, joined
+from ..values import Json, Object, Row, as_object, as_word, joined
 from .message import Message, Result
 from .transcript import Transcript
 
@@ -50,12 +50,6 @@ class Session(Transcript):
         """The first of each stands, since a session may change folders as it goes."""
         self.run.session = self.run.session or as_word(session) or None
         self.run.project = self.run.project or as_word(project) or None
-
-    def take(self, message: Message, row: Row, time: Json = None) -> Step | None:
-        """Add the message that was read from this row."""
-        message.place, message.rows = row.place, [row.value]
-        message.time = as_time(time) or message.time
-        return self.add(message)
 
     def context(self, text: str) -> Message:
         """What the tool told the model in the user's name: instructions at first, and later a notice."""

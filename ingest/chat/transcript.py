@@ -6,10 +6,10 @@ from dataclasses import dataclass
 from typing import Self
 
 from ..files.source import Source
-from ..outcomes import result_failed
+from ..outcomes import give_result
 from ..records import Call, Role, Run, Step
 from ..skipping import row_type, skipped_rows
-from ..values import Json, joined
+from ..values import Json, Row, as_time, joined
 from .message import Message, Result
 
 _INJECTED = re.compile(
@@ -74,6 +74,12 @@ class Transcript:
             self.run.outcome = "failed"
         if not (self.run.steps and self.run.steps[-1].error == error):
             self.add(Message("environment", error=error, place=place, rows=[error]))
+
+    def take(self, message: Message, row: Row, time: Json = None) -> Step | None:
+        """Add the message that was read from this row."""
+        message.place, message.rows = row.place, [row.value]
+        message.time = as_time(time) or message.time
+        return self.add(message)
 
     def add(self, message: Message) -> Step | None:
         """Take in a message. Returns the step that it opened or added to, if any."""
@@ -181,9 +187,8 @@ class Transcript:
             orphan.rows, orphan.time = message.rows, message.time
             return self._new_step(orphan, "environment", result.name or "environment")
         waiting.answered = True
-        call = waiting.call
-        call.result, call.result_message = result.text, message.index
-        call.error = call.error or (result_failed(result.text) if result.error is None else result.error)
+        give_result(waiting.call, result.text, result.error)
+        waiting.call.result_message = message.index
         self.source.keep(waiting.step, *message.rows)
         return waiting.step
 

@@ -3,17 +3,17 @@
 import re
 
 from ..records import FailedTest, Failure
+from ..syntax.prefixes import strip_colours
 from ..values import as_list, as_object, as_word, decoded, dig, joined, objects
 from .kinds import brief, failed_tests, quoted
 from .runners import error_in, failing_tests
 
-_COLOUR = re.compile(r"\x1b\[[\d;?]*[A-Za-z]")
 _MESSAGE_LENGTH = 1000
 _TRACE_LENGTH = 6000
 
 
 def plain(output: str) -> str:
-    return _COLOUR.sub("", output).replace("\r\n", "\n").replace("\r", "\n")
+    return strip_colours(output).replace("\r\n", "\n").replace("\r", "\n")
 
 
 def tests_in(report: str) -> list[FailedTest] | None:

@@ -59,10 +59,9 @@ def _add_trajectory(document: Row, transcript: Transcript) -> None:
             handed_over.append(message.text)
             continue
         message.index = None if transcript.parent else index
-        message.place, message.rows = row.place, [raw]
         if message.role == "agent":
             message.observation, handed_over = joined(*handed_over), []
-        transcript.add(message)
+        transcript.take(message, row)
         results = objects(dig(raw, "observation", "results"))
         for reference in (
             item for result in results for item in objects(result.get("subagent_trajectory_ref"))

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Iterator
 from ..chat import content_text, is_message, parse_message, parse_tools, parse_usage, read_conversation
 from ..files.source import Source
 from ..grouping import grouped, run_key
-from ..outcomes import is_error_flag, outcome_of
+from ..outcomes import error_text, is_error_flag, outcome_of
 from ..records import Run, Step
 from ..unplaced import checked
 from ..values import Json, Object, Row, as_object, as_text, as_time, as_word, decoded, dig, first, joined
@@ -130,5 +130,5 @@ def _add_response_details(run: Run, response: Object, asked: int) -> None:
         replies[0].time = replies[0].time or as_time(first(response, "created_at", "created"))
     error = response.get("error")
     if isinstance(error, str | dict) and is_error_flag(error):
-        text = as_text(dig(error, "message") or error)
+        text = error_text(error)
         run.steps.append(Step(step=len(run.steps) + 1, actor="environment", role="environment", error=text))

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..chat import Message, Session, content_text, parse_message
 from ..files.source import Source
+from ..outcomes import error_text
 from ..records import Run, Step
 from ..values import Object, Row, as_object, as_text, as_time, as_word, decoded, dig, first
 
@@ -174,7 +175,7 @@ def _message(fields: Object) -> Message | None:
     if dig(fields, "attachment", "type") == "queued_command":
         return Message("user", content_text(fields["attachment"].get("prompt")))
     if kind == "system" and fields.get("subtype") in ("api_error", "error"):
-        return Message("environment", error=as_text(dig(fields, "error", "message") or fields.get("error")))
+        return Message("environment", error=error_text(fields.get("error")))
     if kind == "result" and (fields.get("is_error") or as_word(fields.get("subtype")).startswith("error")):
         return Message(
             "environment",

@@ -5,6 +5,7 @@ from collections.abc import Iterable, Iterator
 
 from ..chat import Message, Session, content_text, parse_message, parse_tools, parse_usage
 from ..files.source import Source
+from ..outcomes import error_text
 from ..records import Call, Run
 from ..values import Json, Object, Row, as_count, as_object, as_text, as_word, dig, first, joined
 
@@ -123,7 +124,7 @@ class _Session:
                 "environment", error=said, stopped="interrupted" if said == "interrupted" else None
             )
         elif event in ("task_complete", "turn_complete") and payload.get("error"):
-            said = as_text(dig(payload, "error", "message") or payload["error"])
+            said = error_text(payload["error"])
             last = self.transcript.last
             return None if last and last.error == said else Message("environment", error=said)
         elif kind == "compacted" and as_word(payload.get("message")):

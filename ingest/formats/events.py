@@ -37,9 +37,8 @@ def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
         for row in _deltas_joined(events):
             fields = as_object(row.value)
             if message := _message({**as_object(fields.get("data")), **fields}):
-                message.place, message.rows = row.place, [fields]
                 message.time = as_time(first(fields, "timestamp", "time"))
-                transcript.add(message)
+                transcript.take(message, row)
             elif (outcome := outcome_of(fields)) != "unknown":
                 transcript.run.outcome = outcome
             else:

@@ -8,7 +8,7 @@ from ..files.source import Source
 from ..records import Call, Run
 from ..syntax.prefixes import strip_colours
 from ..syntax.pyrepr import from_repr
-from ..values import Json, as_text
+from ..values import Json, Row, as_text
 
 _BANNER = re.compile(r"={10,60}+ (Human|Ai|System|Tool|Function) Message ={10,60}+[ \t]*+$", re.MULTILINE)
 _CALLS = re.compile(r"^(?:Invalid )?Tool Calls:[ \t]*+\n", re.MULTILINE)
@@ -25,8 +25,8 @@ def read_text(source: Source) -> Iterator[Run]:
     transcript = Transcript(source)
     for index, (role, line, body) in enumerate(_sections(source)):
         message = _message(role, body)
-        message.index, message.place, message.rows = index, f"line {line}", [body]
-        transcript.add(message)
+        message.index = index
+        transcript.take(message, Row(body, f"line {line}"))
     yield transcript.finish()
 
 

@@ -16,6 +16,7 @@ from ..records import Run, StateChange, Step
 from ..state.patches import apply_edit, state_diff
 from ..syntax.pyrepr import read_repr
 from ..values import Json, Object, Row, as_list, as_number, as_object, as_text, as_time, as_word, dig, first
+from .langgraph_stream import message_id
 
 _BRANCH = "branch:to:"
 _START = "__start__"
@@ -144,17 +145,14 @@ class _History:
         before = len(self._seen)
         for raw in (raw for messages in channels.values() for raw in messages):
             raw = _from_printed(raw) if isinstance(raw, str) else raw
-            name = as_word(dig(raw, "kwargs", "id") or dig(raw, "data", "id") or dig(raw, "id")) or as_text(
-                raw
-            )
+            name = message_id(raw) or as_text(raw)
             times[name] += 1
             if (name, times[name]) in self._seen:
                 continue
             self._seen.add((name, times[name]))
             if message := parse_message(raw):
-                message.index, message.place, message.rows = len(self._seen) - 1, row.place, [raw]
-                message.time = message.time or _time(row.value)
-                self._transcript.add(message)
+                message.index, message.time = len(self._seen) - 1, message.time or _time(row.value)
+                self._transcript.take(message, Row(raw, row.place))
             else:
                 self._transcript.skip_row(raw)
         return len(self._seen) > before

@@ -5,7 +5,7 @@ from collections.abc import Iterable, Iterator
 from ..chat import parse_message, read_conversation
 from ..files.source import Source
 from ..records import Run
-from ..values import Json, Object, Row, as_list, as_object, dig
+from ..values import Json, Object, Row, as_list, as_object, as_word, dig
 from . import chat
 
 
@@ -42,10 +42,9 @@ def _ids(state: Object) -> list[str]:
     """The ids of a state's messages, which LangGraph gives to every one. Empty for any other list."""
     messages = as_list(state.get("messages"))
     opening = parse_message(messages[0]) if messages else None
-    ids = [_id(raw) for raw in messages] if opening and opening.dialect == "langgraph" else []
+    ids = [message_id(raw) for raw in messages] if opening and opening.dialect == "langgraph" else []
     return ids if all(ids) else []
 
 
-def _id(raw: Json) -> str:
-    found = dig(raw, "kwargs", "id") or dig(raw, "data", "id") or dig(raw, "id")
-    return found if isinstance(found, str) else ""
+def message_id(raw: Json) -> str:
+    return as_word(dig(raw, "kwargs", "id") or dig(raw, "data", "id") or dig(raw, "id"))

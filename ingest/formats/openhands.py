@@ -6,7 +6,7 @@ from ..chat import Message, Result, Transcript, content_text, parse_call, parse_
 from ..files.source import Source
 from ..outcomes import outcome_of
 from ..records import Call, Run, Usage
-from ..values import Object, Row, as_count, as_object, as_text, as_time, as_word, dig, first, joined, objects
+from ..values import Object, Row, as_count, as_object, as_text, as_word, dig, first, joined, objects
 
 _BOOKKEEPING = "null agent_state_changed change_agent_state recall condensation condensation_request"
 _BOOKKEEPING += " ConversationStateUpdateEvent Condensation CondensationRequest PauseEvent TokenEvent"
@@ -64,11 +64,10 @@ class _Events:
                 kind = first(event, "kind", "action", "observation", "type")
                 self.main.skip_row({"type": kind}, _BOOKKEEPING)
                 continue
-            message.index, message.place, message.rows = index, row.place, [event]
-            message.time = as_time(event.get("timestamp"))
+            message.index = index
             if event.get("observation") == "delegate":
                 self.current = self.main
-            step = self.current.add(message)
+            step = self.current.take(message, row, event.get("timestamp"))
             if event.get("action") == "delegate":
                 self.current = self.main.branch(as_word(dig(event, "args", "agent")) or "sub-agent", step)
         if error:

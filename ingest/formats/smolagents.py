@@ -4,8 +4,9 @@ from collections.abc import Iterable, Iterator
 
 from ..chat import Message, Transcript, answer_together, content_text, parse_calls, parse_usage, split_prose
 from ..files.source import Source
+from ..outcomes import error_text
 from ..records import Call, Run
-from ..values import Object, Row, as_object, as_text, as_time, as_word, dig, joined, objects
+from ..values import Object, Row, as_object, as_text, as_word, dig, joined, objects
 
 
 def is_row(value: Object) -> bool:
@@ -29,12 +30,8 @@ def read_rows(rows: Iterable[Row], source: Source) -> Iterator[Run]:
         if message is None:
             transcript.skip_row(raw)
             continue
-        message.place, message.rows = row.place, [raw]
-        message.usage, message.time = (
-            parse_usage(raw.get("token_usage")),
-            as_time(dig(raw, "timing", "start_time")),
-        )
-        transcript.add(message)
+        message.usage = parse_usage(raw.get("token_usage"))
+        transcript.take(message, row, dig(raw, "timing", "start_time"))
         if dig(raw, "error", "type") == "AgentMaxStepsError":
             run.outcome = "failed"
     yield transcript.finish()
@@ -56,7 +53,7 @@ def _action(raw: Object) -> Message:
     if not calls and as_word(raw.get("code_action")):
         calls = [Call(name="python_interpreter", arguments=raw["code_action"])]
     message = Message("agent", content_text(raw.get("model_output")), calls=calls)
-    error = as_text(dig(raw, "error", "message") or raw.get("error"))
+    error = error_text(raw.get("error"))
     if not calls:
         message.error, message.text = error, message.text or as_text(raw.get("action_output"))
         return message

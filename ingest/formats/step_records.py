@@ -11,7 +11,7 @@ from ..chat import ROLES, Message, Transcript, content_text, parse_calls, parse_
 from ..files.source import Source
 from ..grouping import RUN_KEYS, grouped, run_key
 from ..headers import stated_rules, stated_task
-from ..outcomes import is_error_flag, outcome_of, result_failed
+from ..outcomes import give_result, is_error_flag, outcome_of, result_failed
 from ..records import Call, Run
 from ..syntax.actions import is_answer, parse_action
 from ..unplaced import checked
@@ -140,12 +140,11 @@ def _read(rows: list[Row], transcript: Transcript) -> Transcript:
         run.instructions = run.instructions or as_text(fields.get("instructions"))
         run.model = run.model or as_word(fields.get("model")) or None
         # A step's own "success" or "reward" is no verdict on the run.
-        verdict = outcome_of({key: fields[key] for key in ("outcome", "resolved", "passed") if key in fields})
-        run.outcome = run.outcome if verdict == "unknown" else verdict
+        stated = {key: fields[key] for key in ("outcome", "resolved", "passed") if key in fields}
+        run.outcome = outcome_of(stated, run.outcome)
         message = _message(fields)
         if message.text or message.thought or message.calls or message.error or message.observation:
-            message.place, message.rows = row.place, [fields]
-            transcript.add(message)
+            transcript.take(message, row)
         elif "step" not in fields and (verdict := outcome_of(fields)) != "unknown":
             run.outcome = verdict
         elif not (stated_task(fields) or fields.keys() & {"task", "instructions", "outcome"}):
@@ -208,6 +207,5 @@ def _call(action: Json) -> Call:
     if fields and not call.arguments and fields.keys().isdisjoint(("function", "function_name", "id")):
         (call,) = calls_of({"action": fields})
     if result is not None:
-        call.result = content_text(result)
-        call.error = result_failed(call.result)
+        give_result(call, content_text(result))
     return call

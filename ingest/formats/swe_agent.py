@@ -4,7 +4,7 @@ from collections.abc import Iterator
 
 from ..chat import Message, Transcript, content_text, parse_calls, parse_tools
 from ..files.source import Source
-from ..outcomes import outcome_of, result_failed
+from ..outcomes import give_result, outcome_of
 from ..records import Call, Run
 from ..syntax.actions import parse_action
 from ..values import Object, Row, as_object, as_text, as_word, decoded, dig, objects
@@ -77,7 +77,7 @@ def _message(entry: Object) -> Message:
         if action.split(maxsplit=1)[0] in _COMMANDS
         else Call(name="bash", arguments=action)
     )
-    call.result, call.error = result, result_failed(result)
+    give_result(call, result)
     message.calls = [call]
     return message
 

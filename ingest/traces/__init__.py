@@ -1,15 +1,7 @@
 """Traces: trees of spans, as OpenTelemetry, LangSmith and Langfuse record them, and how they become runs."""
 
 from .assembly import read_trace
-from .payloads import input_messages, task_of, tool_arguments, tool_result
+from .payloads import input_messages, task_of, tool_result
 from .span import Kind, Span
 
-__all__ = [
-    "Kind",
-    "Span",
-    "input_messages",
-    "read_trace",
-    "task_of",
-    "tool_arguments",
-    "tool_result",
-]
+__all__ = ["Kind", "Span", "input_messages", "read_trace", "task_of", "tool_result"]

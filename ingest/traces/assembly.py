@@ -10,21 +10,20 @@ from ..chat import (
     answer_together,
     looks_like_result,
     parse_message,
-    parse_tools,
     resolve_text_calls,
     split_prose,
     written_actions,
 )
 from ..files.source import Source
-from ..outcomes import result_failed
+from ..outcomes import give_result
 from ..records import Call, Run, Step
-from ..values import Json, as_object, decoded, dig, joined
-from .payloads import input_messages, output_message, task_of, tool_arguments, tool_result
+from ..values import Json, as_object, decoded, joined
+from .opening import persona_of, read_opening
+from .payloads import input_messages, output_message, parsed, tool_arguments, tool_result
 from .span import Span
 from .tree import Placed, in_order
 
 _NO_CONTENT = "the spans hold no prompts or replies; turn on content capture in the instrumentation"
-_PERSONA_LENGTH = 60
 
 
 @dataclass(eq=False)
@@ -53,14 +52,14 @@ class _Assembly:
         self.transcript, self.run, self.spans = transcript, transcript.run, spans
         self.turns: list[tuple[_Agent, Message]] = []
         self.agents: dict[Span | None, _Agent] = {None: _Agent("assistant")}
-        self.personas = {span: _persona(span) for span, _ in spans if span.kind == "model"}
+        self.personas = {span: persona_of(span) for span, _ in spans if span.kind == "model"}
         self.calls_left = Counter(self.personas.values())
         self.calls: dict[str, Call] = {}
         self.running: list[tuple[Span, Message]] = []
         """The latest tool spans, with the turn that each answers."""
 
     def read(self) -> Run:
-        opening = self._take_opening()
+        opening, self.agents[None].prompt = read_opening(self.run, [span for span, _ in self.spans])
         for span, owner in self.spans:
             agent = self.agents.get(owner, self.agents[None])
             if span.kind == "agent":
@@ -74,34 +73,6 @@ class _Assembly:
         elif not self.personas:
             self._add_closing_reply()
         return self._finish()
-
-    def _take_opening(self) -> Span | None:
-        """Read the task and the instructions. A planning call may come before the first real one."""
-        models = [span for span, _ in self.spans if span.kind == "model"]
-        opening = next((span for span in models[:3] if span.tools or self.personas[span]), None)
-        opening = opening or next(iter(models), None)
-        outer = [span for span, _ in self.spans[:3] if span.kind in ("agent", "other")]
-        asked = self.run.task or next(filter(None, (task_of(span.input) for span in outer)), "")
-        messages = _parsed(input_messages(opening.input)) if opening else []
-        replied = next(
-            (index for index, message in enumerate(messages) if message.role == "agent"), len(messages)
-        )
-        prompts = [message.text for message in messages[:replied] if message.role == "user"]
-        if prompts and (replied < len(messages) or not any(asked and asked in prompt for prompt in prompts)):
-            asked = prompts[0]
-        given = [message for span in outer for message in _parsed(input_messages(span.input)[:1])]
-        system = [
-            message.text if message.role == "system" else message.instructions
-            for message in (*given, *messages)
-        ]
-        self.run.task = asked
-        self.run.instructions = joined(
-            *dict.fromkeys([opening.instructions if opening else "", *system]),
-            *(prompt for prompt in prompts if len(prompt.replace(asked, "").strip()) > 10),
-        )
-        self.agents[None].prompt = prompts[-1] if prompts else ""
-        self.run.tools = parse_tools([tool for span in models for tool in _declared(span)])
-        return opening
 
     def _speaker(self, span: Span, agent: _Agent) -> _Agent:
         """With model spans alone, a sub-agent shows as another system prompt while a call is open."""
@@ -132,7 +103,7 @@ class _Assembly:
     def _add_model(self, span: Span, agent: _Agent, *, is_opening: bool) -> None:
         raws = input_messages(span.input)
         if is_opening and not self.turns:
-            self._add_earlier_turns(_parsed(raws), agent, span)
+            self._add_earlier_turns(parsed(raws), agent, span)
         previous = agent.last
         news, continues = _since_last_reply(raws)
         reply = output_message(span.output)
@@ -196,7 +167,7 @@ class _Assembly:
         if call is None and len(waiting) > 1 and not result.id and looks_like_result(result.text):
             answer_together(waiting, result.text)
         elif (call := call or next(iter(waiting), None)) and call.result is None:
-            _settle(call, result)
+            give_result(call, result.text, result.error)
 
     def _add_tool(self, span: Span, agent: _Agent) -> Message:
         result, arguments = tool_result(span.output), tool_arguments(span.input)
@@ -214,9 +185,9 @@ class _Assembly:
                 split_prose(turn, span.name)
             turn.calls.append(call)
         if span.error:
-            result = Result(result.text or span.error, error=True)
-        if span.output is not None or span.error:
-            _settle(call, result)
+            give_result(call, result.text or span.error, failed=True)
+        elif span.output is not None:
+            give_result(call, result.text, result.error)
         turn.rows.append(span.raw)
         self.running = [*self.running[-50:], (span, turn)]
         return turn
@@ -224,7 +195,7 @@ class _Assembly:
     def _fall_back_on_the_root(self) -> None:
         """An export of root spans alone still holds the final state's messages."""
         for span, _ in self.spans[:1]:
-            messages = _parsed(input_messages(as_object(decoded(span.output)).get("messages")))
+            messages = parsed(input_messages(as_object(decoded(span.output)).get("messages")))
             if span.output and not messages:
                 messages = [output_message(span.output)]
             for message in messages:
@@ -269,22 +240,8 @@ def _runs_within(inner: Span, outer: Span) -> bool:
     return outer.start <= inner.start < inner.end <= outer.end
 
 
-def _parsed(raws: list[Json]) -> list[Message]:
-    return [message for message in map(parse_message, raws) if message]
-
-
 def _acts(turn: Message) -> bool:
     return bool(turn.calls or written_actions(turn.text))
-
-
-def _persona(span: Span) -> str:
-    system = [message.text for message in _parsed(input_messages(span.input)[:1]) if message.role == "system"]
-    return (span.instructions or "".join(system))[:_PERSONA_LENGTH]
-
-
-def _declared(span: Span) -> list[Json]:
-    tools = decoded(span.tools) or dig(decoded(span.input), "config", "tools")
-    return tools if isinstance(tools, list) else []
 
 
 def _since_last_reply(raws: list[Json]) -> tuple[list[Message], bool]:
@@ -308,8 +265,3 @@ def _matching_call(calls: list[Call], call_id: str | None, name: str, arguments:
 
 def _wrote_its_calls(turn: Message) -> bool:
     return bool(turn.text or turn.thought) and not any(call.id for call in turn.calls)
-
-
-def _settle(call: Call, result: Result) -> None:
-    call.result = result.text
-    call.error = call.error or (result_failed(result.text) if result.error is None else result.error)

@@ -38,6 +38,10 @@ def input_messages(value: Json, depth: int = 0) -> list[Json]:
     return [data] if isinstance(data, dict) else [{"role": "user", "content": as_text(data)}] * bool(data)
 
 
+def parsed(raws: list[Json]) -> list[Message]:
+    return [message for message in map(parse_message, raws) if message]
+
+
 def _written_message(text: str) -> Object:
     """Agno records each message as ``role='user' content='…'``. Any other string is a prompt."""
     return (from_fields(text) if _FIELDS.match(text) else {}) or {"role": "user", "content": text}
@@ -51,7 +55,7 @@ def output_message(value: Json) -> Message:
     if gemini := _candidate(fields):
         raw = data = gemini
     items = [data] if is_message(data) else raw if isinstance(raw, list) else [raw]
-    parts = [part for part in map(parse_message, items) if part] or [_bare_reply(value, raw, fields)]
+    parts = parsed(items) or [_bare_reply(value, raw, fields)]
     usage = first(fields, "usage", "usage_metadata") or dig(fields, "llm_output", "token_usage")
     return Message(
         "agent",
@@ -98,8 +102,7 @@ def task_of(value: Json) -> str:
     data = decoded(value)
     if task := as_word(first(as_object(data), *_TASK_KEYS)):
         return task
-    messages = filter(None, map(parse_message, input_messages(data)))
-    return next((message.text for message in messages if message.role == "user"), "")
+    return next((message.text for message in parsed(input_messages(data)) if message.role == "user"), "")
 
 
 def tool_arguments(value: Json) -> str:

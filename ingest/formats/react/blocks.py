@@ -43,6 +43,11 @@ FAILURE = re.compile(r"(?:failed|failure|incorrect|失败) ?[-–—(（:：,，
 _GAP = re.compile(r"\n[ \t]*+(?:[-=#*_─━]{3}[^\n]*+)?\n\Z")
 _CLOSING = re.compile(r"finish|submit|final[ _]answer", re.IGNORECASE)
 _FIELD = re.compile(r"[\w ]{1,30}: ")
+_RULE = re.compile(
+    r"[-=#*_─━]{3,}+(?: [^\n]{0,80} [-=#*_─━]{3,}+)?|PAUSE|# Agent: .{1,80}"
+    r"|[#* 【]{0,5}第 ?\w{1,6} ?[步轮][：:*】]{0,3}"
+    r"|(?i:[#* \[]{0,5}(?:step|iteration|turn|round) \d{1,6}(?:/\d{1,6})?[:*\]]{0,3})"
+)
 STEP_KINDS = ("thought", "action", "observation")
 ENDINGS = ("gold", "verdict", "summary", "chain_end", "banner")
 _OPENINGS = ("thought", "action", "instructions", "chain")
@@ -86,6 +91,16 @@ def open_block(text: str, line: int) -> Block | None:
         )
     found = _FRAME.match(text)
     return Block(found.lastgroup or "", line, found[0], parts=[text[found.end() :]]) if found else None
+
+
+def without_rules(text: str) -> str:
+    """Drop the separator lines that close a block."""
+    for _ in range(4):
+        body, _, last = text.rpartition("\n")
+        if not _RULE.fullmatch(last.strip()):
+            break
+        text = body.rstrip()
+    return text
 
 
 def blocks(pieces: Iterable[Piece]) -> Iterator[Block]:

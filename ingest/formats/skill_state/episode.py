@@ -4,7 +4,7 @@ import re
 
 from ...files.source import Source
 from ...headers import stated_rules, stated_task
-from ...outcomes import is_error_flag, outcome_of, result_failed
+from ...outcomes import give_result, is_error_flag, outcome_of
 from ...records import Call, Run, Step
 from ...state.tracking import StateTracker
 from ...values import Object, Row, as_object, as_text, as_time, as_word, decoded, first, joined
@@ -49,8 +49,7 @@ class Episode:
         run.state_schema = run.state_schema or as_object(first(fields, "state_schema", "schema")) or None
         if isinstance(initial := decoded(first(fields, "initial_state", "initialState")), dict):
             self._tracker.start(initial)
-        if (outcome := outcome_of(fields)) != "unknown":
-            run.outcome = outcome
+        run.outcome = outcome_of(fields, run.outcome)
         self._reason = as_word(first(fields, "fail_reason", "failure_reason")) or self._reason
         if spellings.RECORDING in fields:
             run.format = "recording"
@@ -102,7 +101,7 @@ class Episode:
     def _unseen(self, observation: str) -> str:
         """An observation answers the action before it, where that has no result of its own."""
         if self._unanswered and observation:
-            _give_result(self._unanswered, observation, None)
+            give_result(self._unanswered[-1], observation)
             return ""
         return "" if observation == self._shown else observation
 
@@ -117,7 +116,7 @@ class Episode:
         if not step.calls:
             step.error = text if failed and not spellings.rejection(fields) else ""
         elif result is not None:
-            _give_result(step.calls, text, failed)
+            give_result(step.calls[-1], text, failed)
             self._shown = text
         else:
             step.calls[-1].error = bool(failed)
@@ -154,9 +153,3 @@ class Episode:
             run.warnings.append(f"skipped rows that are not steps ({self._skipped})")
         self._tracker.finish()
         return run
-
-
-def _give_result(calls: list[Call], text: str, failed: bool | None) -> None:
-    call = calls[-1]
-    call.result = text
-    call.error = call.error or (result_failed(text) if failed is None else failed)

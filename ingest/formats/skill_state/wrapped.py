@@ -1,6 +1,6 @@
 """SKILL.state inside another log: a Codex rollout's calls to ``skill_step``, or a chat's replies."""
 
-from ...outcomes import result_failed
+from ...outcomes import give_result
 from ...records import Call, Run, StateChange, Step
 from ...state.tracking import StateTracker
 from ...values import as_object, as_text, as_word, decoded, joined
@@ -35,7 +35,8 @@ def _unwrap_replies(run: Run, tracker: StateTracker) -> None:
     for step in steps:
         call = run.steps[-1].calls[-1] if run.steps and run.steps[-1].calls else None
         if step.role != "agent" and call and call.result is None:
-            call.result, call.error, call.result_message = step.text, result_failed(step.text), step.message
+            give_result(call, step.text)
+            call.result_message = step.message
             continue
         step.step = len(run.steps) + 1
         run.steps.append(step)
