@@ -16,7 +16,7 @@ from threadpoolctl import ThreadpoolController
 
 from trajdebug.compare.actions import Action, ActionGraph
 from trajdebug.compare.arguments import words
-from trajdebug.compare.coupling import Matrix, Space, solve
+from trajdebug.compare.coupling import Coarse, Matrix, Space, solve
 
 # Mass: what a run changes counts for far more than how it looked things up or what it said on the way.
 _DECISIVE_MASS, _CALL_MASS, _MESSAGE_MASS = 1.0, 0.03, 0.01
@@ -65,13 +65,12 @@ def _masses(actions: list[Action]) -> Matrix:
 def _attribute_costs(ours: list[Action], theirs: list[Action]) -> Matrix:
     same_kind = _equal([a.kind for a in ours], [a.kind for a in theirs])
     same_act = _equal([a.identity for a in ours], [a.identity for a in theirs])
-    arguments = _jaccard([_terms(a) for a in ours], [_terms(a) for a in theirs])
-    wording = _jaccard([words(a.wording) for a in ours], [words(a.wording) for a in theirs])
-    changed = _CHANGED_FLOOR + (_CHANGED_CEILING - _CHANGED_FLOOR) * arguments
+    costs = _jaccard([_terms(a) for a in ours], [_terms(a) for a in theirs])
+    costs = np.where(same_kind, _CHANGED_FLOOR + (_CHANGED_CEILING - _CHANGED_FLOOR) * costs, 1.0)
+    reworded = _jaccard([words(a.wording) for a in ours], [words(a.wording) for a in theirs])
     # An answer has no arguments to speak of: its wording is what the run delivers.
-    is_answer = np.array([a.is_message and a.decisive for a in ours])[:, None]
-    reworded = np.where(is_answer, _CHANGED_FLOOR, _WORDING_COST) * wording
-    return np.where(same_act, reworded, np.where(same_kind, changed, 1.0))
+    reworded *= [[_CHANGED_FLOOR if a.is_message and a.decisive else _WORDING_COST] for a in ours]
+    return np.where(same_act, reworded, costs)
 
 
 def _terms(action: Action) -> list[str]:
@@ -89,23 +88,23 @@ def _jaccard(ours: Sequence[Iterable[str]], theirs: Sequence[Iterable[str]]) -> 
     """The Jaccard distance of each pair of term sets."""
     codes: dict[str, int] = {}
     coded = [{codes.setdefault(term, len(codes)) for term in terms} for terms in (*ours, *theirs)]
-    sizes = np.array([len(terms) for terms in coded])
+    sizes = np.array([len(terms) for terms in coded], np.int32)
     columns = [code for terms in coded for code in terms]
     table = csr_matrix(
-        (np.ones(len(columns)), columns, np.r_[0, sizes.cumsum()]), (len(coded), len(codes) + 1)
+        (np.ones(len(columns), np.int32), columns, np.r_[0, sizes.cumsum()]), (len(coded), len(codes) + 1)
     )
     shared = (table[: len(ours)] @ table[len(ours) :].T).toarray()
     union = np.add.outer(sizes[: len(ours)], sizes[len(ours) :]) - shared
     return np.asarray((union - shared) / np.maximum(union, 1))
 
 
-def _closeness(graph: ActionGraph) -> Matrix:
+def _closeness(graph: ActionGraph) -> Coarse:
     """One over the length of the shortest chain by which an action rests on another; 0 without one."""
     size = len(graph.actions)
     sources, targets = np.array(sorted(graph.edges), dtype=np.int32).reshape(-1, 2).T
     hops = shortest_path(csr_matrix((np.ones(len(sources)), (sources, targets)), (size, size)), "D")
     np.fill_diagonal(hops, np.inf)
-    return np.asarray(1 / hops)
+    return np.asarray(1 / hops, dtype=np.float32)
 
 
 def _seed_costs(costs: Matrix, run: ActionGraph, reference: ActionGraph, structure: bool) -> Matrix:
@@ -132,7 +131,7 @@ def _colours(graph: ActionGraph, palette: dict[Hashable, int], rounds: int = 4) 
 
 
 def _is_isomorphism(
-    rows: NDArray[np.intp], columns: NDArray[np.intp], costs: Matrix, shapes: list[Matrix]
+    rows: NDArray[np.intp], columns: NDArray[np.intp], costs: Matrix, shapes: list[Coarse]
 ) -> bool:
     ours, theirs = shapes
     return (
