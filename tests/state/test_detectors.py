@@ -134,6 +134,18 @@ def test_a_status_that_breaks_the_agents_habit():
     assert blamed(run) == (2, "state.wrong_patch")
 
 
+def test_a_best_so_far_that_gives_way_to_a_worse_one():
+    turns = [turn(f"The trial scored {score}.", {"best_score": score}) for score in (61, 74, 52, 58)]
+    assert state_errors(episode({"best_score": 40}, *turns))[0][0] == 3
+    beaten = turn("The trial scored 80.", {"best_score": 80})
+    assert state_errors(episode({"best_score": 40}, *turns, beaten)) == [(3, "repaired")]
+
+
+def test_a_belief_that_is_kept_after_its_thing_has_ended():
+    run = episode({"bays": {}}, PARKED, turn("van_7 was withdrawn."), IDLE, LOST)
+    assert blamed(run) == (2, "state.stale")
+
+
 def test_a_record_that_comes_back_with_its_error_is_not_repaired():
     def request(**fields):
         return turn("It is quiet.", {"prs": {"PR-10": fields or None}})

@@ -11,7 +11,6 @@ from typing import Any
 from trajdebug.analysis.masking import Masker
 from trajdebug.ingest import TrajdebugError
 from trajdebug.memory import recall
-from trajdebug.memory.export import for_project
 from trajdebug.memory.reading import Contents
 from trajdebug.memory.records import IN_USE, LABELS, Lesson, Replayed, Revision, Status
 from trajdebug.memory.snippets import make_snippet
@@ -58,7 +57,7 @@ class Memory:
         project: str | Path = ".",
     ) -> list[Lesson]:
         """The few lessons that fit a task in this folder, within ``budget`` tokens; none when none fits."""
-        return recall.choose(task, for_project(self.lessons(), project), limit=limit, budget=budget)
+        return recall.choose(task, self.contents().index, project, limit=limit, budget=budget)
 
     def snippet(self, run_id: str) -> Lesson | None:
         """A run's lesson with that run's own evidence, proved or not. None when no step is blamed."""

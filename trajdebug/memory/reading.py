@@ -7,6 +7,7 @@ from functools import cached_property
 from pydantic import TypeAdapter
 
 from trajdebug.memory.building import build
+from trajdebug.memory.recall import Index
 from trajdebug.memory.records import Lesson, Part, Revision
 from trajdebug.memory.repeats import grouped_alike
 from trajdebug.store.lessons import Pin, Sources
@@ -38,6 +39,10 @@ class Contents:
         own = [part for parts in self.parts.values() for part in parts]
         imported = [Part.model_validate_json(record) for record in self.sources.imports]
         return build([*own, *imported], self.revisions)
+
+    @cached_property
+    def index(self) -> Index:
+        return Index([lesson for lesson in self.lessons.values() if lesson.in_use])
 
     def target_of(self, key: str) -> str:
         """The lesson that this one was merged into, else itself."""

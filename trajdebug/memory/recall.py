@@ -2,11 +2,14 @@
 
 import heapq
 import math
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Sequence
+from functools import cached_property
+from itertools import chain
+from pathlib import Path
 
 from trajdebug.analysis.terms import is_pair, terms_of
-from trajdebug.memory.export import to_prompt
+from trajdebug.memory.export import for_project, to_prompt
 from trajdebug.memory.records import Lesson
 from trajdebug.text import estimate_tokens
 
@@ -42,10 +45,40 @@ def fit(task: set[str], lesson: Lesson) -> float:
     return max(best, _LEAST_FIT) if held or named or brief else best
 
 
-def choose(task: str, lessons: Sequence[Lesson], *, limit: int, budget: int) -> list[Lesson]:
+class Index:
+    """Finds the lessons worth scoring, since stemming every lesson of a large memory is slow."""
+
+    def __init__(self, lessons: Sequence[Lesson]) -> None:
+        self._lessons = lessons
+
+    @cached_property
+    def _holders(self) -> dict[str, list[str]]:
+        holders = defaultdict(list)
+        for lesson in self._lessons:
+            for word in set(words_of(lesson).split()):
+                holders[word].append(lesson.id)
+        return holders
+
+    def shortlist(self, terms: set[str], project: str | Path, size: int) -> list[Lesson]:
+        """The lessons of a project that hold most of the rarer terms."""
+        lessons = {lesson.id: lesson for lesson in for_project(self._lessons, project)}
+        if len(lessons) <= size:
+            return list(lessons.values())
+        weights = dict.fromkeys(lessons, 0)
+        for term in terms:
+            opening = term[: max(4, len(term) - 1)]
+            held = chain.from_iterable(self._holders[word] for word in self._holders if opening in word)
+            found = set(filter(lessons.__contains__, held))
+            weight = round(100 / math.log(2 + len(found)))
+            for key in found:
+                weights[key] += weight
+        return [lessons[key] for key in heapq.nlargest(size, weights, key=weights.__getitem__)]
+
+
+def choose(task: str, index: Index, project: str | Path, *, limit: int, budget: int) -> list[Lesson]:
     """The best lessons that fit, whole, within the budget of tokens."""
     terms = terms_of(task)
-    candidates = _shortlist(terms, lessons, _CANDIDATES + limit) if terms else []
+    candidates = index.shortlist(terms, project, _CANDIDATES + limit) if terms else []
     fitting = [(score, lesson) for lesson in candidates if (score := fit(terms, lesson)) >= _LEAST_FIT]
     fitting.sort(key=lambda pair: (-pair[0] * math.sqrt(pair[1].score), pair[1].id))
     chosen: list[Lesson] = []
@@ -53,20 +86,8 @@ def choose(task: str, lessons: Sequence[Lesson], *, limit: int, budget: int) -> 
         if len(chosen) >= limit:
             break
         if estimate_tokens(to_prompt([*chosen, lesson])) <= budget:
-            chosen.append(lesson)
+            chosen.append(lesson.model_copy())
     return chosen
-
-
-def _shortlist(terms: set[str], lessons: Sequence[Lesson], size: int) -> Sequence[Lesson]:
-    """Stemming every lesson of a large memory is slow, so the rarer terms are first looked for as text."""
-    if len(lessons) <= size:
-        return lessons
-    texts, weights = list(map(words_of, lessons)), Counter[int]()
-    for term in sorted(terms):
-        opening = term[: max(4, len(term) - 1)]
-        found = [place for place, text in enumerate(texts) if opening in text]
-        weights.update(dict.fromkeys(found, round(100 / math.log(2 + len(found)))))
-    return [lessons[place] for place in heapq.nlargest(size, weights, key=weights.__getitem__)]
 
 
 def _situations(lesson: Lesson) -> list[set[str]]:
