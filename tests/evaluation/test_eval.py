@@ -8,7 +8,7 @@ from trajdebug.cli import main
 from trajdebug.diagnosis import accuracy
 from trajdebug.diagnosis.ranking.model import PRIOR, confidences
 from trajdebug.evaluation.fitting import fit
-from trajdebug.evaluation.labels import Label
+from trajdebug.evaluation.labels import Label, read_labels
 from trajdebug.evaluation.rules import by_task
 from trajdebug.evaluation.scores import Scored, calibration_error, rate
 
@@ -130,8 +130,12 @@ def test_fitting_learns_from_labels_and_leaves_unseen_signals_at_their_priors():
     assert weights["certain"] == PRIOR["certain"]
 
 
-def test_the_accuracy_shown_to_users_is_the_measured_one(corpus, capsys):
-    status, scores, _ = evaluate(capsys, corpus, "--folds", 10, "--part", "reserved")
+def test_the_accuracy_shown_to_users_is_the_measured_one(corpus, tmp_path, capsys):
+    # Runs without a labelled step change none of these figures, and take most of the time.
+    labels = [label for label in read_labels(corpus) if label.names_step]
+    moved = (label.model_copy(update={"file": str(corpus / label.file)}) for label in labels)
+    (tmp_path / "labels.jsonl").write_text("\n".join(label.model_dump_json() for label in moved))
+    status, scores, _ = evaluate(capsys, tmp_path, "--folds", 10, "--part", "reserved")
     measured = scores["all"]
     assert (status, measured["labelled"]) == (0, accuracy.RUNS)
     assert measured["exact"]["hits"] == accuracy.FIRST_CHOICE

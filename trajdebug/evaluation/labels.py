@@ -9,6 +9,7 @@ from pydantic import ConfigDict, ValidationError
 
 from trajdebug.ingest import LogError, Outcome, Record, Results, Run, Step, decode_text, read_runs
 from trajdebug.text import count
+from trajdebug.text.validation import first_fault
 
 PARTS = ("development", "reserved")
 
@@ -74,9 +75,7 @@ def read_labels(folder: Path) -> Iterator[Label | LogError]:
         try:
             yield Label.model_validate_json(line)
         except ValidationError as invalid:
-            problem = invalid.errors()[0]
-            cause = ": ".join([*map(str, problem["loc"]), problem["msg"]])
-            yield LogError(str(file), cause, f"line {number}")
+            yield LogError(str(file), first_fault(invalid), f"line {number}")
 
 
 def read_example(folder: Path, label: Label, results: Results | None = None) -> Example:

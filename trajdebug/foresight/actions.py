@@ -10,7 +10,8 @@ from typing import Self
 from pydantic import Field, JsonValue, ValidationError, model_validator
 
 from trajdebug.foresight.conditions import Arguments, Condition, Declared, Effect, Path, State, keys_of, read
-from trajdebug.ingest import Record, TrajdebugError
+from trajdebug.ingest import Record, TrajdebugError, decode_text
+from trajdebug.text.validation import first_fault
 
 
 class PlannedCall(Record):
@@ -154,14 +155,11 @@ def load_actions(path: str | FilePath) -> ActionModel:
 
 def parse_actions(content: bytes, path: str) -> ActionModel:
     """The same from a file's content, such as an upload."""
-    from trajdebug.ingest import decode_text
-
     try:
         text = decode_text(content, path)
         document = tomllib.loads(text) if FilePath(path).suffix.lower() == ".toml" else json.loads(text)
         return ActionModel.model_validate({"actions": document} if isinstance(document, list) else document)
     except ValidationError as error:
-        first = error.errors()[0]
-        raise TrajdebugError(f"{path}: {'.'.join(map(str, first['loc']))}: {first['msg']}") from error
+        raise TrajdebugError(f"{path}: {first_fault(error)}") from error
     except ValueError as error:
         raise TrajdebugError(f"{path}: cannot be parsed: {error}") from error

@@ -14,6 +14,7 @@ from trajdebug.memory.export import to_markdown, to_skill
 from trajdebug.memory.records import Lesson
 from trajdebug.memory.repeats import stated_in
 from trajdebug.text import in_quotes
+from trajdebug.text.validation import first_fault
 
 BEGIN = "<!-- trajdebug:memory:begin -->"
 END = "<!-- trajdebug:memory:end -->"
@@ -80,9 +81,7 @@ def read_lessons(data: bytes, name: str) -> list[Lesson]:
         try:
             lessons.append(Lesson.model_validate_json(line))
         except ValidationError as error:
-            first = error.errors()[0]
-            cause = ": ".join([*map(str, first["loc"]), first["msg"]])
-            raise TrajdebugError(f"{name}: line {number}: not a lesson: {cause}") from error
+            raise TrajdebugError(f"{name}: line {number}: not a lesson: {first_fault(error)}") from error
     return lessons
 
 
