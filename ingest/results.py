@@ -26,7 +26,8 @@ _COLUMNS = "a column file, task_id or run, and a column outcome, expected or fai
 def said_failure(expected: str = "", failure: str = "", source: str = "the user") -> Failure | None:
     """``failure`` is a test report of any kind, or plain words."""
     answer = wrong_answer([expected.strip()], "the user") if expected.strip() else None
-    if not (text := plain(failure).strip()):
+    # Lines copied from a terminal may be padded to its width.
+    if not (text := "\n".join(line.rstrip() for line in plain(failure).split("\n")).strip()):
         return answer
     report = as_object(decoded(text))
     if tests_in(text) == []:

@@ -35,7 +35,13 @@ def detect_encoding(chunks: Iterable[bytes], name: str) -> Encoding:
 
     data = b"".join(islice(chunks, _CHUNKS_EXAMINED))
     allowed = [*_UNICODE.split(), *_CODE_PAGES]
-    found = chardet.detect(data, max_bytes=len(data) + 1, include_encodings=allowed, compat_names=False)
+    found = chardet.detect(
+        data,
+        max_bytes=len(data) + 1,
+        include_encodings=allowed,
+        no_match_encoding="utf-8",
+        compat_names=False,
+    )
     encoding = found["encoding"]
     if encoding is None and b"\0" in data and not data.isascii():
         raise LogError(name, f"this is a binary file ({found['mime_type']}), not a text log")

@@ -8,7 +8,7 @@ from ..export import VERSION
 from ..files.source import Source
 from ..outcomes import result_failed
 from ..records import Run
-from ..values import Object, Row, as_count, as_object, as_text, objects
+from ..values import Json, Object, Row, as_count, as_object, as_text, objects
 
 
 def is_document(value: Object) -> bool:
@@ -24,9 +24,9 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
         raise source.error(cause, document.child("trajdebug").place)
     rows = document.child("steps").items()
     source.limits.check_steps(len(rows))
-    steps = [_step(as_object(row.value), number) for number, row in enumerate(rows, 1)]
+    steps = [_step(_given(row.value), number) for number, row in enumerate(rows, 1)]
     try:
-        run = Run.model_validate({**document.value, "steps": steps})
+        run = Run.model_validate({**_given(document.value), "steps": steps})
     except ValidationError as error:
         problem = error.errors()[0]
         path = "".join(f"[{part}]" if isinstance(part, int) else f".{part}" for part in problem["loc"])
@@ -39,12 +39,17 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
     yield run
 
 
+def _given(record: Json) -> Object:
+    """A null is a field left out, as when a model's reply with no text is saved."""
+    return {key: value for key, value in as_object(record).items() if value is not None}
+
+
 def _step(raw: Object, number: int) -> Object:
     """Fill in what a hand-written step may leave out."""
-    calls = [{**call, "arguments": as_text(call.get("arguments"))} for call in objects(raw.get("calls"))]
+    calls = [_given(call) for call in objects(raw.get("calls"))]
     for call in calls:
-        call["result"] = None if call.get("result") is None else as_text(call["result"])
-        call.setdefault("error", result_failed(call["result"] or ""))
+        call |= {key: as_text(call[key]) for key in ("arguments", "result") if key in call}
+        call.setdefault("error", result_failed(call.get("result", "")))
     role = raw.get("role") or (raw["actor"] if raw.get("actor") in ("user", "environment") else "agent")
     return {
         "actor": "assistant" if role == "agent" else role,

@@ -32,6 +32,10 @@ def test_a_file_cut_within_a_character_is_still_utf_8():
     assert decode_text("é, then 中文".encode()[:-1], "file") == "é, then 中\ufffd"
 
 
+def test_a_stray_byte_in_text_that_fits_no_code_page_costs_one_character():
+    assert decode_text("“Done”, ‘paid’ ".encode() + b"\xff", "file") == "“Done”, ‘paid’ \ufffd"
+
+
 def test_a_large_file_is_not_read_to_its_end():
     chunks = iter([b"plain\n"] * 100)
     assert detect_encoding(chunks, "file").name == "utf-8"

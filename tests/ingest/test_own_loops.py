@@ -98,6 +98,14 @@ def test_a_skill_given_as_an_object_is_kept(read):
     assert "Never stack cups." in run.instructions
 
 
+def test_a_null_in_our_own_format_is_a_field_left_out(read):
+    call = {"name": "pay", "result": "Error: declined"}
+    step = {"actor": None, "text": None, "calls": [{**call, "arguments": None, "error": None}]}
+    run = read({"trajdebug": 1, "task": None, "outcome": None, "steps": [step]})
+    assert run == read({"trajdebug": 1, "steps": [{"calls": [call]}]})
+    assert run.step(1).calls[0].error
+
+
 def test_one_call_under_a_singular_key(read):
     call = {"role": "assistant", "content": "", "tool_call": {"name": "search", "arguments": "pier"}}
     run = read([{"role": "user", "content": TASK}, call, {"role": "tool", "content": "Ada Voss."}])

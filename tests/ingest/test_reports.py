@@ -24,7 +24,7 @@ EXPECTED = {
 }
 
 
-@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("line_end", ["\n", "\r\n", "\r", "    \n"])
 @pytest.mark.parametrize("name", EXPECTED)
 def test_a_report_gives_its_failing_tests_and_their_assertions(name, line_end):
     failure = said_failure(failure=(REPORTS / name).read_text("utf-8").replace("\n", line_end))
