@@ -34,13 +34,12 @@ class Masker:
     ) -> None:
         self.secrets = Secrets(emails=emails, numbered=numbered)
         self._original = run
-        self._own = dict.fromkeys([*_texts(run, []), *(text for _, text in run.fields(0))])
+        self._own = dict.fromkeys([*_texts([run], []), *(text for _, text in run.fields(0))])
         self._found: dict[str, list[Secret]] = {}
-        for text in self._own:
-            self.secrets.learn(text)
-        for text in dict.fromkeys(_texts(others, [])):
-            if text not in self._own:
-                self.secrets.learn(text, excerpt=True)
+        self.secrets.learn(self._own)
+        self.secrets.learn(
+            (text for text in dict.fromkeys(_texts(others, [])) if text not in self._own), excerpts=True
+        )
         for value in (*_standing_list(), *also):
             self.secrets.add(value)
 
@@ -97,22 +96,22 @@ class Masker:
         return dict(self._original.fields(quote.step)).get(quote.field, "") if is_in_run else ""
 
 
-def _texts(item: object, found: list[str]) -> list[str]:
-    """Add every text within an item to ``found``."""
-    if isinstance(item, str):
-        found.append(item)
-    elif isinstance(item, list | tuple):
-        for part in item:
+def _texts(parts: Iterable[object], found: list[str]) -> list[str]:
+    """Add every text within these to ``found``."""
+    for part in parts:
+        if isinstance(part, str):
+            found.append(part)
+        elif not part or isinstance(part, int):
+            continue
+        elif isinstance(part, (list, tuple)):
             _texts(part, found)
-    elif isinstance(item, dict):
-        for key, part in item.items():
-            _texts([key, part], found)
-            if isinstance(part, str):
-                found.append(f'{key}: "{part}"')  # the key may be all that gives it away
-    elif isinstance(item, BaseModel):
-        for name in _open_fields(type(item)):
-            if (part := getattr(item, name)) and not isinstance(part, int):
-                _texts(part, found)
+        elif isinstance(part, dict):
+            for key, value in part.items():
+                _texts((key, value), found)
+                if isinstance(value, str):
+                    found.append(f'{key}: "{value}"')  # the key may be all that gives it away
+        elif isinstance(part, BaseModel):
+            _texts(filter(None, map(vars(part).get, _open_fields(type(part)))), found)
     return found
 
 

@@ -24,9 +24,13 @@ _LAYERS = (_BACKSLASHES_AND_MARKUP, _PERCENTS)
 _LETTERS = {"n": "\n", "r": "\r", "t": "\t", "": ""}
 
 
+def has_escapes(text: str) -> bool:
+    return "\\" in text or "&" in text or "\x1b" in text or "%" in text
+
+
 def readings(text: str) -> list[str]:
     """The text as written, then without backslash, HTML and colour escapes, then also without a URL's."""
-    if not ("\\" in text or "&" in text or "\x1b" in text or "%" in text):
+    if not has_escapes(text):
         return [text, text, text]
     found = [text]
     for layer in _LAYERS:

@@ -2,10 +2,10 @@
 
 import re
 from base64 import b64encode
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from trajdebug.text.escapes import as_written, readings
+from trajdebug.text.escapes import as_written, has_escapes, readings
 from trajdebug.text.named_secrets import Found
 from trajdebug.text.search import WordSearch, folded
 from trajdebug.text.secrets import find_values
@@ -39,14 +39,20 @@ class Secrets:
         self._pieces: tuple[WordSearch, dict[str, str]] | None = None
         self._readings: dict[str, list[str]] = {}
 
-    def learn(self, text: str, *, excerpt: bool = False) -> None:
-        """Note the secrets of a text. In an excerpt, a piece of a known value is no new one."""
-        _, unescaped, unquoted = self._read(text)
-        for found in find_values(unescaped, emails=self._emails):
-            self._note(found, unless_piece=excerpt)
-        if unquoted != unescaped:
-            for found in find_values(unquoted, emails=self._emails):
-                self._note(found, unless_piece=True)
+    def learn(self, texts: Iterable[str], *, excerpts: bool = False) -> None:
+        """Note the secrets of some texts. In an excerpt, a piece of a known value is no new one."""
+        plain, from_urls = [], []
+        for text in texts:
+            if has_escapes(text):
+                _, text, unquoted = self._read(text)
+                if unquoted != text:
+                    from_urls.append(unquoted)
+            plain.append(text)
+        # No pattern reaches across a NUL, so one search serves all the texts.
+        for found in find_values("\0".join(plain), emails=self._emails):
+            self._note(found, unless_piece=excerpts)
+        for found in find_values("\0".join(from_urls), emails=self._emails):
+            self._note(found, unless_piece=True)
 
     def add(self, value: str) -> None:
         """Mask these words too, though no pattern finds them."""
@@ -80,7 +86,9 @@ class Secrets:
 
     def _note(self, found: Found, *, unless_piece: bool = False) -> None:
         kind, value, lead = found
-        lead = lead if len(value) < _SHORTEST_TRACED else ""
+        is_traced = len(value) >= _SHORTEST_TRACED or not lead
+        # A word that is glued to its flag, as in -pword, would not be known for a whole one.
+        lead = "" if is_traced and not lead[-1:].isalnum() else lead
         spelling = folded(lead + value)
         if spelling in self._forms or (unless_piece and any(spelling in form for form in self._forms)):
             return
@@ -89,8 +97,9 @@ class Secrets:
             self.labels[value] = (
                 f"[masked {kind} {len(self.kinds)}]" if self._numbered else f"[masked {kind}]"
             )
-        for form in [spelling] if lead else _spellings(value, kind):
-            self._forms.setdefault(folded(form), (value, len(lead)))
+        self._forms.setdefault(spelling, (value, len(lead)))
+        for form in _spellings(value, kind) if is_traced else ():
+            self._forms.setdefault(folded(form), (value, 0))
         self._search = self._pieces = None
 
     def _whole(self, text: str) -> Iterator[tuple[int, int, str]]:
@@ -132,7 +141,7 @@ class Secrets:
 def find_secrets(text: str, *, emails: bool = False) -> list[Secret]:
     """The places to hide in a text that stands alone. For a run's text, ``Masker`` knows more."""
     secrets = Secrets(emails=emails)
-    secrets.learn(text)
+    secrets.learn([text])
     return secrets.find(text)
 
 

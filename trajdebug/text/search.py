@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Iterator
 
-_CHUNK = 1 << 20
+_CHUNK = 1 << 12  # small, as one character beyond ASCII slows its whole chunk
 
 
 def folded(text: str) -> str:
@@ -13,17 +13,20 @@ def folded(text: str) -> str:
 
 
 class WordSearch:
-    def __init__(self, words: Iterable[str]) -> None:
-        from ahocorasick_rs import AhoCorasick
+    def __init__(self, words: Iterable[str], *, lasting: bool = False) -> None:
+        """A lasting search takes longer to build, and then runs faster."""
+        from ahocorasick_rs import AhoCorasick, Implementation
 
         self._words = list(dict.fromkeys(map(folded, words)))
         self._longest = max(map(len, self._words), default=0)
-        self._automaton = AhoCorasick(self._words)
+        kind = Implementation.DFA if lasting else Implementation.NoncontiguousNFA
+        self._automaton = AhoCorasick(self._words, implementation=kind)
 
     def find(self, text: str) -> Iterator[tuple[int, str]]:
         """Yield (start, folded word) for each occurrence, overlapping ones included."""
-        for offset in range(0, len(text) if self._words else 0, _CHUNK):
-            chunk = folded(text[offset : offset + _CHUNK + self._longest])
+        size = max(_CHUNK, self._longest)
+        for offset in range(0, len(text) if self._words else 0, size):
+            chunk = folded(text[offset : offset + size + self._longest])
             for index, start, _ in self._automaton.find_matches_as_indexes(chunk, overlapping=True):
-                if start < _CHUNK:
+                if start < size:
                     yield offset + start, self._words[index]

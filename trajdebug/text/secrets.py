@@ -103,7 +103,7 @@ def _rules(emails: bool) -> tuple[WordSearch, dict[str, list[tuple[re.Pattern[st
     for keywords, pattern, read in table:
         for keyword in keywords.lower().split():
             rules.setdefault(keyword, []).append((re.compile(pattern), read))
-    return WordSearch(rules), rules
+    return WordSearch(rules, lasting=True), rules
 
 
 def _any(words: str) -> str:
