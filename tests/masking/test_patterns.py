@@ -1,4 +1,5 @@
 import random
+from base64 import b64encode, encodebytes
 
 import pytest
 
@@ -20,6 +21,7 @@ def test_each_kind_is_found_in_each_encoding(template, shape):
     ("text", "masked"),
     [
         ("mysql -px shop; ls x", "mysql -p[masked password] shop; ls x"),
+        ("mysql -pgarden gardens", "mysql -p[masked password] gardens"),
         ("curl -u ann:b example.org/b", "curl -u ann:[masked password] example.org/b"),
         (
             r'{"cmd": "cd\nDB_PASS=tulips\nls tulips"}',
@@ -29,7 +31,7 @@ def test_each_kind_is_found_in_each_encoding(template, shape):
         ("?next=%2F%3Fpassword%3Dtulip77%26a%3D1", "?next=%2F%3Fpassword%3D[masked password]%26a%3D1"),
         ("İ \ud800 password: tulip77", "İ \ud800 password: [masked password]"),
     ],
-    ids=range(6),
+    ids=range(7),
 )
 def test_only_the_value_is_replaced(text, masked):
     assert mask(text) == masked
@@ -41,6 +43,9 @@ def test_only_the_value_is_replaced(text, masked):
         "password = form.password",
         "login(user, password=password)",
         "def login(password: str, token: Optional[str] = None):",
+        "login(user, password=args.phrase)",
+        'fields = ("password", "email"); add_argument("--password", "-p")',
+        "def test_api_returns404WhenTheOrderIsMissing(): pass",
         "token = tokens[0]",
         'api_key = os.environ["API_KEY"]',
         "export API_KEY=$OTHER_KEY DB_PASS=${PASS} FOO_TOKEN=<your token>",
@@ -69,10 +74,41 @@ def test_code_ids_and_prose_are_left_alone(text):
         "DB_PASS={}.dog",
         "PASSWORD={}-secret",
         "password is {} and so",
+        "db.password={}.two",
+        "get(url, auth=('bob', '{}'))",
+        "smtp.login('bob', '{}')",
+        "define('DB_PASSWORD', '{}');",
+        "page.fill('#password', '{}')",
+        '["deploy", "--password", "{}"]',
+        '<add key="SmtpPassword" value="{}" />',
+        "The password was changed to {}.",
+        "keytool -storepass {}",
+        "ENV SMTP_PWD {}",
+        "echo {} | sudo -S ls",
+        "openssl pkcs12 -passout pass:{}",
+        "cookies={{'theme': 'dark', 'sess': '{}'}}",
+        '{{"name": "sessionid", "value": "{}"}}',
     ],
 )
 def test_a_plain_word_is_a_secret_where_it_stands_as_a_value(template):
     assert "marigold" not in mask(template.format("marigold"))
+
+
+@pytest.mark.parametrize("template", ["My API key: {}", "use acme_api_{}", "use ntn_{}"])
+def test_a_random_value_needs_only_a_hint(template):
+    value = VALUES["random"](random.Random(0))
+    assert value not in mask(template.format(value))
+
+
+@pytest.mark.parametrize("encode", [b64encode, encodebytes])
+def test_base64_is_masked_only_when_it_holds_a_secret(encode):
+    def shown(line):
+        return f"$ base64 .env\n{encode(b'DEBUG=1, and so on. ' * 9 + line).decode().strip().rstrip('=')} ok"
+
+    assert (
+        mask(shown(b"\nDB_PASS=tulips") + " tulips") == "$ base64 .env\n[masked secret] ok [masked password]"
+    )
+    assert mask(shown(b"\nPORT=80")) == shown(b"\nPORT=80")
 
 
 def test_a_secret_across_two_stretches_of_a_long_text_is_found():

@@ -6,7 +6,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from tests.model.scripted import ScriptedAsker
+from tests.model.scripted import CONFLICT, ScriptedAsker
 from tests.support.secrets import plant_secrets
 from tests.support.stories import blame, diagnosis_of, error
 from trajdebug import Memory, ModelSettings, Store, diagnose, plan_repair, render_report
@@ -15,6 +15,7 @@ from trajdebug.analysis.quotes import Quote
 from trajdebug.diagnosis.judge import PROFILES
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.profiles import judge
+from trajdebug.diagnosis.judge.replies import Review
 from trajdebug.diagnosis.records import Episode
 from trajdebug.foresight.asking import Guess, ask_model
 from trajdebug.memory.export import FORMATS, export_lessons
@@ -107,7 +108,14 @@ def test_none_is_left_in_an_mcp_answer(planted):
     Memory(store).approve(lesson.id)
     tools, call = Tools(store, None), run.step(8).calls[0]
     log = [{"role": "user", "content": run.model_dump_json()}, {"role": "assistant", "content": run.task}]
+    # The quotes come back as the real run has them, and so may the words around them.
+    first, *_, last = tools.search_steps(run.id, "[masked", first=1)["matches"]
+    conflict = {**CONFLICT, "step": last["step"], "commitment": last["text"], "reference": first}
+    review = Review(errors=[conflict], ranking=[{"step": last["step"], "probability": 0.9}])
+    submitted = tools.submit_diagnosis(run.id, review)
+    assert planted.left_in(store.diagnosis(run.id).critical.commitment.text)
     answers = [
+        submitted,
         tools.list_runs(),
         tools.get_case(run.id),
         tools.search_steps(run.id, "e"),
@@ -118,7 +126,7 @@ def test_none_is_left_in_an_mcp_answer(planted):
     ]
     assert [("[masked" in str(answer), planted.left_in(str(answer))) for answer in answers] == [
         (True, [])
-    ] * 9
+    ] * 10
 
 
 def test_a_masked_quote_is_in_the_masked_run_and_leads_back_to_the_real_words(planted):

@@ -13,6 +13,7 @@ from dataclasses import dataclass
 from itertools import cycle
 from urllib.parse import quote, quote_plus
 
+from ahocorasick_rs import AhoCorasick
 from pydantic import BaseModel
 from trajdebug.ingest.records import Evidence, FailedTest, Failure, StateChange
 
@@ -92,8 +93,10 @@ class Planted:
 
     def left_in(self, text):
         """The values of which a piece can still be read, as it stands or in Base64."""
-        text = text.lower()
-        return [value for value in self.values if any(piece.lower() in text for piece in _pieces(value))]
+        pieces = {value: {piece.lower() for piece in _pieces(value)} for value in self.values}
+        search = AhoCorasick(set().union(*pieces.values()))
+        met = set(search.find_matches_as_strings(text.lower(), overlapping=True))
+        return [value for value in self.values if pieces[value] & met]
 
 
 def _pieces(value):

@@ -2,9 +2,11 @@
 
 import html
 import re
+import string
 from array import array
+from base64 import b64decode
 from bisect import bisect_right
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import accumulate
 from urllib.parse import unquote
@@ -21,6 +23,9 @@ _PERCENTS = re.compile(
     r"(%(?:25)?(?:[2-7][0-9a-fA-F]|0[9aAdD]|[c-fC-F][0-9a-fA-F](?:%[89abAB][0-9a-fA-F]){1,3}))"
 )
 _LAYERS = (_BACKSLASHES_AND_MARKUP, _PERCENTS)
+# With each digit of Base64 turned into "a", a stretch opens with a literal, which is found far faster.
+_SHAPES = bytes.maketrans(f"{string.ascii_letters}{string.digits}+/".encode(), b"a" * 64)
+_BASE64 = re.compile(b"a" * 20 + rb"a*(?:(?<=a{60})\r?\na+)*")
 _LETTERS = {"n": "\n", "r": "\r", "t": "\t", "": ""}
 
 
@@ -38,6 +43,16 @@ def readings(text: str) -> list[str]:
         parts[1::2] = map(_decoded, parts[1::2])
         found.append("".join(parts))
     return found
+
+
+def in_base64(text: str) -> Iterator[tuple[str, str]]:
+    """Each stretch of Base64 that holds text, with that text."""
+    for match in _BASE64.finditer(text.encode("ascii", "replace").translate(_SHAPES)):
+        start, end = match.span()
+        if b64decode(text[start : start + 20]).isascii():
+            digits = "".join(text[start:end].split())
+            digits = digits[:-1] if len(digits) % 4 == 1 else digits
+            yield text[start:end], b64decode(digits + "==").decode(errors="ignore")
 
 
 def as_written(spans: list[Span], earlier: list[str]) -> list[Span]:

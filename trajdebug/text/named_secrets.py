@@ -28,10 +28,15 @@ VALUE = (
 ASSIGNED = (
     r"""(?i:_?(?:key_)?base|_?\d{1,2}|_(?:prod|dev|live|value))?"""
     r"""(?P<link>["'\]*]{0,2} {0,20}(?::=|=>|=(?!=)|[:：](?!:))"""
-    r"""\*{0,2}[ \t]{0,20}|>(?=[^<\n\0]{1,300}</)|(?: (?:for|of|to) [^\n\0.]{1,40}?)? (?:is|was)(?: now)?:? """
-    r"""|["'],\s{1,20}["']?value["']?: |\n {1,20}value: |(?: [a-z]{2,7}){0,3} to | |是|为)"""
+    r"""\*{0,2}[ \t]{0,20}|>(?=[^<\n\0]{1,300}</)"""
+    r"""|(?: (?:for|of|to) [^\n\0.]{1,40}?)? (?:is|was)(?: now| (?:changed|reset|set) to)?:? """
+    r"""|["'],?\s{1,20}["']?value["']?(?:: |=)|\n {1,20}value: |(?P<listed>["'], ?)(?=["'])"""
+    r"""|(?: [a-z]{2,7}){0,3} to | |是|为)"""
 )
 _NAME_START = re.compile(r"[\w.-]{0,60}", re.ASCII)
+_CALL = re.compile(r"""\w\(["']#?$""")
+_SETTER = re.compile(r"\b(?:ENV|setx|setenv|set -[a-zA-Z]{1,3}) $")
+_KIND_OF_KEY = re.compile(r"(?i)\b(?:api|access|secret|private|license) $")
 _KEY_NAME = re.compile(
     r"(?:api|access|account|private|secret|auth|app|license|master|encryption|signing|subscription|client)key$"
     r"|(?:secret|credentials?|密钥|^\w*sessid)$|(?:access|auth|api|refresh|session|bot|bearer|private|github|id)token$"
@@ -41,7 +46,7 @@ _NOT_A_KEY_NAME = re.compile(
     r"|(?:public|pub|primary|foreign|partition|sort|cache|idempotency|object|s3|issue|project|host|gpg)key$"
 )
 STAND_IN = re.compile(
-    r"(?i)\$[{(]|\$(?-i:[A-Z_][A-Z_\d]*|[a-z_]+|\d)$|\{.*\}$|\{\{|<.*>$|<[a-z_-]+$|%\(|%\w+%$|%[sr]$|\[masked|\W{0,5}$|[*.•#-]+$|--"
+    r"(?i)\$[{(]|\$(?-i:[A-Z_][A-Z_\d]*|[a-z_]+|\d)$|\{.*\}$|\{\{|<.*>$|<[a-z_-]+$|%\(|%\w+%$|%[sr]$|\[masked|\W{0,5}$|[*.•#-]+$|--|-[a-z]$"
     r"|.*(?:\*\*\*|xxxx|\.\.\.|redacted|placeholder|(?<![a-z])your[_ -])|(?:~|\.{1,2})?/(?-i:[a-z_.-]+)(?:/|$)|https?://"
 )
 _CODE = re.compile(r"[A-Za-z_][\w.]*(?:[(\[](?:[\w.]*|.*[()\[\]])|\.[A-Za-z_]+)[)\]},;:]*$")
@@ -75,7 +80,8 @@ def looks_random(value: str) -> bool:
 
 def before(pattern: re.Pattern[str], match: re.Match[str]) -> str:
     """The stretch of these characters that ends where the match starts."""
-    found = pattern.match(match.string[max(0, match.start() - 64) : match.start()][::-1])
+    start = match.start()
+    found = pattern.match(match.string[start - 64 if start > 64 else 0 : start][::-1])
     return found[0][::-1] if found else ""
 
 
@@ -113,6 +119,8 @@ def is_about_secrets(value: str) -> bool:
 def named_value(match: re.Match[str]) -> Iterator[Found]:
     """A value after a name. The less the name says, the more the value must look like a secret."""
     name, link = before(_NAME_START, match) + match["word"], match["link"]
+    if link != "=":
+        name, link = _assignment(match, name)
     promise, is_setting = _promise(name, match["word"].lower(), link)
     written = match["bare"] or match["quoted"] or match["curly"]
     if not promise or len(written) < _SHORTEST[promise]:
@@ -121,9 +129,10 @@ def named_value(match: re.Match[str]) -> Iterator[Found]:
     is_random = " " not in value and looks_random(value)
     if STAND_IN.match(value) or written.endswith("...") or value.lower() in name.lower():
         return
-    if not (quoted or is_random or (is_setting and not re.search(r"[(\[]|,$", written))) and _CODE.match(
-        written
-    ):
+    # Code has spaces around its "=", or else a bracket or a comma after the value.
+    is_tight = is_setting or (promise == "password" and link in ("=", ": "))
+    is_data = quoted or is_random or (is_tight and not re.search(r"[(\[]|[,)]$", written))
+    if not is_data and _CODE.match(written):
         return
     if promise == "password":
         if password := _password(match, value, quoted=quoted, is_setting=is_setting):
@@ -139,6 +148,19 @@ def named_value(match: re.Match[str]) -> Iterator[Found]:
         yield Found("secret", value, lead)
 
 
+def _assignment(match: re.Match[str], name: str) -> tuple[str, str]:
+    """The name and its link to the value, given the words before them. In a mere list, there is no link."""
+    link, end = match["link"], match.end("word") - len(name)
+    opening = (match.string, max(0, end - 12), end)
+    if match["listed"]:
+        return name, "=" if name.startswith("--") or _CALL.search(*opening) else ""
+    if link == " " and _SETTER.search(*opening):
+        return name, "="
+    if name.lower() == "key" and _KIND_OF_KEY.search(*opening):
+        return "api_key", " "
+    return name, link
+
+
 @lru_cache(maxsize=4096)
 def _promise(name: str, word: str, link: str) -> tuple[Promise | None, bool]:
     """What a name that ends in this word leads one to expect, and whether it is a flag or a variable."""
@@ -147,14 +169,16 @@ def _promise(name: str, word: str, link: str) -> tuple[Promise | None, bool]:
     is_assigned = is_flag or bool(re.search("[:=：>]", link))
     plain = re.sub(r"[_.-]", "", name.lower())
     promise: Promise | None = None
-    if word in PASSWORD_WORDS.split():
+    if not link:
+        promise = None
+    elif word in PASSWORD_WORDS.split():
         is_verdict = word == "pass" and (not _PASS_NAME.search(name) or (plain == word and link[0] == ":"))
         promise = None if is_verdict or (word in ("pass", "pwd", "_pw") and not is_assigned) else "password"
     elif _NOT_A_KEY_NAME.search(plain):
         promise = None
     elif (
         _KEY_NAME.search(plain)
-        or name + link == "sessionid="
+        or (name == "sessionid" and (link == "=" or "value" in link))
         or (word == "token" and (is_setting or plain != word))
     ):
         promise = "key" if is_assigned else "random"

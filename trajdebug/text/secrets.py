@@ -9,6 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import suppress
 from functools import cache
 
+from trajdebug.text.escapes import in_base64, readings
 from trajdebug.text.named_secrets import (
     ASSIGNED,
     KEY_WORDS,
@@ -28,15 +29,28 @@ from trajdebug.text.search import WordSearch
 Reader = Callable[[re.Match[str]], Iterator[Found]]
 
 _KEY_PREFIXES = (
-    "sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- xoxa- xoxb- xoxp- xoxr- xoxs- xapp- lsv2_ "
-    "hf_ gsk_ npm_ pypi-AgE xai- pplx- r8_ tvly- nvapi- pcsk_ whsec_ shpat_ dop_v1_ dckr_pat_ GOCSPX- AIza"
+    "sk- sk_ rk_ ghp_ gho_ ghu_ ghs_ ghr_ github_pat_ glpat- glrt- gldt- glptt- xoxa- xoxb- xoxc- xoxd- "
+    "xoxe- xoxp- xoxr- xoxs- xapp- lsv2_ hf_ gsk_ csk- npm_ pypi-AgE rubygems_ xai- pplx- r8_ tvly- nvapi- "
+    "pcsk_ whsec_ shpat_ shpss_ dckr_pat_ GOCSPX- AIza ABSK ATATT AGE-SECRET-KEY- HRKU- PMAK- glsa_ ntn_ "
+    "sbp_ sntrys_ sntryu_ tskey- vcp_ vck_ figd_"
 )
-_DOTTED_PREFIXES = "ya29. SG. hvs."
+_DOTTED_PREFIXES = "ya29. SG. hvs. hvb. dp.pt. dp.st."
+# Many vendors open a key with their own name and one of these.
+_KEY_MIDDLES = "_api_ _pat_ _oat_ _live_ _v1_"
 _MAILBOX = re.compile(r"[\w.+-]{1,64}", re.ASCII)
-_COOKIE = re.compile(r"""(?:^|; ?)([\w.-]{1,80})="?([^\s;"']{8,})""")
+_VENDOR = re.compile(r"[A-Za-z0-9]{0,20}")
+_COOKIE = re.compile(r"""(?:^|[;,])\s{0,20}["']?([\w.-]{1,80})(?:=|["']: ?)["']?([^\s;"']{8,})""")
 
 
 def find_values(text: str, *, emails: bool) -> Iterator[Found]:
+    yield from _matched(text, emails=emails)
+    for encoded, decoded in in_base64(text):
+        if hidden := list(_matched(readings(decoded)[1], emails=False)):
+            yield from hidden
+            yield Found("secret", encoded)
+
+
+def _matched(text: str, *, emails: bool) -> Iterator[Found]:
     search, rules = _rules(emails)
     taken: dict[Reader, int] = {}  # a keyword inside a value starts no second one
     for start, keyword in search.find(text):
@@ -65,6 +79,7 @@ def _rules(emails: bool) -> tuple[WordSearch, dict[str, list[tuple[re.Pattern[st
             rf"(?a){alone}({_any(_DOTTED_PREFIXES)}[\w-]{{20,400}}(?:\.[\w-]{{20,99}})?)",
             _prefixed_key,
         ),
+        (_KEY_MIDDLES, rf"(?a){_any(_KEY_MIDDLES)}([A-Za-z0-9]{{24,400}})[\w-]{{0,400}}", _marked_key),
         ("AKIA ASIA", rf"{alone}((?:AKIA|ASIA)[A-Z0-9]{{16}})(?![A-Za-z0-9])", _shape("API key")),
         ("eyJ", rf"(?a){alone}(eyJ[\w-]{{8,2000}}\.eyJ[\w-]{{8,8000}}\.[\w-]{{8,2000}})", _shape("token")),
         ("hooks.slack.com/", r"(?a)hooks\.slack\.com/(?:\w{1,24}/){1,5}(\w{16,200})", _shape("webhook")),
@@ -77,6 +92,7 @@ def _rules(emails: bool) -> tuple[WordSearch, dict[str, list[tuple[re.Pattern[st
             _authorization,
         ),
         ("cookie", r"""(?i)cookie["']?(?:: ?| (?=["']))["']?([\w.-]{1,80}=[^\n\0]{8,4000})""", _cookies),
+        ("cookie", r"""(?i)cookies["']? ?[:=] ?\{([^}\0]{8,4000})""", _cookies),
         ("://", r"""://[^\s\0:/@"]{0,100}:(?P<bare>[^\s\0/"]{1,200})@(?=[\w\[])""", password_argument),
         (
             "mysql mariadb",
@@ -87,6 +103,19 @@ def _rules(emails: bool) -> tuple[WordSearch, dict[str, list[tuple[re.Pattern[st
             "sshpass login redis-cli",
             rf"(?:sshpass -p ?|login(?: [^\n\0|;&]{{0,200}}?)? -p "
             rf"|redis-cli(?: [^\n\0|;&]{{0,200}}?)? -a ){VALUE}",
+            password_argument,
+        ),
+        ("storepass keypass requirepass", rf"(?:store|key|require)pass {VALUE}", password_argument),
+        ("-pass", rf"-pass(?:in|out|word)? pass:{VALUE}", password_argument),
+        (
+            "echo",
+            rf"echo (?:-n )?{VALUE} ?\| ?(?:sudo -\w?S|[^\n\0|]{{0,200}}--password-stdin)",
+            password_argument,
+        ),
+        (
+            "auth login credential",
+            r"""(?i:auth|authenticate|login|credentials?)(?: ?= ?)?\(["'][^\n\0"']{1,100}["'], ?(?=["'])"""
+            + VALUE,
             password_argument,
         ),
         (
@@ -117,6 +146,12 @@ def _shape(kind: str) -> Reader:
 def _prefixed_key(match: re.Match[str]) -> Iterator[Found]:
     if looks_random(match[1]) and not STAND_IN.match(match[1]):
         yield Found("API key", match[1])
+
+
+def _marked_key(match: re.Match[str]) -> Iterator[Found]:
+    vendor = before(_VENDOR, match)
+    if vendor != "test" and looks_random(match[1]) and not STAND_IN.match(match[1]):
+        yield Found("API key", vendor + match[0])
 
 
 def _email(match: re.Match[str]) -> Iterator[Found]:
