@@ -81,7 +81,7 @@ def test_code_ids_and_prose_are_left_alone(text):
         "page.fill('#password', '{}')",
         '["deploy", "--password", "{}"]',
         '<add key="SmtpPassword" value="{}" />',
-        "The password was changed to {}.",
+        "The password was changed to {}7.",
         "keytool -storepass {}",
         "ENV SMTP_PWD {}",
         "echo {} | sudo -S ls",
