@@ -40,9 +40,24 @@ def read_document(document: Row, source: Source) -> Iterator[Run]:
             joined(run.instructions, before.strip()),
             after.partition(_TASK_CLOSES)[0].strip(),
         )
+    _set_aside_late_calls(run)
     if continued := as_word(document.value.get("continued_trajectory_ref")):
         run.warnings.append(f"the run continues in {continued}, which is a run of its own")
     yield transcript.finish()
+
+
+def _set_aside_late_calls(run: Run) -> None:
+    """Harbor appends the calls that got no result. Such a step is a notice, not the agent's last act."""
+    latest, late = None, []
+    for step in run.steps:
+        if step.time is None or step.parent:
+            continue
+        if latest and step.time < latest and step.calls and all(call.result is None for call in step.calls):
+            step.role = "environment"
+            late.append(str(step.step))
+        latest = max(latest or step.time, step.time)
+    if late:
+        run.warnings.append(f"steps listed later than their calls, which got no result: {', '.join(late)}")
 
 
 def _add_trajectory(document: Row, transcript: Transcript) -> None:

@@ -143,6 +143,19 @@ def test_atif_embedded_sub_agents_and_copied_context(read):
     ]
 
 
+@pytest.mark.parametrize(("second", "role"), [(10, "environment"), (30, "agent")])
+def test_an_unanswered_call_that_atif_lists_out_of_its_time_is_not_the_agents_last_act(read, second, role):
+    write = {"tool_call_id": "w", "function_name": "Write", "arguments": {"path": "a.py"}}
+    steps = [
+        {"source": "user", "message": "Write a.py."},
+        {"source": "agent", "message": "Done.", "timestamp": "2026-01-05T10:00:20Z"},
+        {"source": "agent", "tool_calls": [write], "timestamp": f"2026-01-05T10:00:{second}Z"},
+    ]
+    run = read({"schema_version": "ATIF-v1.2", "steps": steps})
+    assert [(step.role, len(step.calls)) for step in run.steps] == [("agent", 0), (role, 1)]
+    assert bool(run.warnings) == (role == "environment")
+
+
 def test_a_model_call_that_failed_has_a_step(read):
     rows = rows_of("langsmith")
     rows[0] |= {"outputs": None, "error": "RateLimitError"}
