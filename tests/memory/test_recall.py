@@ -2,6 +2,7 @@ import itertools
 
 import pytest
 
+from trajdebug import Lesson
 from trajdebug.memory.export import export_lessons
 from trajdebug.text import estimate_tokens
 
@@ -57,3 +58,11 @@ def test_the_whole_prompt_block_stays_within_the_budget(memory, store_run, budge
     recalled = memory.recall("extend my bike hire", limit=10, budget=budget)
     assert estimate_tokens(export_lessons(recalled, "prompt")) <= budget
     assert recalled or budget < 300
+
+
+def test_a_large_memory_recalls_what_was_added_since_and_only_in_its_project(memory, tmp_path):
+    memory.add(Lesson(id=f"oil{number}", advice=f"Oil the chain {number} times.") for number in range(120))
+    assert memory.recall("Extending the hire of two bikes until Friday")[0].tool == "extend_hire"
+    memory.add([Lesson(id="spokes", advice="Tighten loose spokes.", project=str(tmp_path))])
+    assert [lesson.id for lesson in memory.recall("tightening the spokes", project=tmp_path)] == ["spokes"]
+    assert memory.recall("tightening the spokes", project=tmp_path.parent) == []

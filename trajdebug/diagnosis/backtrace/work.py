@@ -90,7 +90,8 @@ def _file(name: Name, paths: list[str]) -> str:
 
 
 def _reaches_tests(context: Context, call: Attempt) -> bool:
-    return bool(tested_files(context, call)) or not (call.resources or context.shared(final_diff))
+    """A call that names no file may have changed any, unless a closing diff says what did change."""
+    return bool(tested_files(context, call)) if call.resources else not context.shared(final_diff)
 
 
 def _unnamed(context: Context, found: list[Complaint]) -> Finding | None:
