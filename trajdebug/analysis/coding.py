@@ -14,6 +14,7 @@ _SOURCE_FILE = re.compile(
     r"\.(?:py|pyx|[jt]sx?|go|rs|java|kt|rb|php|c|cc|cpp|h|cs|swift|scala|ya?ml|toml|cfg)$"
 )
 _TEST_FILE = re.compile(r"(?:^|/)(?:tests?|specs?|__tests__)/|(?:^|/)test_[^/]*$|[._](?:test|spec)\.\w+$")
+_FILE_NAME = re.compile(r"[\w-]++(?:\.[\w-]++)*+")
 _SCRATCH_FILE = re.compile(r"(?i)^tmp/|(?:^|/)(?:repro|(?:verify|debug|scratch|demo)[^/]*$)")
 _TEST_COMMAND = re.compile(
     r"(?<!install )\b(?:pytest|py\.test|unittest|tox|nox|jest|vitest|mocha|rspec|phpunit|ctest|run_?tests\S*"
@@ -63,11 +64,21 @@ class Coding:
             for edit, files in self.edits.items()
             if not edit.failed and not all(map(is_test_file, files))
         ]
+        self._test_edits = {
+            files[0].rpartition("/")[2]: edit
+            for edit, files in reversed(self.edits.items())
+            if not edit.failed and self.is_project_test(files[0])
+        }
 
     def last_edit(self, before: int) -> Attempt | None:
         """The last edit before a step to code other than tests."""
         position = bisect_left(self._applied, before, key=lambda edit: edit.step)
         return self._applied[position - 1] if position else None
+
+    def first_edit_of_test(self, output: str) -> Attempt | None:
+        """The first edit to any of the project's tests that a test run's output names."""
+        named = (self._test_edits[name] for name in _FILE_NAME.findall(output) if name in self._test_edits)
+        return min(named, key=lambda edit: (edit.step, edit.index), default=None)
 
     def is_project_test(self, path: str) -> bool:
         """Whether a file is one of the project's tests, and not a script that the agent wrote."""

@@ -6,7 +6,7 @@ from typing import Any, Literal, TypeVar, cast, get_args, get_origin
 
 from pydantic import BaseModel
 
-from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.quotes import Quote, field_text
 from trajdebug.config import home
 from trajdebug.ingest import Run, TrajdebugError, decode_text
 from trajdebug.text.masking import Secret, Secrets, replace
@@ -92,8 +92,7 @@ class Masker:
         return quote.model_copy(update={"text": words, "start": start - shrunk})
 
     def _field_of(self, quote: Quote) -> str:
-        is_in_run = 0 <= quote.step <= len(self._original.steps)
-        return dict(self._original.fields(quote.step)).get(quote.field, "") if is_in_run else ""
+        return field_text(self._original, quote.step, quote.field)
 
 
 def _texts(parts: Iterable[object], found: list[str]) -> list[str]:

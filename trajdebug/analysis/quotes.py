@@ -8,6 +8,7 @@ from trajdebug.text import one_line
 
 LONGEST_QUOTE = 280
 _LEAD_IN = 40
+_CALL_FIELD = re.compile(r"calls\.(0|[1-9][0-9]{0,8})\.(name|arguments|result)")
 _BOUNDARY = re.compile(r"[\n。！？.!?](?:(?<![.!?])|(?<=[^\d\s].) +|(?<=\d.) +(?=[A-Z]))")
 
 
@@ -20,6 +21,17 @@ class Quote(Record):
     """Name of the field, as in ``Run.fields``. The quote gate fills it in."""
     start: int = 0
     """Offset in that field."""
+
+
+def field_text(run: Run, step: int, field: str) -> str:
+    """One field by its name; empty if the run has none such."""
+    if not 0 <= step <= len(run.steps):
+        return ""
+    # A call's field is reached by its index, since a step may hold thousands of calls.
+    if step and (named := _CALL_FIELD.fullmatch(field)):
+        calls, index = run.step(step).calls, int(named[1])
+        return (getattr(calls[index], named[2]) or "") if index < len(calls) else ""
+    return next((text for name, text in run.fields(step) if name == field), "")
 
 
 def quote_span(step: int, field: str, text: str, start: int = 0, end: int | None = None) -> Quote:

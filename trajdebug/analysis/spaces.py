@@ -3,7 +3,7 @@
 import re
 from typing import Any, TypeVar
 
-from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.quotes import Quote, field_text
 from trajdebug.ingest import Record, Run
 
 R = TypeVar("R", bound=Record)
@@ -36,7 +36,7 @@ def requoted(record: R, run: Run) -> R:
     while pending:
         value = pending.pop()
         if isinstance(value, Quote):
-            text = dict(run.fields(value.step)).get(value.field, "")
+            text = field_text(run, value.step, value.field)
             value.text = text[value.start : value.start + len(value.text)] or value.text
         elif isinstance(value, list):
             pending += value

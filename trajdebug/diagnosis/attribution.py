@@ -1,6 +1,7 @@
 """Stage four: rank the steps that may have started the chain to the failure."""
 
 from collections.abc import Mapping
+from operator import itemgetter
 
 from trajdebug.analysis.context import Context
 from trajdebug.diagnosis.findings import PROOF
@@ -38,16 +39,13 @@ def attribute(
 
 def _errors_by_step(instances: list[Instance]) -> dict[int, tuple[Instance, Trigger]]:
     """For each step, the trigger that best speaks for it: surviving, traced, leading, then strong."""
-    pairs = [(instance, trigger) for instance in instances for trigger in instance.triggers]
-    pairs.sort(
-        key=lambda pair: (
-            pair[0].survives,
-            pair[1].is_traced,
-            pair[1] is leading_trigger(pair[0]),
-            pair[1].strength,
-        )
-    )
-    return {trigger.step: (instance, trigger) for instance, trigger in pairs if instance.state != "repaired"}
+    standing = [(each, leading_trigger(each)) for each in instances if each.state != "repaired"]
+    weighed = [
+        ((instance.survives, trigger.is_traced, trigger is lead, trigger.strength), instance, trigger)
+        for instance, lead in standing
+        for trigger in instance.triggers
+    ]
+    return {trigger.step: (instance, trigger) for _, instance, trigger in sorted(weighed, key=itemgetter(0))}
 
 
 def _candidate(

@@ -1,37 +1,26 @@
 """The one check that every quote passes, whoever proposed it."""
 
-import re
 from collections.abc import Iterable
 from dataclasses import replace
 from itertools import chain
 
-from trajdebug.analysis.quotes import Quote
+from trajdebug.analysis.quotes import Quote, field_text
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.records import Trigger
 from trajdebug.ingest import Run
-
-_CALL_FIELD = re.compile(r"calls\.(0|[1-9][0-9]{0,8})\.(name|arguments|result)")
 
 
 def locate(run: Run, quote: Quote | None) -> Quote | None:
     """The quote with its field and offset filled in, or None if its step does not hold those words."""
     if quote is None or not quote.text.strip() or not 0 <= quote.step <= len(run.steps):
         return None
-    named = _named_field(run, quote)
+    named = field_text(run, quote.step, quote.field)
     if quote.start >= 0 and named.startswith(quote.text, quote.start):
         return quote
     for name, text in chain([(quote.field, named)], run.fields(quote.step)):
         if (start := text.find(quote.text)) >= 0:
             return Quote(step=quote.step, text=quote.text, field=name, start=start)
     return None
-
-
-def _named_field(run: Run, quote: Quote) -> str:
-    """A call's field is reached by its index, since a step may hold thousands of calls."""
-    if quote.step and (named := _CALL_FIELD.fullmatch(quote.field)):
-        calls, index = run.step(quote.step).calls, int(named[1])
-        return (getattr(calls[index], named[2]) or "") if index < len(calls) else ""
-    return next((text for name, text in run.fields(quote.step) if name == quote.field), "")
 
 
 def check_trigger(run: Run, trigger: Trigger) -> Trigger | None:

@@ -207,8 +207,6 @@ def _red_runs(context: Context) -> list[_RedRun]:
 def _test_edit(coding: Coding, red: Attempt, green: Attempt) -> Attempt | None:
     if coding.last_edit(green.step + 1) is not coding.last_edit(red.step + 1):
         return None
-    for edit, (file, *_) in coding.edits.items():
-        if not edit.failed and coding.is_project_test(file) and file.rpartition("/")[2] in red.result:
-            # A test that the agent had been writing is its own to mend.
-            return edit if red.step < edit.step <= green.step else None
-    return None
+    edit = coding.first_edit_of_test(red.result)
+    # A test that the agent had been writing is its own to mend.
+    return edit if edit and red.step < edit.step <= green.step else None

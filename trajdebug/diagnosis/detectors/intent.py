@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue, Hit
-from trajdebug.analysis.quotes import cite
+from trajdebug.analysis.quotes import cite, field_text
 from trajdebug.analysis.values import extract_values
 from trajdebug.analysis.voices import agent_words
 from trajdebug.analysis.words import CONDITIONAL, NEGATED, shape
@@ -81,6 +81,6 @@ def _same_kind(context: Context, first: str, second: str) -> bool:
     origin = context.graph.origins.get(first)
     if origin is None or origin != context.graph.origins.get(second) or not origin.supplied:
         return False
-    text = dict(context.run.fields(origin.step))[origin.field]
+    text = field_text(context.run, origin.step, origin.field)
     keys = [re.search(rf'"(\w+)": ?"{re.escape(value)}"', text) for value in (first, second)]
     return bool(keys[0] and keys[1] and keys[0][1] == keys[1][1])
