@@ -38,7 +38,7 @@ print(time.process_time() - start)
 ONE_RUN = """
 import gc, re, sys, time
 from trajdebug.batch import Batch
-gc.set_threshold(50_000)
+gc.set_threshold(150_000)
 def peak():
     return int(re.search(r"VmHWM:\\s*(\\d+)", open("/proc/self/status").read())[1]) / 1000
 list(Batch(sys.argv[1]))

@@ -50,7 +50,7 @@ def _can_fork() -> bool:
 
 def _prepare() -> None:
     """A worker leaves Ctrl-C to its parent, and ends with it even if that is killed."""
-    gc.set_threshold(50_000)  # a diagnosis makes many objects and few cycles
+    gc.set_threshold(150_000)  # a diagnosis makes many objects and few cycles
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=_exit_with_parent, daemon=True).start()
 

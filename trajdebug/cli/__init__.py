@@ -66,7 +66,7 @@ def _parse(arguments: list[str]) -> argparse.Namespace:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
-    gc.set_threshold(50_000)  # imports and diagnoses make many objects and few cycles
+    gc.set_threshold(150_000)  # imports and diagnoses make many objects and few cycles
     atexit.register(gc.freeze)  # spares a last search for garbage, a tenth of a short command's time
     args = _parse(list(sys.argv[1:] if argv is None else argv))
     from trajdebug.cli.output import complain
