@@ -92,21 +92,24 @@ def seconds_to_enter(page, label, text, done):
     return milliseconds / 1000
 
 
-def seconds_to_correct(page, step):
-    """From choosing the open step as the critical one until the answer names it."""
+def seconds_to_correct(page):
+    """From choosing the open step as the critical one until the answer says so."""
     button = page.locator(".card[aria-current]").get_by_role("button", name="This is the real critical step")
-    start = button.first.evaluate("button => (button.click(), performance.now())")
-    heading = f"{VIEWER}?.querySelector('.verdict h2')?.textContent.replace(',', '')"
-    page.wait_for_function(f"() => {heading}?.includes('Step {step}')", polling=25)
-    return (page.evaluate(PAINTED) - start) / 1000
+    start = button.evaluate("button => (button.click(), performance.now())")
+    page.wait_for_function(f"() => Boolean({VIEWER}?.querySelector('.said'))", polling=25)
+    seconds = (page.evaluate(PAINTED) - start) / 1000
+    # Every round must find the same page: a step that is chosen already has no such button.
+    page.get_by_role("button", name="Undo").click()
+    page.locator(".said").wait_for(state="detached")
+    return seconds
 
 
 def use_timeline(page, steps, times):
-    for step in random.sample(range(1, steps), 5):
+    for step in random.choices(range(1, steps + 1), k=5):
         times["trajdebug: move to a far step"].append(
             seconds_to_enter(page, "Step", str(step), f'.card[data-step="{step}"][aria-current]')
         )
-    times["trajdebug: correct the critical step"].append(seconds_to_correct(page, step))
+    times["trajdebug: correct the critical step"].append(seconds_to_correct(page))
     times["trajdebug: find"].append(seconds_to_enter(page, "Find in the run", "is locked", "mark.hit"))
     times["trajdebug: open from the list of runs"].append(seconds_from_list(page))
 
