@@ -2,6 +2,7 @@ import pytest
 
 from tests.diagnosis.building import assert_blames, call, errors, run, say, shell, user
 from trajdebug import diagnose
+from trajdebug.ingest import Call
 
 
 def test_a_retry_that_works_repairs_the_error():
@@ -164,3 +165,11 @@ def test_a_mangled_command_is_reported_once_and_not_as_a_failure_or_a_loop():
 def test_a_turn_that_ends_in_a_traceback_is_quoted_by_its_last_line():
     crash = {"error": "Traceback (most recent call last):\n  File x\nKeyError: 'model'\n"}
     assert diagnose(run("List.", crash)).critical.reference.text == "KeyError: 'model'"
+
+
+def test_a_call_that_the_log_lists_late_is_not_where_the_run_ends():
+    late = {"role": "environment", "calls": [Call(name="bash", arguments='{"command": "ls"}')]}
+    made = run(
+        "Cancel order A-100.", call("cancel_order", {"order_id": "A-100"}, "Error: it is locked"), late
+    )
+    assert diagnose(made).instances[0].mark.step == 1

@@ -98,5 +98,7 @@ def last_words(context: Context) -> Quote:
     """Where the run ends, as the mark of an error that nothing put right."""
     if final := context.shared(answer):
         return final.quote
-    last = next((step for step in reversed(context.run.steps) if next(step.fields(), None)), None)
+    # A notice with a call in it lists an earlier call that got no result.
+    turns = (step for step in reversed(context.run.steps) if step.role == "agent" or not step.calls)
+    last = next((step for step in turns if next(step.fields(), None)), None)
     return quote_words(last or context.run.steps[-1])
