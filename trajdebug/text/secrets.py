@@ -91,8 +91,12 @@ def _rules(emails: bool) -> tuple[WordSearch, dict[str, list[tuple[re.Pattern[st
             r"""([\w.~+/=:-]{8,4000})""",
             _authorization,
         ),
-        ("cookie", r"""(?i)cookie["']?(?:: ?| (?=["']))["']?([\w.-]{1,80}=[^\n\0]{8,4000})""", _cookies),
-        ("cookie", r"""(?i)cookies["']? ?[:=] ?\{([^}\0]{8,4000})""", _cookies),
+        (
+            "cookie",
+            r"""(?i)cookie["']?(?:: ?| (?=["']))["']?([\w.-]{1,80}=(?:(?!cookie:)[^\n\0]){8,4000})""",
+            _cookies,
+        ),
+        ("cookie", r"""(?i)cookies["']? ?[:=] ?\{([^{}\0]{8,4000})""", _cookies),
         ("://", r"""://[^\s\0:/@"]{0,100}:(?P<bare>[^\s\0/"]{1,200})@(?=[\w\[])""", password_argument),
         (
             "mysql mariadb",
