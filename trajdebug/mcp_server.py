@@ -10,7 +10,7 @@ from typing import Annotated, Any, ParamSpec
 from mcp.server.mcpserver import MCPServer
 from mcp.server.mcpserver.exceptions import ToolError
 from mcp.types import ToolAnnotations
-from pydantic import Field, JsonValue
+from pydantic import Field
 
 from trajdebug import __version__
 from trajdebug.analysis.masking import Masker
@@ -33,7 +33,7 @@ from trajdebug.memory.export import to_prompt
 from trajdebug.memory.library import Memory
 from trajdebug.memory.recall import DEFAULT_BUDGET, DEFAULT_LIMIT
 from trajdebug.store import RunFilter, Store
-from trajdebug.text import clip, estimate_tokens, mask, one_line
+from trajdebug.text import clip, estimate_tokens, map_texts, mask, one_line
 
 P = ParamSpec("P")
 Answer = dict[str, Any]
@@ -87,7 +87,7 @@ class Tools:
                 for run_id in batch.run_ids[:_MOST_RUNS]
             ],
             "runs_stored": len(batch.run_ids),
-            "warnings": [*problems, *batch.summary.notes()][:_MOST_ERRORS],
+            "warnings": [mask(line) for line in [*problems, *batch.summary.notes()][:_MOST_ERRORS]],
         }
 
     def list_runs(
@@ -97,8 +97,9 @@ class Tools:
         shown = {"run", "file", "outcome", "steps", "stored_at", "engine", "critical"}
         runs = []
         for row in self._store.runs(RunFilter(search=search), limit=_MOST_RUNS):
-            masker = Masker(self._store.run(row.run))
-            runs.append(masker.mask(row).model_dump(include=shown) | {"task": one_line(masker.run.task, 200)})
+            run = self._store.run(row.run)
+            masked, task = Masker(run).mask((row, run.task))
+            runs.append(masked.model_dump(include=shown) | {"task": one_line(task, 200)})
         return {"runs": runs}
 
     def get_case(self, run: Annotated[str, Field(description=_RUN)]) -> Answer:
@@ -148,7 +149,7 @@ class Tools:
     ) -> Answer:
         """Find the lines of a run that hold some text, earliest first, to see where a value came from and
         which steps used it. When they do not all fit, "next" is the step to go on from."""
-        found = [quote for quote in search(self._masker(run).run, text) if quote.step >= first]
+        found = [quote for quote in search(self._masked(run), text) if quote.step >= first]
         last = found[_MOST_MATCHES - 1].step if len(found) > _MOST_MATCHES else None
         shown = [quote for quote in found if last is None or quote.step <= last]
         return {
@@ -164,20 +165,20 @@ class Tools:
         detail: Annotated[Detail, Field(description="high is everything; low is a line a step")] = "medium",
     ) -> Answer:
         """Read a range of a run's steps. When they do not all fit, "next" is the step to go on from."""
-        found = self._masker(run).run
+        found = self._masked(run)
         wanted = found.steps[first - 1 : last]
         if not wanted:
             raise TrajdebugError(f"{run}: no step is in that range; the run has {len(found.steps)}")
         steps, tokens = [], 0
         for step in wanted[:_PAGE_STEPS]:
-            view = step_view(step, detail)
-            steps.append(_clipped(view.model_dump(mode="json", exclude_defaults=True, exclude=_PARSED)))
+            view = step_view(step, detail).model_dump(mode="json", exclude_defaults=True, exclude=_PARSED)
+            steps.append(map_texts(lambda text: clip(text, _LONGEST_FIELD), view))
             tokens += estimate_tokens(str(steps[-1]))
             if tokens > _PAGE_TOKENS:
                 break
         return {
             "run": found.id,
-            "task": _clipped(found.task) if first == 1 else None,
+            "task": clip(found.task, _LONGEST_FIELD) if first == 1 else None,
             "total": len(found.steps),
             "steps": steps,
             "next": first + len(steps) if len(steps) < len(wanted) else None,
@@ -204,16 +205,17 @@ class Tools:
     ) -> Answer:
         """Say which planned tool calls will probably fail, and why, without making them. Each verdict is
         "fails", "works" or "unsure"."""
-        run = run_before(find_run(after, self._store), before_step) if after else None
+        whole = find_run(after, self._store) if after else Run(task=task)
+        run = run_before(whole, before_step) if after else None
         forecasts = check(
             calls, after=run, task=task, tools=tools, actions=self._actions, state=state, store=self._store
         )
-        masker = Masker(find_run(after, self._store) if after else Run(task=task), calls, forecasts)
+        masker = Masker(whole, calls, forecasts)
         return {"forecasts": [forecast.model_dump(mode="json") for forecast in masker.mask(forecasts)]}
 
-    def _masker(self, reference: str) -> Masker:
+    def _masked(self, reference: str) -> Run:
         """Secrets are numbered as in the case, so that a quote from any tool passes the gate."""
-        return Masker(find_run(reference, self._store), numbered=True)
+        return Masker(find_run(reference, self._store), numbered=True).run
 
     def _case(self, reference: str) -> Case:
         run = find_run(reference, self._store)
@@ -272,11 +274,3 @@ def _brief(run: Run, diagnosis: Diagnosis) -> Answer:
         "instances": [found | {"triggers": found["triggers"][:1]} for found in instances[:_MOST_ERRORS]],
         "instances_found": len(instances),
     }
-
-
-def _clipped(value: JsonValue) -> JsonValue:
-    if isinstance(value, dict):
-        return {key: _clipped(item) for key, item in value.items()}
-    if isinstance(value, list):
-        return [_clipped(item) for item in value]
-    return clip(value, _LONGEST_FIELD) if isinstance(value, str) else value

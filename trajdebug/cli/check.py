@@ -11,7 +11,7 @@ from trajdebug.foresight.actions import load_actions
 from trajdebug.foresight.checking import check, run_before
 from trajdebug.foresight.plans import read_json, read_plan, read_tools
 from trajdebug.foresight.records import Forecast
-from trajdebug.ingest import TrajdebugError, decode_text
+from trajdebug.ingest import TrajdebugError
 from trajdebug.lookup import find_run
 from trajdebug.store import Store
 from trajdebug.text import count
@@ -76,7 +76,7 @@ def _load(given: str) -> Any:
     if _is_inline(given):
         return read_json(given, _name_of(given))
     data = sys.stdin.buffer.read() if given == "-" else Path(given).read_bytes()
-    return read_json(decode_text(data, _name_of(given)), _name_of(given))
+    return read_json(data, _name_of(given))
 
 
 def _show(forecast: Forecast) -> None:

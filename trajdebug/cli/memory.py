@@ -48,10 +48,10 @@ def configure(parser: argparse.ArgumentParser) -> None:
     listing.add_argument("--json", action="store_true", help="one JSON object a lesson")
     add("import", _import, "take in exported JSONL").add_argument("file", metavar="FILE", help="- for stdin")
     for name, action, purpose in (
-        ("approve", _approve, "put lessons in use, proved or not"),
-        ("retire", _retire, "take lessons out of use"),
+        ("approve", _each(Memory.approve, "Approved"), "put lessons in use, proved or not"),
+        ("retire", _each(Memory.retire, "Retired"), "take lessons out of use"),
         ("merge", _merge, "join lessons to the first one given"),
-        ("split", _split, "undo merges, and any wording by a model"),
+        ("split", _each(Memory.split, "Split"), "undo merges, and any wording by a model"),
     ):
         add(name, action, purpose).add_argument("lessons", nargs="+", metavar="LESSON", help="a lesson's id")
 
@@ -208,22 +208,13 @@ def _import(memory: Memory, args: argparse.Namespace) -> None:
     note(f"Read {count(len(lessons), 'lesson')}, {memory.add(lessons)} of them new.")
 
 
-def _approve(memory: Memory, args: argparse.Namespace) -> None:
-    for lesson in args.lessons:
-        memory.approve(lesson)
-        note(f"Approved {lesson}.")
+def _each(change: Callable[[Memory, str], object], done: str) -> Action:
+    def action(memory: Memory, args: argparse.Namespace) -> None:
+        for lesson in args.lessons:
+            change(memory, lesson)
+            note(f"{done} {lesson}.")
 
-
-def _retire(memory: Memory, args: argparse.Namespace) -> None:
-    for lesson in args.lessons:
-        memory.retire(lesson)
-        note(f"Retired {lesson}.")
-
-
-def _split(memory: Memory, args: argparse.Namespace) -> None:
-    for lesson in args.lessons:
-        memory.split(lesson)
-        note(f"Split {lesson}.")
+    return action
 
 
 def _merge(memory: Memory, args: argparse.Namespace) -> None:

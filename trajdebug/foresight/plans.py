@@ -8,7 +8,7 @@ from typing import Any
 from trajdebug.analysis.values import argument_leaves
 from trajdebug.foresight.history import History, arguments_of
 from trajdebug.foresight.records import Reason
-from trajdebug.ingest import UNNAMED, Call, Tool, TrajdebugError, parse_call, parse_tools
+from trajdebug.ingest import UNNAMED, Call, Tool, TrajdebugError, decode_text, parse_call, parse_tools
 
 _REFERENCE = re.compile(
     r"\$\{(?P<a>[\w.\[\]-]{1,80})\}|\{\{ ?(?P<b>[\w.\[\]-]{1,80}) ?\}\}"
@@ -18,8 +18,9 @@ _NUMBERED = re.compile(r"(?:steps?[_.]?)?(\d{1,4})(?:\.(.*))?")
 _WRAPPERS = ("calls", "tool_calls", "plan", "steps")
 
 
-def read_json(text: str, name: str) -> Any:
+def read_json(given: str | bytes, name: str) -> Any:
     """A JSON document, or JSON Lines as a list."""
+    text = given if isinstance(given, str) else decode_text(given, name)
     try:
         return json.loads(text)
     except (ValueError, RecursionError) as error:

@@ -10,7 +10,7 @@ from typing import Any
 
 from trajdebug.diagnosis.judge.questions import Question, R, render
 from trajdebug.ingest import Record
-from trajdebug.text import fence, mask
+from trajdebug.text import fence, map_texts, mask
 
 
 class ToolCall(Record):
@@ -40,18 +40,10 @@ def question(
 
 def next_turn(name: str, messages: Sequence[Any], tools: Sequence[Any] = ()) -> Chat:
     """What an agent would do next, given its own messages and tools in OpenAI's form. No call is made."""
-    conversation = _masked({"messages": list(messages)} | ({"tools": list(tools)} if tools else {}))
+    conversation = map_texts(mask, {"messages": list(messages)} | ({"tools": list(tools)} if tools else {}))
     system = (
         "Write the assistant's next turn in the conversation below. Reply with one JSON object only: "
         '{"text": "what it says", "calls": [{"name": "a tool", "arguments": "its arguments, as JSON text"}]}'
     )
     prompt = fence(json.dumps(conversation, ensure_ascii=False), "json")
     return Chat(name=name, system=system, prompt=prompt, reply=Turn, conversation=conversation)
-
-
-def _masked(value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _masked(inner) for key, inner in value.items()}
-    if isinstance(value, list):
-        return [_masked(inner) for inner in value]
-    return mask(value) if isinstance(value, str) else value

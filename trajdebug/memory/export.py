@@ -11,7 +11,7 @@ from pydantic import JsonValue
 from trajdebug.ingest import TrajdebugError
 from trajdebug.memory.generalising import QUOTED
 from trajdebug.memory.records import LABELS, Lesson
-from trajdebug.text import count, mask, one_line, terminal_safe
+from trajdebug.text import count, map_texts, mask, one_line, terminal_safe
 
 Format = Literal["markdown", "prompt", "skill", "jsonl"]
 
@@ -96,7 +96,7 @@ def to_skill(lessons: Sequence[Lesson], name: str = SKILL_NAME) -> str:
 
 def to_record(lesson: Lesson) -> dict[str, JsonValue]:
     """The object of one JSONL line."""
-    return {"schema": 1, **{key: _masked(value) for key, value in lesson.model_dump(mode="json").items()}}
+    return {"schema": 1, **map_texts(mask, lesson.model_dump(mode="json"))}
 
 
 def to_jsonl(lessons: Sequence[Lesson]) -> str:
@@ -109,14 +109,6 @@ FORMATS: dict[Format, Callable[[Sequence[Lesson]], str]] = {
     "skill": to_skill,
     "jsonl": to_jsonl,
 }
-
-
-def _masked(value: JsonValue) -> JsonValue:
-    if isinstance(value, list):
-        return [_masked(item) for item in value]
-    if isinstance(value, dict):
-        return {key: _masked(item) for key, item in value.items()}
-    return mask(value) if isinstance(value, str) else value
 
 
 def _inert(text: str) -> str:

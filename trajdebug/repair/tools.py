@@ -9,7 +9,8 @@ from glob import escape
 from typing import Any
 
 from trajdebug.config import Config
-from trajdebug.ingest import Call, LogFile, Run, Tool, TrajdebugError, decode_text, parse_tools
+from trajdebug.foresight.plans import read_json
+from trajdebug.ingest import Call, LogFile, Run, Tool, TrajdebugError, parse_tools
 from trajdebug.repair.resume import arguments_of, tool_name
 
 _TYPES = {
@@ -29,10 +30,7 @@ _NO_WAY_BACK = re.compile(
 
 def read_tools(file: LogFile) -> list[Tool]:
     """A JSON list of definitions in any provider's form, or a request that holds one."""
-    try:
-        document = json.loads(decode_text(file.read_bytes(), file.name))
-    except ValueError as error:
-        raise TrajdebugError(f"{file.name}: not valid JSON: {error}") from error
+    document = read_json(file.read_bytes(), file.name)
     if tools := parse_tools(document.get("tools", document) if isinstance(document, dict) else document):
         return tools
     raise TrajdebugError(f"{file.name}: holds no tool definitions")

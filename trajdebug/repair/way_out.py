@@ -1,14 +1,13 @@
 """Gathers what the search for a way out needs: the broken state, the goal and the actions."""
 
-import json
-
 from pydantic import TypeAdapter, ValidationError
 
 from trajdebug.analysis.state.replay import carries_state, state_after
 from trajdebug.foresight.actions import goal_from_state, parse_actions
 from trajdebug.foresight.conditions import Condition, State
 from trajdebug.foresight.learning import learn_from_store
-from trajdebug.ingest import LogFile, Run, TrajdebugError, decode_text
+from trajdebug.foresight.plans import read_json
+from trajdebug.ingest import LogFile, Run, TrajdebugError
 from trajdebug.repair.records import WayOut
 from trajdebug.repair.search import find_way_out
 from trajdebug.store import Store
@@ -46,7 +45,7 @@ def propose_way_out(
 
 
 def _read_state(file: LogFile) -> State:
-    state = _read_json(file)
+    state = read_json(file.read_bytes(), file.name)
     if not isinstance(state, dict):
         raise TrajdebugError(f"{file.name}: a state is a JSON object")
     return state
@@ -54,7 +53,7 @@ def _read_state(file: LogFile) -> State:
 
 def _read_goal(file: LogFile) -> list[Condition]:
     """A list of conditions, or an object that the state must match."""
-    document = _read_json(file)
+    document = read_json(file.read_bytes(), file.name)
     try:
         if isinstance(document, dict):
             goal = goal_from_state(document)
@@ -67,10 +66,3 @@ def _read_goal(file: LogFile) -> list[Condition]:
     if not goal:
         raise TrajdebugError(f"{file.name}: the goal asks for nothing")
     return goal
-
-
-def _read_json(file: LogFile) -> object:
-    try:
-        return json.loads(decode_text(file.read_bytes(), file.name))
-    except (ValueError, RecursionError) as error:
-        raise TrajdebugError(f"{file.name}: not valid JSON: {error}") from error

@@ -1,6 +1,15 @@
 """Keeps log text as text wherever it is shown or sent."""
 
-from trajdebug.text.excerpts import clip, count, estimate_tokens, fence, in_quotes, one_line, terminal_safe
+from trajdebug.text.excerpts import (
+    clip,
+    count,
+    estimate_tokens,
+    fence,
+    in_quotes,
+    map_texts,
+    one_line,
+    terminal_safe,
+)
 from trajdebug.text.masking import Secret, find_secrets, mask
 
 __all__ = [
@@ -11,6 +20,7 @@ __all__ = [
     "fence",
     "find_secrets",
     "in_quotes",
+    "map_texts",
     "mask",
     "one_line",
     "terminal_safe",

@@ -1,6 +1,8 @@
 """Shortening, fencing and measuring text."""
 
 import re
+from collections.abc import Callable
+from typing import Any
 
 # Control characters but tab and newline, and the marks that reorder text on screen.
 _UNPRINTABLE = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069]")
@@ -24,6 +26,15 @@ def in_quotes(text: str, limit: int) -> str:
 def count(number: int, noun: str) -> str:
     """Write "1 step" or "3 steps"."""
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def map_texts(change: Callable[[str], str], value: Any) -> Any:
+    """A copy of a JSON value with each of its texts changed, but not its keys."""
+    if isinstance(value, dict):
+        return {key: map_texts(change, item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [map_texts(change, item) for item in value]
+    return change(value) if isinstance(value, str) else value
 
 
 def terminal_safe(text: str) -> str:
