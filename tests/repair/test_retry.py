@@ -10,6 +10,7 @@ from samples.warehouse.loop import Shift
 from samples.warehouse.world import ACTIONS_FILE, Warehouse
 from trajdebug import Store, import_logs, read_runs
 from trajdebug.cli import main
+from trajdebug.ingest import dump_run
 from trajdebug.repair.retry import retries_of
 
 ROOT = Path(__file__).parents[2]
@@ -145,6 +146,14 @@ def test_a_retry_without_an_outcome_is_not_called_fixed(capsys, tmp_path):
     ]
     (tmp_path / "again.json").write_text(json.dumps(messages))
     assert repair(capsys, FAILED, "--link", str(tmp_path / "again.json"))["retry"]["verdict"] == "unconfirmed"
+
+
+def test_an_error_in_the_kept_history_is_not_the_retrys_own(capsys, tmp_path):
+    run = read_runs(FAILED)[0]
+    run.steps[-1].text, run.steps[-1].calls = "Goodbye.", []
+    (tmp_path / "again.json").write_text(dump_run(run))
+    retry = repair(capsys, FAILED, "--step", "13", "--link", str(tmp_path / "again.json"))["retry"]
+    assert retry["verdict"] == "new_error" and "step 10" not in retry["explanation"]
 
 
 def test_the_same_wrong_call_in_other_words_is_the_same_error(capsys, tmp_path):

@@ -7,7 +7,8 @@ from tests.support.jobs import BROKEN, trial
 from tests.support.workflows import call, make_run, says
 from trajdebug import diagnose, plan_repair, read_runs, resume_file
 from trajdebug.analysis.values import extract_values
-from trajdebug.ingest import Call
+from trajdebug.cli import main
+from trajdebug.ingest import Call, dump_run
 
 
 def booked_wrongly():
@@ -27,6 +28,13 @@ def test_the_expected_call_is_given_away_only_when_asked(step):
     assert "wrong `seat`" in repair.guidance
     assert "row_77Z" not in resume_file(run, repair) + repair.model_dump_json()
     assert "row_77Z" in plan_repair(run, found, step=step, reveal_expected=True).guidance
+
+
+@pytest.mark.parametrize("flags", [[], ["--reveal-expected"]])
+def test_the_command_says_when_it_holds_something_back(capsys, tmp_path, flags):
+    (tmp_path / "log.json").write_text(dump_run(booked_wrongly()))
+    assert main(["repair", str(tmp_path / "log.json"), *flags]) == 0
+    assert ("--reveal-expected adds" in capsys.readouterr().err) == (not flags)
 
 
 def test_a_models_summary_is_withheld_too():

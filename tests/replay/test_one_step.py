@@ -8,6 +8,7 @@ from xml.etree import ElementTree
 import pytest
 
 from tests.model.conftest import no_real_provider, server  # noqa: F401
+from tests.model.programs import install
 from tests.model.scripted import says
 from tests.repair.test_secrecy import booked_wrongly
 from tests.support.replaying import REFUND, careful_when_told, refunds
@@ -16,7 +17,7 @@ from tests.support.workflows import call, make_run
 from tests.support.workflows import says as agent_says
 from trajdebug import Memory, Store, diagnose, import_logs
 from trajdebug.cli import main
-from trajdebug.ingest import dump_run
+from trajdebug.ingest import Call, dump_run
 from trajdebug.llm.questions import ToolCall, Turn
 from trajdebug.replay.case import make_case
 from trajdebug.replay.keeping import step_replays
@@ -76,15 +77,20 @@ def test_a_mistake_in_words_is_judged_by_the_model(capsys, model, tmp_path):
     assert result["arms"][0]["samples"][0]["judged_by"] == "model"
 
 
-def test_only_the_wrong_argument_makes_the_mistake():
+@pytest.mark.parametrize(
+    ("expected", "seat", "meal", "repeats"),
+    [
+        ("book_seat", "row_12A", "soup", True),
+        ("book_seat", "row_77Z", "fish", False),
+        ("cancel_seat", "row_77Z", "soup", True),
+    ],
+)
+def test_what_was_blamed_makes_the_mistake_whatever_else_changes(expected, seat, meal, repeats):
     run = booked_wrongly()
     run.steps[0].calls[0].arguments = '{"seat": "row_12A", "meal": "fish"}'
-    mistake = make_case(run, diagnose(run)).mistake
-
-    def repeats(**arguments):
-        return mistake.repeated_by(Turn(calls=[ToolCall(name="book_seat", arguments=json.dumps(arguments))]))
-
-    assert (repeats(meal="soup", seat="row_12A"), repeats(meal="fish", seat="row_77Z")) == (True, False)
+    run.failure.expected_calls = [Call(name=expected, arguments='{"seat": "row_77Z", "meal": "soup"}')]
+    again = ToolCall(name="book_seat", arguments=json.dumps({"meal": meal, "seat": seat}))
+    assert make_case(run, diagnose(run), step=1).mistake.repeated_by(Turn(calls=[again])) is repeats
 
 
 def test_batch_files_take_the_requests_and_give_the_replies(capsys, tmp_path):
@@ -98,10 +104,12 @@ def test_batch_files_take_the_requests_and_give_the_replies(capsys, tmp_path):
 
 
 def test_a_regression_test_fails_and_then_passes_outside_the_checkout(model, tmp_path):
-    model.policy = careful_when_told("Refund to the card that paid.")
+    model.policy = lambda _: refunds(wrongly=True)
+    # The second run asks a program, which spares it the seconds that litellm takes to load.
+    careful = install(tmp_path, "careful", """print('{"calls": []}' * ("the card that paid." in prompt))""")
     (tmp_path / "prompt.txt").write_text("Refund to the card that paid.")
     assert main(["cases", str(REFUND), "-o", str(tmp_path / "suite")]) == 0
-    settings = {"AGENT_MODEL": "openai/x", "AGENT_API_BASE": model.url}
+    settings = {"AGENT_MODEL": "openai/x", "AGENT_API_BASE": model.url, "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
     environment = {**os.environ, **settings, "PYTHONPATH": str(Path(__file__).parents[2])}
 
     def failures(*words):
@@ -117,7 +125,8 @@ def test_a_regression_test_fails_and_then_passes_outside_the_checkout(model, tmp
 
     status, (text,) = failures()
     assert (status, "came back in 3 of 3" in text) == (1, True)
-    assert failures("--agent-prompt=prompt.txt") == (0, [])
+    del environment["AGENT_API_BASE"]
+    assert failures("--agent-prompt=prompt.txt", f"--agent-command={careful}") == (0, [])
 
 
 def test_a_case_holds_no_secret_no_folder_and_no_answer(tmp_path):

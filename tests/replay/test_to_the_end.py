@@ -44,7 +44,7 @@ def test_the_cause_is_found_wherever_it_lies(cause):
     assert simulate(lambda trial: 0.8 if trial.start <= cause else 0.1, cause).step == cause
 
 
-@pytest.mark.parametrize(("chance", "why"), [(0.05, "from the very start"), (0.9, "from any step")])
+@pytest.mark.parametrize(("chance", "why"), [(0.05, "from the very start"), (0.9, "failed run kept")])
 def test_with_no_cause_it_is_inconclusive(chance, why):
     found = simulate(lambda _: chance, 1)
     assert (found.step, why in found.explanation) == (None, True)
@@ -61,7 +61,7 @@ def test_guidance_that_hurts_is_called_so():
 
 
 def test_a_confirmed_step_becomes_the_critical_one(capsys, tmp_path):
-    result, err = replay(capsys, runner(tmp_path, 7), "--logs", str(tmp_path / "logs.zip"))
+    result, err = replay(capsys, runner(tmp_path, 7), "--logs", str(tmp_path / "new/logs.zip"))
     assert (result["verdict"], result["step"]) == ("confirmed", 7)
     assert "irreversible" in err.partition("From step")[0]
     critical = Store().diagnosis(result["run"]).critical
@@ -69,7 +69,7 @@ def test_a_confirmed_step_becomes_the_critical_one(capsys, tmp_path):
     assert Store().run_ids() == [result["run"]]
     assert {"from": 7, "guided": True, "trials": 6, "passed": 6} in result["points"]
     resumes = [json.loads(file.read_text()) for file in tmp_path.glob("started-*")]
-    assert len(resumes) == result["trials"] == len(zipfile.ZipFile(tmp_path / "logs.zip").namelist())
+    assert len(resumes) == result["trials"] == len(zipfile.ZipFile(tmp_path / "new/logs.zip").namelist())
     for resume in resumes:
         assert ("An earlier attempt" in json.dumps(resume["messages"])) == bool(resume["repair"]["guidance"])
 

@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trajdebug.cli.model_options import add_model_options, finish_job, model_settings, show_estimates
-from trajdebug.cli.output import complain, note, show, show_json
+from trajdebug.cli.output import complain, note, show, show_json, write_file
 from trajdebug.config import Config, load_config
 from trajdebug.diagnosis.ranking.signals import FAMILIES
 from trajdebug.evaluation import rules
@@ -95,7 +95,7 @@ def _score_rules(args: argparse.Namespace, corpus: _Corpus, config: Config) -> l
         from trajdebug.evaluation.fitting import weights_document
 
         labelled = sum(trial.example.label.names_step for trial in trials)
-        args.refit.write_text(weights_document(rules.fit_on(trials), labelled), encoding="utf-8")
+        write_file(args.refit, weights_document(rules.fit_on(trials), labelled))
         note(f"Wrote weights fitted on {count(labelled, 'labelled run')} to {args.refit}.")
     if args.folds or args.leave_source_out:
         return rules.held_out(trials, rules.by_task(args.folds) if args.folds else rules.by_source)

@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from trajdebug.cli.model_options import add_job_options, add_route_options, finish_job, model_settings
-from trajdebug.cli.output import note, show, show_json
+from trajdebug.cli.output import note, show, show_json, write_file
 from trajdebug.cli.repair import add_agent_options, run_to_resume
 from trajdebug.config import load_config
 from trajdebug.diagnosis.records import Diagnosis
@@ -105,13 +105,13 @@ def _one_step(
 
 
 def _step_lines(replay: "StepReplay") -> Iterator[str]:
-    from trajdebug.replay.step import VERDICTS, turn_text
+    from trajdebug.replay.step import VERDICTS, deeds_first
 
     yield f"Step {replay.step}, replayed by {replay.model}"
-    yield f"The agent's own turn: {one_line(turn_text(replay.mistake.turn), 300)}"
+    yield f"The agent's own turn: {one_line(deeds_first(replay.mistake.turn), 300)}"
     for arm in replay.arms:
         yield from ("", f"{arm.name}. {arm}")
-        replies = Counter((s.repeated, turn_text(s.turn) if s.turn else s.reason) for s in arm.samples)
+        replies = Counter((s.repeated, deeds_first(s.turn) if s.turn else s.reason) for s in arm.samples)
         for (repeated, text), number in replies.most_common():
             yield f"{number:>4} × {VERDICTS[repeated]:<13} {one_line(text, 200)}"
     if caveat := replay.caveat():
@@ -143,12 +143,12 @@ def _to_the_end(args: argparse.Namespace, subject: Run, diagnosis: Diagnosis, st
         replay = replayer.search(budget=args.budget or BUDGET, jobs=args.jobs or JOBS, fresh=bool(args.fresh))
     finally:
         signal.signal(signal.SIGTERM, usual)
-    if args.logs:
-        args.logs.write_bytes(zipped_logs(subject.id, replayer.key, store))
     if args.json:
         show_json(replay.to_dict())
     else:
         show("\n".join(_end_lines(replay)))
+    if args.logs:
+        write_file(args.logs, zipped_logs(subject.id, replayer.key, store))
     return 0
 
 

@@ -6,13 +6,13 @@ from trajdebug.analysis.quotes import quote_action
 from trajdebug.config import Config
 from trajdebug.diagnosis.records import Candidate, Diagnosis
 from trajdebug.diagnosis.wording import no_finding
-from trajdebug.ingest import Run, TrajdebugError
-from trajdebug.repair.guidance import describe_call, write_guidance
+from trajdebug.ingest import Call, Run, TrajdebugError
+from trajdebug.repair.guidance import write_guidance
 from trajdebug.repair.records import Change, Repair, Savings, WayOut
 from trajdebug.repair.resume import history, without_marks
 from trajdebug.repair.task_graph import TaskGraph
 from trajdebug.repair.tools import with_described_effects
-from trajdebug.text import count
+from trajdebug.text import count, mask, one_line
 
 
 def plan_repair(
@@ -116,11 +116,17 @@ def _candidate_at(run: Run, diagnosis: Diagnosis, step: int) -> Candidate:
 
 def changes_in(graph: DependencyGraph, steps: list[int]) -> list[Change]:
     return [
-        Change(step=step, action=describe_call(call), irreversible=effect == "irreversible")
+        _change(step, call, irreversible=effect == "irreversible")
         for step in steps
         for call, effect in zip(graph.run.step(step).calls, graph.effects[step], strict=True)
         if effect != "read" and not call.error
     ]
+
+
+def _change(step: int, call: Call, *, irreversible: bool) -> Change:
+    """To undo a call, one needs more of its arguments than to recognise it."""
+    action = one_line(mask(f"{call.name} {call.arguments}"), 300 if irreversible else 140)
+    return Change(step=step, action=action, irreversible=irreversible)
 
 
 def _savings(run: Run, keep: list[int]) -> Savings:

@@ -20,7 +20,7 @@ def history(run: Run, before: int, guidance: str) -> list[Message]:
     """The instructions, the task, the steps before ``before`` and any guidance. Failed calls are marked."""
     messages = [{"role": "system", "content": run.instructions}] if run.instructions.strip() else []
     messages.append({"role": "user", "content": run.task if run.task.strip() else "(no task was recorded)"})
-    steps = [step for step in run.steps[: before - 1] if not _is_told_by_parent(run, step)]
+    steps = [step for step in run.steps[: before - 1] if not is_told_by_parent(run, step)]
     team = len({step.actor for step in steps if step.role == "agent"}) > 1
     ids: set[str] = set()
     for step in steps:
@@ -41,7 +41,7 @@ def tool_name(name: str) -> str:
     return _NOT_IN_NAMES.sub("_", name)[:64] or "tool"
 
 
-def _is_told_by_parent(run: Run, step: Step) -> bool:
+def is_told_by_parent(run: Run, step: Step) -> bool:
     """A sub-agent has a conversation of its own; the main one holds only the result of the call to it."""
     return bool(step.parent and run.step(step.parent).calls)
 

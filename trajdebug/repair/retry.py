@@ -76,26 +76,28 @@ def _judge(
 ) -> tuple[RetryResult, str]:
     if again.outcome == "passed":
         return "fixed", "The new run passed."
-    if step := _same_error(run, diagnosis, repair, again, found):
+    new = {step.step for step in again.steps if not _was_kept(step, run, repair)}
+    if step := _same_error(run, diagnosis, repair, again, found, new):
         return "same_error", f"Step {step} of the new run repeats the error of step {repair.step}."
-    critical = found.critical
+    critical = next((candidate for candidate in found.ranking if candidate.step in new), None)
     if critical and (critical.basis == "evidence" or again.outcome == "failed"):
         how = "goes wrong" if critical.basis == "evidence" else "may go wrong"
         return "new_error", f"The new run {how} at step {critical.step}: {one_line(critical.summary, 300)}"
     if again.outcome == "failed":
-        return "new_error", "The old error is gone, but the new run failed, and no step could be blamed."
+        return "new_error", "The old error is gone, but the new run failed, and no new step could be blamed."
     return (
         "unconfirmed",
         "The old error is gone and no new one was proved, but the log does not say that the run passed.",
     )
 
 
-def _same_error(run: Run, diagnosis: Diagnosis, repair: Repair, again: Run, found: Diagnosis) -> int | None:
+def _same_error(
+    run: Run, diagnosis: Diagnosis, repair: Repair, again: Run, found: Diagnosis, new: set[int]
+) -> int | None:
     """The new step that violates the same object in the same way, or that does the blamed thing again."""
     if repair.step is None:
         return None
     blamed = _act(run.step(repair.step))
-    new = {step.step for step in again.steps if not _was_kept(step, run, repair)}
     repeats = {step for step in new if _act(again.step(step)) == blamed}
     violated = {violation for step, violation in _violations(diagnosis.instances) if step == repair.step}
     if not violated or diagnosis.engine != found.engine:
@@ -113,7 +115,7 @@ def _violations(instances: list[Instance]) -> list[tuple[int, tuple[str, str]]]:
 
 
 def _was_kept(step: Step, run: Run, repair: Repair) -> bool:
-    return step.step < repair.redo[0] and _act(step) == _act(run.step(step.step))
+    return step.step < min(repair.redo, default=0) and _act(step) == _act(run.step(step.step))
 
 
 def _act(step: Step) -> object:

@@ -13,7 +13,7 @@ from trajdebug.llm.questions import ToolCall, Turn
 from trajdebug.repair.guidance import write_guidance
 from trajdebug.repair.planning import blamed
 from trajdebug.repair.records import Message
-from trajdebug.repair.resume import arguments_of, tool_name
+from trajdebug.repair.resume import arguments_of, is_told_by_parent, tool_name
 from trajdebug.repair.resume_file import request_at
 from trajdebug.text import mask
 
@@ -25,7 +25,7 @@ class Mistake(Record):
     tool: str | None = None
     """The wrong call's tool. None when the mistake was in the agent's words."""
     arguments: Arguments | None = None
-    """The values that made the call wrong, by path."""
+    """The values that made the call wrong, by path. With none, any call of the tool is wrong."""
     is_free_form: bool = False
     """Whether the call holds a command, code or prose, so that other words may do the same."""
 
@@ -58,7 +58,7 @@ def make_case(
     if candidate is None:
         raise TrajdebugError(f"{run.id}: {no_finding(diagnosis)} To take a step all the same, give --step.")
     taken = run.step(candidate.step)
-    if taken.role != "agent" or (taken.parent and run.step(taken.parent).calls):
+    if taken.role != "agent" or is_told_by_parent(run, taken):
         raise TrajdebugError(
             f"{run.id}: step {taken.step} is not a turn of the main agent, so its prompt cannot be rebuilt; "
             "give another --step"
@@ -90,15 +90,22 @@ def _mistake(run: Run, candidate: Candidate) -> Mistake:
         call = step.calls[index]
         sent = flat_arguments(Call(name=call.name, arguments=calls[index].arguments))
         sent = {path: value for path, value in sent.items() if not is_wording(path, value)}
-        mistake.tool, mistake.arguments = calls[index].name, _wrong_ones(run, call, sent) or sent
+        mistake.tool, mistake.arguments = calls[index].name, _wrong_ones(run, call, sent)
         mistake.is_free_form = command_of(call) is not None or is_free_form(call)
     return mistake
 
 
 def _wrong_ones(run: Run, call: Call, sent: Arguments) -> Arguments:
-    """Where the right call is known, only the values that differ from it make the mistake."""
-    expected = run.failure and run.failure.expected_calls
-    found = differences(Context(run, None), expected) if expected else []
-    paths = [wrong.path for each in found if each.made and each.made.call is call for wrong in each.wrong]
-    inside = tuple(f"{path}{mark}" for path in paths for mark in ".[")
-    return {path: value for path, value in sent.items() if path in paths or path.startswith(inside)}
+    """Where the right calls are known, the blamed value alone is the mistake, whatever else is put right."""
+    expected = run.failure.expected_calls if run.failure else None
+    if expected is None or command_of(call):
+        return sent
+    for found in differences(Context(run, None), expected):
+        if found.made and found.made.call is call:
+            if all(other.name != call.name for other in expected):
+                return {}
+            for wrong in found.wrong:
+                inside = (f"{wrong.path}.", f"{wrong.path}[")
+                if values := {path: sent[path] for path in sent if f"{path}.".startswith(inside)}:
+                    return values
+    return sent

@@ -9,6 +9,7 @@ from pydantic import Field
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.evaluation.scores import Rate, rate
 from trajdebug.ingest import Record, Run, TrajdebugError
+from trajdebug.repair.resume import is_told_by_parent
 from trajdebug.replay.search import Search
 from trajdebug.replay.statistics import Effect, describe, effect
 from trajdebug.text import count
@@ -104,7 +105,7 @@ class Replay(Record):
 
 def resumable_steps(run: Run) -> list[int]:
     """The main agent's turns, and the place after its last, which shows what that turn did."""
-    own = [s.step for s in run.steps if s.role == "agent" and not (s.parent and run.step(s.parent).calls)]
+    own = [step.step for step in run.steps if step.role == "agent" and not is_told_by_parent(run, step)]
     if not own:
         raise TrajdebugError(f"{run.file or run.id}: the agent took no step, so there is nothing to replay")
     last = max(step.step for step in run.steps if step.role == "agent")
@@ -135,7 +136,7 @@ def experiment(
         starts = search.next_points(min(jobs, budget - len(replay.trials)))
         add(perform([Trial(start=start) for start in starts]))
     if step is None:
-        replay.explanation = _why_not(replay, search.is_level())
+        replay.explanation = _why_not(replay, search)
         return replay
     replay.step = step
     before, after = (
@@ -152,11 +153,16 @@ def experiment(
     return replay
 
 
-def _why_not(replay: Replay, is_level: bool) -> str:
+def _why_not(replay: Replay, search: Search) -> str:
     outcomes = [trial.passed for trial in replay.trials if trial.passed is not None]
     passed = f"The agent passed {sum(outcomes)} of {len(outcomes)} trials"
-    if not is_level:
+    if not search.is_level():
         return f"{passed}, which is too little to single out a step. With a larger budget the search goes on."
     if 4 * sum(outcomes) < len(outcomes):
         return f"{passed}. It fails from the very start, so no one step is to blame."
+    if kept := replay.passes(search.points[-1], "search").hits:
+        return (
+            f"{passed}, {kept} of them with every step of the failed run kept. "
+            "So the runner's check is unreliable, or its world is not the one in which the run failed."
+        )
     return f"{passed}, about as often from any step. The failure may be chance, or lie outside the agent."

@@ -122,6 +122,11 @@ def turn_text(turn: Turn) -> str:
     return "\n".join(filter(None, [turn.text, *(f"{call.name} {call.arguments}" for call in turn.calls)]))
 
 
+def deeds_first(turn: Turn) -> str:
+    """For a line that will be clipped, in which long reasoning would hide the calls."""
+    return f"{turn_text(Turn(calls=turn.calls))} {turn.text}".strip()
+
+
 def _messages(case: Case, added: Help) -> list[Any]:
     logged = [message["content"] for message in case.messages if message["role"] == "system"]
     parts = [*(logged if added.system_prompt is None else [added.system_prompt]), to_prompt(added.lessons)]

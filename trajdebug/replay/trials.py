@@ -33,8 +33,8 @@ def irreversible_warning(run: Run, config: Config | None = None) -> str:
     if not lasting:
         return ""
     return (
-        f"This run made {count(len(lasting), 'irreversible call')}, such as {lasting[0].action} at step "
-        f"{lasting[0].step}. Every trial may make such calls again, "
+        f"This run made {count(len(lasting), 'irreversible call')}, starting at step {lasting[0].step} "
+        f"with {one_line(lasting[0].action)}. Every trial may make such calls again, "
         "so the runner must work on a copy of the world."
     )
 
