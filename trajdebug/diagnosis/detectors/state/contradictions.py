@@ -135,20 +135,13 @@ def detect_actions(ledger: Ledger, habits: Habits) -> Iterator[Suspicion]:
             if any(wrong in event.terms and not event.failed for event in ledger.news(action, anchor)):
                 continue
             rival = max(
-                _rivals(ledger, action, anchor, wrong),
+                ledger.rivals(anchor, wrong, action.step - 1),
                 key=lambda rival: habits.of_reading(action, rival[0]),
                 default=None,
             )
             if rival and rival[1] not in action.terms:
                 yield _wrong_action(ledger, action, anchor, wrong, rival, habit.usual)
                 break
-
-
-def _rivals(ledger: Ledger, action: Event, anchor: str, term: str) -> list[tuple[Fact, str]]:
-    """What the state had before the step, else what the step's own patch wrote."""
-    if ledger.link(anchor, term, action.step - 1):
-        return []
-    return ledger.rivals(anchor, term, action.step - 1) or ledger.rivals(anchor, term, action.step)
 
 
 def _wrong_action(
@@ -160,7 +153,7 @@ def _wrong_action(
         detector="state.wrong_action",
         object=f"{name} of {action.spelling(anchor)}",
         commitment=action,
-        reference=origin(ledger, fact, action.step + 1),
+        reference=origin(ledger, fact, action.step),
         explanation=f"The action {describe_event(action)} uses {said(action.spelling(wrong))}, "
         f"but the state has {describe(fact)}.",
         advice=f"Take the arguments of {said(name)} from {said(fact.path[0])} in the state.",

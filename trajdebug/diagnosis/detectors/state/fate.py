@@ -8,7 +8,7 @@ from operator import attrgetter
 
 from trajdebug.diagnosis.detectors.state.kinds import KINDS
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
-from trajdebug.diagnosis.detectors.state.suspicion import CERTAIN, POSSIBLE, Moment, Suspicion, quote
+from trajdebug.diagnosis.detectors.state.suspicion import POSSIBLE, Moment, Suspicion, quote
 from trajdebug.diagnosis.detectors.state.troubles import Troubles
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.ingest import Run
@@ -33,13 +33,11 @@ def settle(ledger: Ledger, suspicions: list[Suspicion]) -> list[Finding]:
 
 
 def _marked(troubles: Troubles, suspicions: list[Suspicion]) -> list[_Marked]:
-    """The suspicions worth reporting, with their marks. In a failed run, the bar drops to find a mark."""
+    """The suspicions worth reporting, with their marks."""
     every = [(suspicion, troubles.mark(suspicion)) for suspicion in _without_repairs(suspicions)]
     kept = list(_distinct([(s, mark) for s, mark in every if mark or not s.needs_proof]))
     if not troubles.closing or any(mark and s.strength > POSSIBLE for s, mark in kept):
         return kept
-    if not any(_stands(s) and s.strength > POSSIBLE for s, _ in kept):
-        kept = list(_distinct([(s, mark) for s, mark in every if mark or s.use or not s.needs_proof]))
     return _blame_standing(kept, troubles.closing)
 
 
@@ -89,8 +87,8 @@ def _blame_standing(kept: list[_Marked], closing: Moment) -> list[_Marked]:
     for suspicion, mark in kept:
         if mark or not _stands(suspicion) or (acted_on and not suspicion.use):
             blamed.append((suspicion, mark))
-        elif suspicion.use or suspicion.strength == CERTAIN:
-            blamed.append((suspicion, suspicion.use or closing))
+        elif suspicion.use:
+            blamed.append((suspicion, suspicion.use))
         else:
             blamed.append((replace(suspicion, strength=min(suspicion.strength, POSSIBLE)), closing))
     return blamed

@@ -64,17 +64,8 @@ def recount(
             return replace(suspicion, repair=item)
         elif new is not None and held is None and is_among(new, amounts):
             truths = {truth + new for truth in truths}  # a lost total starts again from nothing
-        elif _ends(ledger, item, amounts):
+        elif item.new is None or (new is not None and is_among(new, amounts)):
+            # The key is deleted, or set to a number that was stated.
             return replace(suspicion, end=item)
         held = held if new is None else new
     return suspicion
-
-
-def _ends(ledger: Ledger, change: Change, amounts: list[float]) -> bool:
-    """Whether a write does away with the wrong number: it sets a stated one, or deletes the key for good."""
-    if (new := number_in(change.new)) is not None:
-        return is_among(new, amounts)
-    if change.new:
-        return False
-    following = next(ledger.changes_to(change.fact.path, change.step + 1), None)
-    return following is None or following.new != change.old

@@ -3,7 +3,6 @@
 from collections.abc import Iterator
 
 from trajdebug.analysis.quotes import quote_action, quote_span
-from trajdebug.analysis.state.facts import Change
 from trajdebug.diagnosis.detectors.state.habits import Habits
 from trajdebug.diagnosis.detectors.state.ledger import Ledger
 from trajdebug.diagnosis.detectors.state.suspicion import CERTAIN, POSSIBLE, Suspicion, quote_turn, said
@@ -29,21 +28,14 @@ def is_refused(step: Step) -> bool:
     return not (step.state.edits and any(call.error and reason in (call.result or "") for call in step.calls))
 
 
-def _resending(ledger: Ledger, step: int, stakes: frozenset[str]) -> Change | None:
-    """The first later patch that touches all that the lost one named, or the thing in it that is rarest."""
-    for change in ledger.touching(ledger.rarest(stakes), step + 1):
-        if change.new or all(ledger.touches(change.step, term) for term in stakes):
-            return change
-    return None
-
-
 def _suspicion(ledger: Ledger, step: Step, accepted: Step | None) -> Suspicion:
     assert step.state is not None and step.state.rejected is not None
     run, words, reason = ledger.run, ledger.words, step.state.rejected
     named = words.things(words.scan(step.state.text).terms)
     stakes = frozenset(term for term in named if ledger.sources(step.step, [term]))
     following = quote_turn(run, accepted.step) if accepted else None
-    repair = _resending(ledger, step.step, stakes) if stakes else following
+    anchor = ledger.rarest(stakes)
+    repair = next(ledger.touching(anchor, step.step + 1), None) if stakes else following
     # Much later, a write to the same thing is more likely news of its own than the lost patch.
     prompt = repair is not None and (not stakes or repair.step <= step.step + _RESENT_WITHIN)
     unparsed = reason == step.state.text.strip()
@@ -63,5 +55,5 @@ def _suspicion(ledger: Ledger, step: Step, accepted: Step | None) -> Suspicion:
         stakes=stakes or words.things(words.scan(reason).terms),
         repair=repair if prompt else None,
         end=repair,
-        use=ledger.next_action(ledger.rarest(stakes), step.step),
+        use=ledger.next_action(anchor, step.step),
     )
