@@ -1,16 +1,18 @@
 """One server and one Chromium for all browser tests. A test takes the ``app`` fixture."""
 
 import os
-from contextlib import ExitStack
+import shutil
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from urllib.parse import urlencode, urlsplit
 
 import pytest
 
-from tests.support.serving import WINDOW, find_chromium, launch_chromium, serving
+from tests.support.serving import WINDOW, chromium_options, find_chromium, serving
 from trajdebug import Run, Store, diagnose
 from trajdebug.ingest import read_runs
 from trajdebug.report import render_report
+from trajdebug.store.connection import connect
 
 TIMEOUT_MS = 45_000
 
@@ -59,8 +61,8 @@ class App:
 
 
 @pytest.fixture(scope="session")
-def browser_context():
-    """Shared by all tests, so that Streamlit's scripts are fetched and compiled once."""
+def browser_context(tmp_path_factory):
+    """Shared by all tests. It has a profile folder, without which Chromium keeps no compiled scripts."""
     try:
         from playwright.sync_api import expect, sync_playwright
     except ImportError:
@@ -69,34 +71,58 @@ def browser_context():
     with sync_playwright() as playwright:
         if not find_chromium(playwright):
             _unavailable("there is no Chromium; install one with `playwright install chromium`")
-        browser = launch_chromium(playwright)
-        # The server's content policy is a second line of defence, which would hide a gap in the first.
-        context = browser.new_context(
+        with playwright.chromium.launch_persistent_context(
+            tmp_path_factory.mktemp("chromium"),
+            **chromium_options(playwright),
+            # The server's content policy is a second line of defence, which would hide a gap in the first.
             bypass_csp=True,
             viewport=WINDOW,
             permissions=["clipboard-read", "clipboard-write"],
-        )
-        context.set_default_timeout(TIMEOUT_MS)
-        yield context
-        browser.close()
+        ) as context:
+            context.set_default_timeout(TIMEOUT_MS)
+            yield context
 
 
-@pytest.fixture
-def tab(browser_context):
-    """A new tab. The test fails if it asks anything of another server, or shows a crash."""
-    page = browser_context.new_page()
+@pytest.fixture(scope="session")
+def tabs(browser_context):
+    """One for the app and one for reports. Streamlit takes three times as long to start in a new tab."""
+    return browser_context.pages[0], browser_context.new_page()
+
+
+@contextmanager
+def _lent(page):
+    """Lend a tab to a test, which fails if the tab asks anything of another server, or shows a crash."""
     visited, requested, errors = set(), [], []
-    page.on("framenavigated", lambda frame: frame.parent_frame or visited.add(urlsplit(frame.url).netloc))
-    page.on("request", lambda request: requested.append(request.url))
-    page.on("websocket", lambda websocket: requested.append(websocket.url))
-    page.on("pageerror", lambda error: errors.append(error.stack))
+    listeners = {
+        "framenavigated": lambda frame: frame.parent_frame or visited.add(urlsplit(frame.url).netloc),
+        "request": lambda request: requested.append(request.url),
+        "websocket": lambda websocket: requested.append(websocket.url),
+        "pageerror": lambda error: errors.append(error.stack),
+    }
+    for event, listener in listeners.items():
+        page.on(event, listener)
+    page.bring_to_front()
     yield page
     crashes = page.locator("[data-testid=stException], .td-fault").all_inner_texts()
-    page.close()
+    for event, listener in listeners.items():
+        page.remove_listener(event, listener)
+    if page.url.startswith("http"):
+        # The viewer notes its place a moment after a move, so the clearing waits until the page has gone.
+        page.evaluate("void (onpagehide = () => { localStorage.clear(); sessionStorage.clear() })")
+    page.goto("about:blank")
+    page.mouse.move(0, 0)
+    page.set_viewport_size(WINDOW)
+    page.emulate_media(color_scheme="light")
     own = {place for place in visited if place.startswith("127.0.0.1:")} | {""}
     assert [url for url in requested if urlsplit(url).netloc not in own] == []
     assert errors == []
     assert crashes == []
+
+
+@pytest.fixture
+def tab(tabs):
+    with _lent(tabs[0]) as page:
+        yield page
 
 
 @pytest.fixture(scope="session")
@@ -107,10 +133,17 @@ def server(browser_context, tmp_path_factory):
 
 
 @pytest.fixture
-def app(server, tab):
-    """The shared server, holding no runs."""
+def app(server, tab, tmp_path_factory):
+    """The shared server, as on a first start: no runs, lessons, settings or sessions."""
     app = App(tab, *server)
-    app.store.delete(*app.store.run_ids())
+    for path in app.home.iterdir():
+        if path.is_dir():
+            shutil.rmtree(path)
+        elif not path.name.startswith((app.store.path.name, "server.log")):
+            path.unlink()
+    # The server may still have the file open, so it is written over under SQLite's locks.
+    with connect(Store(tmp_path_factory.mktemp("empty")).path) as empty, connect(app.store.path) as db:
+        empty.backup(db)
     return app
 
 
@@ -122,14 +155,15 @@ def start_app(tab, home):
 
 
 @pytest.fixture
-def open_report(tab, tmp_path):
+def open_report(tabs, tmp_path):
     """Show a run as an offline report. It holds the same viewer as the app, and opens much sooner."""
 
     def show(run, diagnosis, fragment=""):
         file = tmp_path / "report.html"
         file.write_text(render_report(run, diagnosis), encoding="utf-8")
-        tab.goto(file.as_uri() + fragment)
-        tab.locator(".card").first.wait_for()
-        return tab
+        page.goto(file.as_uri() + fragment)
+        page.locator(".card").first.wait_for()
+        return page
 
-    return show
+    with _lent(tabs[1]) as page:
+        yield show

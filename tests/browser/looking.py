@@ -41,3 +41,10 @@ def graph_nodes(page):
 
 def click_node(page, node):
     page.locator(".graph canvas").click(position=graph_nodes(page)[node])
+
+
+def upload(page, files):
+    payloads = [
+        {"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()
+    ]
+    page.locator("input[type=file]").set_input_files(payloads)

@@ -45,7 +45,7 @@ def test_plain_streamlit_run_is_as_safe_and_opens_a_deep_link_at_once(start_app)
     assert "Network URL" not in (app.home / "server.log").read_text()
 
 
-def test_with_a_password_no_page_shows_anything_before_it_is_given(start_app):
+def test_with_a_password_nothing_shows_before_it_is_given_and_no_command_is_taken(start_app):
     app = start_app(env={"TRAJDEBUG_PASSWORD": "öffne dich"})
     page = app.open("timeline", run=app.add(*parcel_story()), step=12)
     page.get_by_label("Password", exact=True).fill("a guess")
@@ -63,4 +63,9 @@ def test_with_a_password_no_page_shows_anything_before_it_is_given(start_app):
     expect(page.get_by_role("radio", name="Another command")).to_have_count(0)
     for field in ("Model", "API base"):
         expect(page.get_by_role("textbox", name=field, exact=True)).to_be_disabled()
+    page.get_by_text("More", exact=True).locator("visible=true").click()
+    page.get_by_role("menuitem", name="Replay").click()
+    page.get_by_role("tab", name="To the end").click()
+    expect(page.get_by_text("it runs no commands")).to_be_visible()
+    expect(page.get_by_role("textbox", name="Your runner's command")).to_have_count(0)
     assert answer(app.url, Host="team-server.invalid").status == 200

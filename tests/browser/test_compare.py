@@ -1,8 +1,5 @@
-import pytest
-
+from tests.browser.looking import expect
 from tests.support.workflows import call, make_run
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 MARKUP = "<img/src=x.png>![x](x.png)"
 

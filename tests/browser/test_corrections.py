@@ -14,8 +14,7 @@ NOTE = "It never read the address on file."
 
 @pytest.fixture
 def page(app):
-    yield app.open("timeline", run=app.add(*parcel_story()))
-    app.page.evaluate("localStorage.clear()")
+    return app.open("timeline", run=app.add(*parcel_story()))
 
 
 def choose(page, step):

@@ -2,10 +2,8 @@
 
 import shutil
 
-from tests.browser.looking import expect, press
-from tests.browser.test_runs import upload
+from tests.browser.looking import expect, press, upload
 from tests.support.jobs import BROKEN, FAILED, atif, trial, write
-from tests.support.serving import WINDOW
 
 
 def test_a_zipped_job_leads_from_the_list_to_a_failure(app, tmp_path):
@@ -32,7 +30,6 @@ def test_a_zipped_job_leads_from_the_list_to_a_failure(app, tmp_path):
 
     page.set_viewport_size({"width": 480, "height": 800})
     widths = rows.first.locator("td:visible").evaluate_all("cells => cells.map(cell => cell.offsetWidth)")
-    page.set_viewport_size(WINDOW)
     assert len(widths) == 4
     assert min(widths[1:]) > 100
 

@@ -4,8 +4,7 @@ import shutil
 
 import pytest
 
-from tests.browser.looking import expect, press
-from tests.browser.test_runs import upload
+from tests.browser.looking import expect, press, upload
 from tests.support.jobs import FAILED, atif, trial, write
 from tests.support.serving import ROOT, WINDOW
 from tests.support.sessions import claude_code, edit, keep, say, told_to_use_pnpm
@@ -69,11 +68,10 @@ def test_an_evaluation_job(page, tmp_path):
     assert "Do: " in export_lesson(page)
 
 
-def test_a_coding_session(app, page, request):
+def test_a_coding_session(app, page):
     """Picking the session is the upload."""
     earlier = ["Tidy the cart", edit("cart.ts", "tidy"), say("Done.")]
     keep(app.home, claude_code, [*earlier, *told_to_use_pnpm("zod")], "long", "/home/dev/shop")
-    request.addfinalizer(lambda: shutil.rmtree(app.home / ".claude"))
     page.get_by_role("tab", name="Coding sessions").click()
     press(page, "Find my sessions")
     page.get_by_role("button", name="Tidy the cart").click()

@@ -1,18 +1,14 @@
 from pathlib import Path
 
-import pytest
-
+from tests.browser.looking import expect
 from trajdebug import Correction, Memory, Store, export_lessons, import_logs
 from trajdebug.ingest import LogFile
 from trajdebug.memory.files import read_lessons
 
-expect = pytest.importorskip("playwright.sync_api").expect
-
 LOGS = Path(__file__).parents[2] / "samples/logs"
 
 
-def test_a_snippet_is_edited_downloaded_and_recalled(start_app):
-    app = start_app()
+def test_a_snippet_is_edited_downloaded_and_recalled(app):
     run = app.add(LOGS / "boot-refund.json")
     memory = Memory(app.store)
     page = app.open("memory", run=run)
@@ -38,24 +34,19 @@ def test_a_snippet_is_edited_downloaded_and_recalled(start_app):
     assert memory.counts() == {"retired": 1}
 
 
-def test_two_tabs_a_merge_an_import_and_a_deleted_run(start_app, chat_log, browser_context):
-    app = start_app()
+def test_an_edit_made_elsewhere_a_merge_an_import_and_a_deleted_run(app, chat_log):
     logs = "\n".join([chat_log("Ann"), chat_log("Bo", tool="refund_order", error="Error: over the limit")])
     run, _ = import_logs(LogFile.from_bytes("log.jsonl", logs.encode()), store=app.store).run_ids
     memory = Memory(app.store)
-    page, other = app.open("memory", run=run), browser_context.new_page()
-    other.goto(page.url)
-    for tab, words in ((page, "First tab."), (other, "Second tab.")):
-        tab.get_by_role("button", name="Edit").first.click()
-        tab.get_by_role("textbox", name="Do").fill(words)
+    page = app.open("memory", run=run)
+    page.get_by_role("button", name="Edit").first.click()
+    page.get_by_role("textbox", name="Do").fill("This tab.")
+    memory.edit(memory.snippet(run).id, advice="Another tab.")
     page.get_by_role("button", name="Save").click()
-    expect(page.locator(".td-strong", has_text="First tab.").first).to_be_visible()
-    other.get_by_role("button", name="Save").click()
-    expect(other.get_by_text("Someone has changed Do meanwhile, to “First tab.”")).to_be_visible()
-    assert memory.snippet(run).advice == "First tab."
-    other.get_by_role("button", name="Save").click()
-    expect(other.locator(".td-strong", has_text="Second tab.").first).to_be_visible()
-    other.close()
+    expect(page.get_by_text("Someone has changed Do meanwhile, to “Another tab.”")).to_be_visible()
+    assert memory.snippet(run).advice == "Another tab."
+    page.get_by_role("button", name="Save").click()
+    expect(page.locator(".td-strong", has_text="This tab.").first).to_be_visible()
 
     app.store.delete(run)
     page = app.open("memory", run=run)
@@ -86,9 +77,9 @@ def test_two_tabs_a_merge_an_import_and_a_deleted_run(start_app, chat_log, brows
 
 
 def test_typed_words_stay_with_their_mistake_through_corrections_deletions_and_splits(
-    start_app, chat_log, tmp_path
+    app, chat_log, tmp_path
 ):
-    app, team = start_app(), Memory(Store(tmp_path))
+    team = Memory(Store(tmp_path))
     refused = chat_log("Cy", tool="refund_order", error="Error: over the limit")
     logs = "\n".join([chat_log("Ann"), chat_log("Bo"), chat_log("Di"), refused]).encode()
     ann, bo, *_ = import_logs(LogFile.from_bytes("log.jsonl", logs), store=team.store).run_ids

@@ -1,26 +1,16 @@
 import json
-import shutil
 
 import pytest
 
+from tests.browser.looking import expect
 from tests.model.programs import answer_for, calls_to, install, real_run
 from tests.model.scripted import VERDICT, ModelServer, fails, train_run
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 KEY = "typed-key-0042"
 
 
-@pytest.fixture(autouse=True)
-def no_saved_choice(app):
-    yield
-    for file in app.home.glob("model*.json"):
-        file.unlink()
-    shutil.rmtree(app.home / "bin", ignore_errors=True)
-
-
 @pytest.fixture
-def model(app):
+def model():
     with ModelServer() as server:
         yield server
 

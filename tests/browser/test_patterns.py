@@ -1,13 +1,11 @@
 import json
 
 import pandas as pd
-import pytest
 
+from tests.browser.looking import expect
 from tests.model.programs import calls_to, install
 from trajdebug import RunFilter, import_logs
 from trajdebug.ingest import LogFile
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 MARKUP = "Error: ![x](http://pictures.invalid/x.png) <b>is bad</b>"
 
@@ -39,8 +37,7 @@ def test_top_mistakes_downloads_and_two_batches(app, chat_log):
     page.wait_for_url("**/timeline?run=*")
 
 
-def test_a_model_answers_a_question_and_words_a_lesson(start_app, chat_log):
-    app = start_app()
+def test_a_model_answers_a_question_and_words_a_lesson(app, chat_log):
     (run,) = import_logs(LogFile.from_bytes("log.json", chat_log("Ann").encode()), store=app.store).run_ids
     quote = {"step": 2, "quote": "that did not work"}
     words = {"applies_when": "Always.", "advice": "Look the order up.", "mistake": "It did not."}

@@ -1,20 +1,18 @@
 import json
 from pathlib import Path
 
-import pytest
-
 from samples.warehouse.world import ACTIONS_FILE
+from tests.browser.looking import expect
 from tests.model.scripted import ModelServer, says
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 LOGS = Path(__file__).parents[2] / "samples/logs"
 
 
 def upload(app, position, file):
-    app.page.locator("input[type=file]").nth(position).set_input_files(file)
+    with app.page.expect_response("**/_stcore/upload_file/**"):
+        app.page.locator("input[type=file]").nth(position).set_input_files(file)
     expect(app.page.get_by_test_id("stFileUploader").nth(position)).to_contain_text(Path(file).stem[:5])
-    app.page.wait_for_load_state("networkidle")
+    expect(app.page.get_by_test_id("stFileChipIconSpinner")).to_have_count(0)
 
 
 def test_from_guidance_to_a_linked_retry(app):
@@ -35,14 +33,11 @@ def test_a_way_out_and_a_models_advice_join_the_guidance(app, tmp_path):
     with ModelServer() as server:
         server.script = [says('{"advice": "Send the refund to visa_8834."}')]
         (app.home / "model.json").write_text(json.dumps({"model": "openai/x", "api_base": server.url}))
-        try:
-            page = app.open("repair", run=app.add(LOGS / "boot-refund.json"))
-            page.get_by_role("button", name="for sharper advice").click()
-            expect(page.get_by_test_id("stCode").first).to_contain_text(
-                "This time: Send the refund to visa_8834."
-            )
-        finally:
-            (app.home / "model.json").unlink()
+        page = app.open("repair", run=app.add(LOGS / "boot-refund.json"))
+        page.get_by_role("button", name="for sharper advice").click()
+        expect(page.get_by_test_id("stCode").first).to_contain_text(
+            "This time: Send the refund to visa_8834."
+        )
     app.settle()
     upload(app, 1, ACTIONS_FILE)
     upload(app, 3, tmp_path / "world.json")

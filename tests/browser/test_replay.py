@@ -1,11 +1,8 @@
 import json
 
-import pytest
-
+from tests.browser.looking import expect
 from tests.model.scripted import ModelServer
 from tests.support.replaying import REFUND, careful_when_told, runner
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 
 def test_one_step_is_started_cancelled_and_read(app):
@@ -13,19 +10,15 @@ def test_one_step_is_started_cancelled_and_read(app):
         server.policy = careful_when_told("An earlier attempt")
         server.open.clear()
         (app.home / "model.json").write_text(json.dumps({"model": "openai/x", "api_base": server.url}))
-        try:
-            page = app.open("replay", run=app.add(REFUND))
-            page.get_by_role("button", name="Replay this step").click()
-            page.get_by_role("button", name="Cancel").click()
-            expect(page.get_by_text("Cancelled.")).to_be_visible()
-            server.open.set()
-            page.get_by_role("button", name="Replay this step").click()
-            expect(page.get_by_text("The mistake came back in 8 of 8")).to_be_visible()
-            expect(page.get_by_text("clearly less often")).to_be_visible()
-            app.settle()
-        finally:
-            for file in app.home.glob("*.json"):
-                file.unlink()
+        page = app.open("replay", run=app.add(REFUND))
+        page.get_by_role("button", name="Replay this step").click()
+        page.get_by_role("button", name="Cancel").click()
+        expect(page.get_by_text("Cancelled.")).to_be_visible()
+        server.open.set()
+        page.get_by_role("button", name="Replay this step").click()
+        expect(page.get_by_text("The mistake came back in 8 of 8")).to_be_visible()
+        expect(page.get_by_text("clearly less often")).to_be_visible()
+        app.settle()
 
 
 def test_a_search_is_started_stopped_carried_on_and_read(app, tmp_path):
@@ -54,13 +47,3 @@ def test_a_search_is_started_stopped_carried_on_and_read(app, tmp_path):
     app.settle()
     expect(app.open("timeline", run=run).get_by_text("proved by replay").first).to_be_visible()
     app.settle()
-
-
-def test_a_shared_server_takes_no_command(start_app):
-    app = start_app(env={"TRAJDEBUG_PASSWORD": "open sesame"})
-    page = app.open("replay", run=app.add(REFUND))
-    page.get_by_role("textbox", name="Password").fill("open sesame")
-    page.get_by_role("button", name="Sign in").click()
-    page.get_by_role("tab", name="To the end").click()
-    expect(page.get_by_text("it runs no commands")).to_be_visible()
-    expect(page.get_by_role("textbox", name="Your runner's command")).to_have_count(0)

@@ -4,18 +4,11 @@ import json
 import re
 import zipfile
 
-from tests.browser.looking import click_node, expect, expect_at, press
+from tests.browser.looking import click_node, expect, expect_at, press, upload
 from tests.support.stories import diagnosis_of, parcel_run
 from trajdebug import Correction, diagnose
 from trajdebug.hosting import APP_ROOT
 from trajdebug.ingest import read_runs
-
-
-def upload(page, files):
-    payloads = [
-        {"name": name, "mimeType": "text/plain", "buffer": content} for name, content in files.items()
-    ]
-    page.locator("input[type=file]").set_input_files(payloads)
 
 
 def test_upload_read_the_critical_step_click_through_and_download_the_snippet(app):

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from tests.browser.looking import expect
@@ -12,9 +10,7 @@ def shop(app):
     (app.home / "shop").mkdir()
     for tool, package in ((claude_code, "zod"), (codex, "vite"), (pi, "jest")):
         keep(app.home, tool, told_to_use_pnpm(package), package, app.home / "shop")
-    yield app.home / "shop"
-    for folder in ("shop", ".claude", ".codex", ".pi"):
-        shutil.rmtree(app.home / folder)
+    return app.home / "shop"
 
 
 def find(app):

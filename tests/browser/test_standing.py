@@ -1,8 +1,11 @@
+"""Which answer stands when the rules and a model both gave one."""
+
+import re
 from pathlib import Path
 
-from playwright.sync_api import expect
-
+from tests.browser.looking import expect, press
 from tests.model.scripted import ScriptedAsker
+from tests.support.stories import CRITICAL, parcel_story
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.profiles import judge
 
@@ -21,3 +24,20 @@ def test_a_models_guess_does_not_displace_a_proof_and_stays_visible(app):
     expect(page.get_by_text("Only a hunch.").first).to_be_visible()
     for name in ("repair", "state"):
         expect(app.open(name, run=run.id).get_by_text("That of the model is step 2")).to_be_visible()
+
+
+def test_the_answer_with_stronger_grounds_comes_first_and_the_other_is_a_click_away(app):
+    run, diagnosis = parcel_story()
+    app.add(run, diagnosis)
+    ranking = [diagnosis.ranking[1].model_copy(update={"grounds": "model"})]
+    judged = {"engine": "model", "model": "some/model", "ranking": ranking}
+    app.store.save_diagnosis(diagnosis.model_copy(update=judged))
+    page = app.open("timeline", run=run.id)
+    verdict, by_rules = page.locator(".verdict"), re.compile(f"Step {CRITICAL}.*Found by rules")
+    expect(verdict).to_contain_text(by_rules)
+    press(verdict, "Not an error")
+    expect(verdict).to_contain_text(re.compile("Step 15.*Judged by some/model"))
+    press(verdict, "Undo")
+    expect(verdict).to_contain_text(by_rules)
+    page.locator(".st-key-run-bar").get_by_text("Model", exact=True).click()
+    expect(verdict).to_contain_text("Judged by some/model")

@@ -1,10 +1,7 @@
 from pathlib import Path
 
-import pytest
-
+from tests.browser.looking import expect
 from tests.state.building import episode, turn
-
-expect = pytest.importorskip("playwright.sync_api").expect
 
 LOGS = Path(__file__).parents[2] / "samples/logs"
 

@@ -54,7 +54,11 @@ def find_chromium(playwright):
     return next(filter(None, map(shutil.which, names)), None)
 
 
-def launch_chromium(playwright):
+def chromium_options(playwright):
     # No name resolves, so a request that should not be made is seen but goes nowhere.
     no_network = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
-    return playwright.chromium.launch(executable_path=find_chromium(playwright), args=[no_network])
+    return {"executable_path": find_chromium(playwright), "args": [no_network]}
+
+
+def launch_chromium(playwright):
+    return playwright.chromium.launch(**chromium_options(playwright))
