@@ -81,3 +81,19 @@ def test_edges_run_forward_and_ancestry_mirrors_descent(calls):
         for ancestor in graph.ancestors(step):
             assert ancestor < step
             assert step in graph.descendants(ancestor)
+
+
+@pytest.mark.parametrize(
+    ("removal", "effect"),
+    [
+        ("rm -rf ./trial/ probe.py", "write"),
+        ("rm -rf trial data", "irreversible"),
+        ("rm -rf src", "irreversible"),
+        ("rm -rf notes.txt", "irreversible"),
+    ],
+)
+def test_clearing_away_only_what_the_agent_made_loses_nothing(removal, effect):
+    made = run(
+        "Fix it.", shell("mkdir -p trial src/gen && echo 1 > probe.py && echo 2 >> notes.txt"), shell(removal)
+    )
+    assert DependencyGraph(made).effects[2] == [effect]

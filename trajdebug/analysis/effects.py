@@ -1,6 +1,7 @@
 """Guesses what a call does to the world, and to which things."""
 
 import re
+from collections.abc import Container
 from fnmatch import fnmatchcase
 from functools import lru_cache
 from typing import Literal
@@ -8,7 +9,7 @@ from typing import Literal
 from trajdebug.analysis import shell
 from trajdebug.analysis.values import argument_leaves, extract_values, parse_json
 from trajdebug.config import Config
-from trajdebug.ingest import Call
+from trajdebug.ingest import Call, Run
 
 Effect = Literal["read", "write", "irreversible"]
 
@@ -42,12 +43,24 @@ def name_words(name: str) -> tuple[str, ...]:
     return tuple(word.lower() for word in _WORD.findall(name))
 
 
-def effect_of(call: Call, config: Config | None = None) -> Effect:
+def effects_in(run: Run, config: Config | None = None) -> dict[int, list[Effect]]:
+    """For each step, the effect of each call. To clear away what the agent itself made loses nothing."""
+    effects: dict[int, list[Effect]] = {step.step: [] for step in run.steps}
+    own: set[str] = set()
+    for step in run.steps:
+        for call in step.calls:
+            effects[step.step].append(effect := effect_of(call, config, own))
+            if effect != "read" and (command := shell.command_of(call)):
+                own.update(shell.made_paths(command))
+    return effects
+
+
+def effect_of(call: Call, config: Config | None = None, own: Container[str] = ()) -> Effect:
     """What the user declared for the tool, else a guess from its command or the verb in its name."""
     if config and (declared := _declared_effect(call.name, config)):
         return declared
     if (command := shell.command_of(call)) is not None:
-        if shell.is_irreversible(command):
+        if shell.is_irreversible(command, own):
             return "irreversible"
         return "write" if shell.written_paths(command) or shell.changes_system(command) else "read"
     arguments = parse_json(call.arguments)

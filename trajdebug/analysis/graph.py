@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable
 from functools import lru_cache
 from typing import Literal, NamedTuple
 
-from trajdebug.analysis.effects import Effect, effect_of, resources_of
+from trajdebug.analysis.effects import effects_in, resources_of
 from trajdebug.analysis.reports import is_report
 from trajdebug.analysis.values import extract_values
 from trajdebug.config import Config
@@ -57,7 +57,7 @@ class DependencyGraph:
         """For each value, the steps that wrote it themselves, in order."""
         self.used: dict[int, set[str]] = {}
         """For each step, the values that it wrote itself."""
-        self.effects: dict[int, list[Effect]] = {}
+        self.effects = effects_in(run, config)
         """For each step, the effect of each of its calls."""
         self._into: dict[int, list[Dependency]] = defaultdict(list)
         self._out_of: dict[int, list[Dependency]] = defaultdict(list)
@@ -67,7 +67,6 @@ class DependencyGraph:
             self._introduce(_opening_values(text), Mention(0, field, True))
         for step in run.steps:
             self._add_values(step)
-            self.effects[step.step] = [effect_of(call, config) for call in step.calls]
             if step.calls or step.state:
                 self._add_resources(step)
             self._add_delegation(step)

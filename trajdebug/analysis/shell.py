@@ -1,8 +1,9 @@
 """Tells what a shell command line runs, which files it changes, and whether that can be undone."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Container, Iterator
 from functools import lru_cache
+from posixpath import normpath
 
 from trajdebug.analysis.shell_syntax import Command as Command
 from trajdebug.analysis.shell_syntax import parse as parse
@@ -216,9 +217,16 @@ def changes_system(line: str) -> bool:
     )
 
 
-@lru_cache(maxsize=1024)
-def is_irreversible(line: str) -> bool:
-    """Whether it publishes something, or destroys what a build would not bring back."""
+def made_paths(line: str) -> list[str]:
+    """The folders that a line makes, and the files that it writes whole."""
+    commands = parse(line).commands
+    folders = (name for command in commands if command.program == "mkdir" for name in operands(command))
+    files = (path for command in commands for operator, path in command.redirects if operator == ">")
+    return [normpath(path) for path in (*folders, *files)]
+
+
+def is_irreversible(line: str, own: Container[str] = ()) -> bool:
+    """Whether it publishes something, or destroys what is neither rebuildable nor the agent's ``own``."""
     folder = ""
     fed: list[str] = []  # what the earlier commands of a pipeline name, for `find ... | xargs rm`
     for command in parse(line).commands:
@@ -230,7 +238,7 @@ def is_irreversible(line: str) -> bool:
             return True
         elif command.program == "rm" and (command.piped or _has_flag(command, "[rR]|-recursive")):
             targets = [name for name in names if name != "{}"]
-            rebuildable = [_is_rebuildable(folder, name) for name in targets or fed]
+            rebuildable = [normpath(name) in own or _is_rebuildable(folder, name) for name in targets or fed]
             if not (all(rebuildable) if targets else any(rebuildable)):
                 return True
         elif "-delete" in command.words and not any(_is_rebuildable(folder, name) for name in names):
