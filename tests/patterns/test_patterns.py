@@ -11,7 +11,7 @@ import pytest
 from trajdebug import Patterns, RunFilter, Store, diagnose, export_table, import_logs
 from trajdebug.cli import main
 from trajdebug.diagnosis.records import Correction
-from trajdebug.ingest import LogFile, read_log
+from trajdebug.ingest import Failure, LogFile, read_log
 from trajdebug.memory.library import Memory
 from trajdebug.patterns import BREAKDOWNS
 from trajdebug.patterns.changes import fisher_exact
@@ -64,6 +64,22 @@ def test_unknown_outcomes_are_not_failures_and_tasks_pair_by_their_id(chat_log):
     assert len(before.failures) == 1 and "1 failed, 1 of unknown outcome" in before.headline()
     assert before.compare_tasks(after)["change"].tolist() == ["better"]
     assert before.pairing(after).startswith("Paired 1 of 3 tasks. The other 2 could not be paired")
+
+
+def test_a_broken_checker_is_no_failure_and_makes_no_mistake_look_rarer(batch, chat_log):
+    before, store = batch("before", CANCEL, PASS), Store()
+    store.tag(list(before.runs["run"]), ["after"])
+    for name in ("Ann", "Bo"):
+        (run,) = read_log(LogFile.from_bytes("log.json", chat_log(name).encode()))
+        run.failure = Failure(kind="infrastructure", summary="No test ran.")
+        store.add(run, diagnose(run), tags=["after"])
+    after = Patterns(where=RunFilter(tags=["after"]))
+    assert after.headline().startswith("4 runs: 1 failed, 1 passed, 2 not judged.")
+    assert after.mistakes().loc[1, ["runs", "share", "share_failed"]].tolist() == [1, 1, 1]
+    assert before.compare(after)[["change", "share_after"]].to_numpy().tolist() == [
+        ["new", 0.5],
+        ["same", 0.5],
+    ]
 
 
 def test_patterns_follow_merges_and_retirements(batch):

@@ -30,6 +30,11 @@ _TYPES = {
 }
 
 
+def judged(runs: pd.DataFrame) -> pd.DataFrame:
+    """The runs whose result says something about the agent: all but those whose checker or machine broke."""
+    return runs[(runs["outcome"] == "passed") | (runs["failure"].fillna("") != INFRASTRUCTURE)]
+
+
 def causes_of_runs(runs: pd.DataFrame, contents: Contents) -> pd.DataFrame:
     """A row for each cause in each run, that of its critical step first. A run may have several, or none."""
     columns = ["run", "outcome", "failure", "assertion"]
@@ -65,25 +70,30 @@ def _causes(
 def tabulate(runs: pd.DataFrame, causes: pd.DataFrame, contents: Contents) -> pd.DataFrame:
     """A row a cause: a broken checker or machine first, then the commonest."""
     facts = runs.set_index("run")[["steps", "failure", "failure_summary"]].fillna({"failure": ""})
-    outcomes, groups = Counter(runs["outcome"]), defaultdict(list)
+    groups = defaultdict(list)
     for row in causes.join(facts, on="run").itertuples():
         groups[str(row.mistake)].append(row)
-    rows = [_row(key, group, outcomes, contents.find(key)) for key, group in groups.items()]
+    sound = judged(runs)
     # Passing runs are counted wherever the error occurs, so the failed runs set against them must be too.
     showing = defaultdict(set)
-    for run in runs.loc[runs["outcome"] == "failed", "run"]:
+    for run in sound.loc[sound["outcome"] == "failed", "run"]:
         for part in contents.parts.get(run, ()):
             if (lesson := contents.find(part.key)) and run not in lesson.not_true_of:
                 showing[lesson.id].add(run)
-    for entry in rows if outcomes["failed"] else ():
-        entry["share_failed"] = max(entry["failed"], len(showing[entry["mistake"]])) / outcomes["failed"]
+    of_all, of_sound = Counter(runs["outcome"]), Counter(sound["outcome"])
+    rows = [
+        _row(key, group, of_all if key == INFRASTRUCTURE else of_sound, len(showing[key]), contents.find(key))
+        for key, group in groups.items()
+    ]
     rows.sort(
         key=lambda row: (row["mistake"] != INFRASTRUCTURE, -row["runs"], -row["proven"], row["mistake"])
     )
     return pd.DataFrame([row for row in rows if row["runs"]], columns=list(_TYPES)).astype(_TYPES)
 
 
-def _row(key: str, group: list[Any], outcomes: Counter[str], lesson: Lesson | None) -> dict[str, Any]:
+def _row(
+    key: str, group: list[Any], outcomes: Counter[str], showing: int, lesson: Lesson | None
+) -> dict[str, Any]:
     """Short runs are quicker to read, so they are the examples."""
     here = Counter(run.outcome for run in group)
     blamed = sorted((run for run in group if run.outcome != "passed"), key=lambda run: (run.steps, run.run))
@@ -106,6 +116,7 @@ def _row(key: str, group: list[Any], outcomes: Counter[str], lesson: Lesson | No
         "failed": here["failed"],
         "unknown": here["unknown"],
         "passed": passed,
+        "share_failed": max(here["failed"], showing) / outcomes["failed"] if outcomes["failed"] else None,
         "share_passed": passed / outcomes["passed"] if passed is not None and outcomes["passed"] else None,
     }
 
@@ -119,14 +130,16 @@ def _without_lesson(key: str, blamed: list[Any]) -> str:
 
 def describe_shares(row: dict[Any, Any]) -> str:
     """Such as "Occurs in 26% of failed runs, 0% of passing runs"."""
+    if row["mistake"] == INFRASTRUCTURE:
+        return "These are not counted as failed runs"
     shares = [f"{row['share_failed']:.0%} of failed runs"] if row["failed"] else []
     if not pd.isna(row["share_passed"]):
         shares.append(f"{row['share_passed']:.0%} of passing runs")
     if row["unknown"]:
         shares.append(f"{count(row['unknown'], 'run')} of unknown outcome")
-    unchecked = pd.isna(row["passed"]) and not pd.isna(row["status"])
-    more = round(row["failed"] * row["share_failed"] / row["share"]) - row["failed"] if row["failed"] else 0
-    opening = f"Also seen, but not blamed, in {more:,} more. " if more else ""
-    return f"{opening}Occurs in {', '.join(shares)}" + (
-        "; passing runs cannot be checked for it" if unchecked else ""
-    )
+    sentences = [f"Occurs in {', '.join(shares)}"]
+    if row["failed"] and (more := round(row["failed"] * row["share_failed"] / row["share"]) - row["failed"]):
+        sentences.append(f"That includes {count(more, 'failed run')} in which it is not blamed")
+    if pd.isna(row["passed"]) and not pd.isna(row["status"]):
+        sentences.append("Passing runs cannot be checked for it")
+    return ". ".join(sentences)

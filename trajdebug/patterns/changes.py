@@ -4,20 +4,31 @@ from math import exp, lgamma
 
 import pandas as pd
 
+from trajdebug.patterns.causes import INFRASTRUCTURE, judged
 from trajdebug.text import count
 
 CHANCE_LEVEL = 0.05
 
 
-def changed_mistakes(before: pd.DataFrame, after: pd.DataFrame, sizes: tuple[int, int]) -> pd.DataFrame:
-    """Shares are of all runs, passing ones too: else fixing one mistake would make each other look worse."""
-    counts = [causes.set_index("mistake")["runs"] for causes in (before, after)]
+Batch = tuple[pd.DataFrame, pd.DataFrame]
+"""Its mistakes and its runs."""
+
+
+def changed_mistakes(before: Batch, after: Batch) -> pd.DataFrame:
+    """Shares count passing runs too: else fixing one mistake would make each other look worse.
+
+    They leave out runs whose checker broke: else a bad day for the checker would look like a fix.
+    """
+    counts = [mistakes.set_index("mistake")["runs"] for mistakes, _ in (before, after)]
     table = pd.concat(counts, axis=1, keys=["runs_before", "runs_after"]).fillna(0).astype("int64")
-    table["share_before"] = table["runs_before"] / max(sizes[0], 1)
-    table["share_after"] = table["runs_after"] / max(sizes[1], 1)
+    old, new = (
+        pd.Series(len(judged(runs)), table.index).mask(table.index == INFRASTRUCTURE, len(runs))
+        for _, runs in (before, after)
+    )
+    table["share_before"] = table["runs_before"] / old.clip(lower=1)
+    table["share_after"] = table["runs_after"] / new.clip(lower=1)
     table["change"] = list(map(_change, table["share_before"], table["share_after"]))
-    pairs = zip(table["runs_before"], table["runs_after"], strict=True)
-    table["p_value"] = [fisher_exact(old, sizes[0], new, sizes[1]) for old, new in pairs]
+    table["p_value"] = list(map(fisher_exact, table["runs_before"], old, table["runs_after"], new))
     size = (table["share_after"] - table["share_before"]).abs().sort_index()
     return table.loc[size.sort_values(ascending=False, kind="stable").index].reset_index(names="mistake")
 
@@ -41,7 +52,7 @@ def describe_pairing(before: pd.DataFrame, after: pd.DataFrame) -> str:
 
 
 def _passes(runs: pd.DataFrame, side: str) -> pd.DataFrame:
-    known = runs[(runs["outcome"] != "unknown") & (runs["failure"].fillna("") != "infrastructure")]
+    known = judged(runs[runs["outcome"] != "unknown"])
     groups = known.assign(passed=(known["outcome"] == "passed").astype("int64")).groupby("task_id")
     table = groups.agg(task=("task", "first"), passed=("passed", "sum"), runs=("run", "size"))
     return table.rename(columns={"passed": f"passed_{side}", "runs": f"runs_{side}"})

@@ -1,5 +1,6 @@
 """The patterns of a choice of runs, as pandas frames."""
 
+from collections import Counter
 from collections.abc import Sequence
 
 import pandas as pd
@@ -8,7 +9,7 @@ from trajdebug.ingest import TrajdebugError
 from trajdebug.memory.library import Memory
 from trajdebug.memory.summarising import unstored
 from trajdebug.patterns import BREAKDOWNS
-from trajdebug.patterns.causes import INFRASTRUCTURE, causes_of_runs, tabulate
+from trajdebug.patterns.causes import causes_of_runs, judged, tabulate
 from trajdebug.patterns.changes import changed_mistakes, changed_tasks, describe_pairing
 from trajdebug.store import RunFilter, Store, summaries
 from trajdebug.text import count
@@ -19,6 +20,7 @@ _FATES = {
     "dormant": (["dormant"], "never put right, but nothing came of it"),
     "fatal": (["costly", "active"], "marked the outcome"),
 }
+_OUTCOMES = {"failed": "failed", "passed": "passed", "unknown": "of unknown outcome", "broken": "not judged"}
 _BLANKS = {"tool": "(no call)", "model": "(not in the log)", "assertion": "(none named)"}
 _LESSON_COLUMNS = ["what_went_wrong", "applies_when", "advice", "examples", "failure"]
 
@@ -37,20 +39,20 @@ class Patterns:
         first = self.causes[self.causes["outcome"] != "passed"].drop_duplicates("run").set_index("run")
         self.runs = runs.assign(mistake=runs["run"].map(first["mistake"]).astype("string"))
         """A row a run, with its critical step."""
-        self.failures = self.runs[self.runs["outcome"] == "failed"]
-        """The runs that are known to have failed."""
+        self._judged = judged(self.runs)
+        self.failures = self._judged[self._judged["outcome"] == "failed"]
+        """The runs that are known to have failed, with a checker that worked."""
         self._not_passed = self.runs[self.runs["outcome"] != "passed"]
         self._blamed = self._not_passed[self._not_passed["critical"].notna()]
         self._mistakes = tabulate(runs, self.causes, contents)
 
     def headline(self, top: int = 5) -> str:
-        """Such as "40 runs: 28 failed, 12 passed. The top 5 of 9 causes account for 24 of them."."""
-        outcomes = self.runs["outcome"].value_counts()
-        words = {"failed": "failed", "passed": "passed", "unknown": "of unknown outcome"}
-        tally = ", ".join(f"{outcomes[key]:,} {word}" for key, word in words.items() if key in outcomes)
+        """Such as "40 runs: 28 failed, 12 passed. The top 5 of 9 causes are found in 24 runs."."""
+        outcomes = Counter(self._judged["outcome"].reindex(self.runs.index).fillna("broken"))
+        tally = ", ".join(f"{outcomes[key]:,} {words}" for key, words in _OUTCOMES.items() if outcomes[key])
         opening = count(len(self.runs), "run") + (f": {tally}." if tally else ".")
         if self._mistakes.empty:
-            return f"{opening} No cause was found in any."
+            return f"{opening} No cause was found that a lesson could rest on."
         causes, shown = count(len(self._mistakes), "cause"), self._mistakes["mistake"].head(top)
         subject = f"The top {top} of {causes}" if len(self._mistakes) > top else causes
         found = self.causes[self.causes["mistake"].isin(shown) & (self.causes["outcome"] != "passed")]
@@ -60,8 +62,7 @@ class Patterns:
     def caveat(self) -> str:
         """What to keep in mind about broken checkers and runs with no cause; else empty."""
         notes = []
-        known = self.runs[self.runs["outcome"] != "unknown"]
-        sound = known[known["mistake"].fillna("") != INFRASTRUCTURE]
+        known, sound = (runs[runs["outcome"] != "unknown"] for runs in (self.runs, self._judged))
         if len(known) > len(sound) > 0:
             passed = int((known["outcome"] == "passed").sum())
             notes.append(
@@ -69,8 +70,8 @@ class Patterns:
                 f"{passed:,} of {len(sound):,} passed "
                 f"({passed / len(sound):.0%}, not {passed / len(known):.0%})."
             )
-        if unexplained := int(self._not_passed["mistake"].isna().sum()):
-            notes.append(f"No cause was found in {count(unexplained, 'run')} that did not pass.")
+        if len(self._mistakes) and (unexplained := int(self._not_passed["mistake"].isna().sum())):
+            notes.append(f"No cause was found in {count(unexplained, 'run')} not known to have passed.")
         return " ".join(notes)
 
     def mistakes(self, *, top: int | None = 10) -> pd.DataFrame:
@@ -98,8 +99,9 @@ class Patterns:
     def compare(self, after: "Patterns", *, top: int | None = 10) -> pd.DataFrame:
         """Each mistake's share of these runs and of a later batch, the largest change first."""
         words = pd.concat([after._mistakes, self._mistakes]).drop_duplicates("mistake").set_index("mistake")
-        sizes = (len(self.runs), len(after.runs))
-        table = changed_mistakes(self._mistakes, after._mistakes, sizes).head(top or len(words))
+        table = changed_mistakes((self._mistakes, self.runs), (after._mistakes, after.runs)).head(
+            top or len(words)
+        )
         return table.astype({"mistake": "string"}).join(words[_LESSON_COLUMNS], on="mistake")
 
     def compare_tasks(self, after: "Patterns") -> pd.DataFrame:
