@@ -10,6 +10,7 @@ from trajdebug.cli import main
 from trajdebug.ingest import Call, Run, Step
 from trajdebug.report import REPORT_FORMATS, find_masked
 from trajdebug.report.masking import ReportMasker
+from trajdebug.viewer.data import dependency_data
 
 KEY = "sk-" + "Qm7" * 12
 PASSWORD = "tr0ub4dor-horse"
@@ -118,3 +119,13 @@ def test_the_user_adds_words_by_flag_and_in_a_standing_list_and_is_never_told_th
     printed = capsys.readouterr()
     assert "Brandt" not in printed.out and "Initech" not in printed.out and "I am [masked text" in printed.out
     assert "Masked 2 values" in printed.err and printed.err.count("Not in this run") == 1
+
+
+def test_values_are_followed_back_to_both_ends_of_a_huge_result_and_its_middle_is_not_searched():
+    filler = "and so on " * 100_000
+    listing = Call(name="list", result=f"ord_111 {filler} ord_222 {filler} ord_333")
+    steps = [
+        Step(step=1, actor="a", calls=[listing]),
+        Step(step=2, actor="a", text="ord_111, ord_222, ord_333"),
+    ]
+    assert dependency_data(Run(steps=steps)) == {2: [(1, "value", "ord_111"), (1, "value", "ord_333")]}

@@ -18,6 +18,8 @@ Data = dict[str, Any]
 _RUN_FIELDS = {"id", "format", "task", "instructions", "outcome", "model"}
 _UNSHOWN: Data = {"state": {"edits", "recorded"}, "calls": {"__all__": {"id", "result_message"}}}
 _LINKS_A_STEP = 40
+# About what a model can read. Looking for values in more takes a second for every ten megabytes.
+_LONGEST_READ = 1_000_000
 
 
 def run_data(run: Run) -> Data:
@@ -60,7 +62,7 @@ def view_data(run: Run, detail: Detail) -> list[Data | None]:
 
 def dependency_data(run: Run) -> dict[int, list[tuple[int, str, str]]]:
     """What each step rests on, latest first, as (source step, kind, via)."""
-    graph = DependencyGraph(run, load_config())
+    graph = DependencyGraph(run.model_copy(update={"steps": list(map(_as_read, run.steps))}), load_config())
     links = {
         step.step: sorted(graph.dependencies(step.step), key=lambda edge: (-edge.source, -len(edge.via)))
         for step in run.steps
@@ -70,6 +72,21 @@ def dependency_data(run: Run) -> dict[int, list[tuple[int, str, str]]]:
         for step, edges in links.items()
         if edges
     }
+
+
+def _as_read(step: Step) -> Step:
+    """The step with only the two ends of a huge output."""
+
+    def ends(text: str | None) -> str | None:
+        half = _LONGEST_READ // 2
+        return f"{text[:half]}\n{text[-half:]}" if text and len(text) > _LONGEST_READ else text
+
+    if all(len(text) <= _LONGEST_READ for _, text in step.fields()):
+        return step
+    calls = [call.model_copy(update={"result": ends(call.result)}) for call in step.calls]
+    return step.model_copy(
+        update={"calls": calls, "text": ends(step.text), "observation": ends(step.observation)}
+    )
 
 
 def _failure_data(failure: Failure) -> Data:
