@@ -18,7 +18,7 @@ def render() -> None:
     step = sections.choose_step(selection)
     # Laid out in reading order, but filled as needed: the guidance includes the way out.
     answer, graph, retry, search = (st.container() for _ in range(4))
-    with search:
+    with search.expander("A way out of the broken state"):
         way_out = sections.ask_for_way_out(run)
     advice = sections.model_advice(run, step)
     repair = plan_repair(

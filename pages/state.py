@@ -12,5 +12,5 @@ def render() -> None:
     if carries_state(selection.run) and selection.run.steps:
         show_state(selection)
     else:
-        ui.notice(f"{NO_STATE} SKILL.state logs and LangGraph checkpoint histories do.")
+        ui.notice(NO_STATE)
     show_context_cost(selection.run)

@@ -60,7 +60,7 @@ def test_with_a_password_nothing_shows_before_it_is_given_and_no_command_is_take
     page.get_by_text("More", exact=True).locator("visible=true").click()
     page.get_by_role("menuitem", name="Model").click()
     page.get_by_role("radio", name="API key or server").click()
-    expect(page.get_by_role("radio", name="Another command")).to_have_count(0)
+    expect(page.get_by_role("radio", name="A command")).to_have_count(0)
     for field in ("Model", "API base"):
         expect(page.get_by_role("textbox", name=field, exact=True)).to_be_disabled()
     page.get_by_text("More", exact=True).locator("visible=true").click()

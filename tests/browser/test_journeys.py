@@ -89,3 +89,6 @@ def test_the_open_request_of_a_long_session_is_in_view(app, tmp_path):
     step = max(candidate.step for candidate in app.store.diagnosis(run_id).ranking)
     page = app.open("timeline", run=run_id, step=step)
     expect_in_view(page.locator(".episodes h2"), page.locator(".wrong[open]"))
+    # An error's lane ends with its request.
+    lanes = page.locator(".life").evaluate_all("lanes => lanes.map(lane => parseFloat(lane.style.width))")
+    assert max(lanes) < 10

@@ -39,6 +39,7 @@ def test_a_way_out_and_a_models_advice_join_the_guidance(app, tmp_path):
             "This time: Send the refund to visa_8834."
         )
     app.settle()
+    page.get_by_text("A way out of the broken state").click()
     upload(app, 1, ACTIONS_FILE)
     upload(app, 3, tmp_path / "world.json")
     page.get_by_role("button", name="Find a way out").click()

@@ -10,7 +10,12 @@ def test_one_step_is_started_cancelled_and_read(app):
         server.policy = careful_when_told("An earlier attempt")
         server.open.clear()
         (app.home / "model.json").write_text(json.dumps({"model": "openai/x", "api_base": server.url}))
-        page = app.open("replay", run=app.add(REFUND))
+        run = app.add(REFUND)
+        page = app.open("replay", run=run)
+        page.get_by_role("combobox", name="Step to replay").click()
+        turns = [step for step in app.store.run(run).steps if step.role == "agent"]
+        expect(page.get_by_role("option")).to_have_count(len(turns))
+        page.keyboard.press("Escape")
         page.get_by_role("button", name="Replay this step").click()
         page.get_by_role("button", name="Cancel").click()
         expect(page.get_by_text("Cancelled.")).to_be_visible()

@@ -38,3 +38,6 @@ def test_a_picked_session_opens_on_its_episodes(app, shop):
     expect(episodes).to_contain_text("1 of 2 requests went wrong")
     expect(episodes.locator(".wrong[open]")).to_contain_text("npm install vite")
     assert len(app.store.run_ids()) == 1
+    page.get_by_role("link", name="Memory").click()
+    expect(page.get_by_text("Try recall")).to_be_visible()
+    expect(page.get_by_role("button", name="Export as")).to_have_count(0)  # the file would be empty

@@ -5,7 +5,7 @@ from pathlib import Path
 
 from tests.browser.looking import expect, press
 from tests.model.scripted import ScriptedAsker
-from tests.support.stories import CRITICAL, parcel_story
+from tests.support.stories import CRITICAL, clueless_story, parcel_story
 from trajdebug.diagnosis.judge.case import Case
 from trajdebug.diagnosis.judge.profiles import judge
 
@@ -41,3 +41,14 @@ def test_the_answer_with_stronger_grounds_comes_first_and_the_other_is_a_click_a
     expect(verdict).to_contain_text(by_rules)
     page.locator(".st-key-run-bar").get_by_text("Model", exact=True).click()
     expect(verdict).to_contain_text("Judged by some/model")
+
+
+def test_the_model_page_names_each_engine_and_takes_no_guess_for_an_answer(app):
+    run, guess = clueless_story()
+    app.add(run, guess)
+    proved = [guess.ranking[0].model_copy(update={"grounds": "replay"})]
+    app.store.save_diagnosis(guess.model_copy(update={"engine": "replay", "ranking": proved}))
+    page = app.open("model", run=run.id)
+    expect(page.get_by_text("The answers differ.")).to_be_visible()
+    expect(page.get_by_test_id("stColumn").filter(has_text="proved by replay")).to_contain_text("Replay")
+    expect(page.get_by_test_id("stColumn").filter(has_text="Worth reading")).to_contain_text("Rules")

@@ -20,7 +20,7 @@ def test_it_opens_on_the_bad_write_and_steps_through_the_state(app):
 
 def test_a_run_without_state_shows_its_context_cost(app):
     page = app.open("state", run=app.add(LOGS / "boot-refund.json"))
-    expect(page.get_by_text("nothing to replay")).to_be_visible()
+    expect(page.get_by_text("no explicit state")).to_be_visible()
     expect(page.get_by_text("The total grows quadratically")).to_be_visible()
 
 

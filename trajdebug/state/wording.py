@@ -3,7 +3,7 @@
 from trajdebug.analysis.cost import WINDOW_MESSAGES, ContextCost
 from trajdebug.text import count
 
-NO_STATE = "This log holds no explicit state, so there is nothing to replay."
+NO_STATE = "This log holds no explicit state, which a SKILL.state log or a LangGraph history would."
 NO_PROMPTS = "The model was never called, so the context cost nothing."
 
 
@@ -28,10 +28,17 @@ def describe_growth(cost: ContextCost) -> str:
 
 
 def describe_projections(cost: ContextCost) -> str:
-    def against(total: int) -> str:
-        return f"{total:,} tokens ({total / cost.total:.0%})"
-
+    totals = {
+        "a bounded state": cost.total_with_state,
+        f"a {WINDOW_MESSAGES}-message window": cost.total_with_window,
+    }
+    savings = [
+        f"{total:,} tokens ({total / cost.total:.0%}) with {way}"
+        for way, total in totals.items()
+        if total < cost.total
+    ]
     return (
-        f"Projected, not measured: {against(cost.total_with_state)} with a bounded state, "
-        f"{against(cost.total_with_window)} with a {WINDOW_MESSAGES}-message window."
+        f"Projected, not measured: {', '.join(savings)}."
+        if savings
+        else f"Neither {' nor '.join(totals)} would have saved tokens."
     )

@@ -2,7 +2,7 @@
 
 from trajdebug.ui.access import is_shared
 from trajdebug.ui.guard import guarded
-from trajdebug.ui.links import open_page, page_link, step_link, step_url
+from trajdebug.ui.links import link_column, open_page, page_link, step_link, step_url
 from trajdebug.ui.navigation import navigate
 from trajdebug.ui.selection import (
     Selection,
@@ -10,6 +10,7 @@ from trajdebug.ui.selection import (
     get_store,
     name_other_answers,
     run_label,
+    run_name,
     select_run,
 )
 from trajdebug.ui.text import empty_state, literal, notice, page_title, show_quote, show_sentence, show_text
@@ -21,6 +22,7 @@ __all__ = [
     "get_store",
     "guarded",
     "is_shared",
+    "link_column",
     "literal",
     "name_other_answers",
     "navigate",
@@ -29,6 +31,7 @@ __all__ = [
     "page_link",
     "page_title",
     "run_label",
+    "run_name",
     "select_run",
     "show_quote",
     "show_sentence",

@@ -10,6 +10,14 @@ from trajdebug.ui.text import notice
 _log = logging.getLogger("trajdebug")
 
 
+def explain(error: Exception) -> str:
+    """What to tell the user, as the end of a sentence. A fault of ours is logged in full."""
+    if isinstance(error, TrajdebugError):
+        return str(error)
+    _log.error("The app met a fault", exc_info=error)
+    return f"something went wrong ({type(error).__name__}); the details are in trajdebug's terminal"
+
+
 @contextmanager
 def guarded() -> Iterator[None]:
     """Turn a failure into a notice. Every page runs inside it.
@@ -21,9 +29,4 @@ def guarded() -> Iterator[None]:
     except TrajdebugError as error:
         notice(str(error), "error")
     except Exception as error:
-        _log.exception("A page failed")
-        notice(
-            f"Something went wrong on this page ({type(error).__name__}). Your runs are safe. "
-            "The details are in the terminal that started trajdebug.",
-            "fault",
-        )
+        notice(f"Your runs are safe, but {explain(error)}.", "fault")

@@ -1,6 +1,6 @@
 """Links between pages. A page is named as in ``app.py``; the run and the step travel in the URL."""
 
-from typing import NoReturn
+from typing import Any, NoReturn
 from urllib.parse import urlencode
 
 import streamlit as st
@@ -26,6 +26,12 @@ def step_link(run_id: str, step: int, label: str = "") -> None:
 def step_url(run_id: str, step: int | None = None) -> str:
     """The same as a relative URL, for a table's link column."""
     return f"timeline?{urlencode(_query(run_id, step))}"
+
+
+def link_column(*, by_step: bool = False) -> Any:
+    """A table's column of ``step_url``s, which read "Open" or as their step."""
+    label, words = ("Step", r"step=(\d+)") if by_step else ("", "Open")
+    return st.column_config.LinkColumn(label, display_text=words, width=60, pinned=True)
 
 
 def open_page(page: str, run_id: str | None = None, step: int | None = None) -> NoReturn:

@@ -13,7 +13,7 @@ from trajdebug.ingest import Run
 from trajdebug.store import RunFilter, Store, StoredRun
 from trajdebug.text import one_line, terminal_safe
 from trajdebug.ui.links import page_link
-from trajdebug.ui.text import empty_state, page_title, show_text
+from trajdebug.ui.text import empty_state, page_title, show_sentence
 
 # The menu's links drop the query, so the session remembers the run from page to page.
 _REMEMBERED = "current-run"
@@ -39,9 +39,13 @@ def current_run_id() -> str | None:
     return st.query_params.get("run") or st.session_state.get(_REMEMBERED)
 
 
+def run_name(task_id: str | None, file: str) -> str:
+    """What tells a run from the others of its job."""
+    return f"Task {task_id}" if (task_id or "").isdecimal() else task_id or PurePath(file).name
+
+
 def run_label(run: StoredRun | Run) -> str:
-    name = f"Task {run.task_id}" if (run.task_id or "").isdecimal() else run.task_id
-    return terminal_safe(f"{name or PurePath(run.file).name} · {one_line(run.task, 120) or 'no task'}")
+    return terminal_safe(f"{run_name(run.task_id, run.file)} · {one_line(run.task, 120) or 'no task'}")
 
 
 def select_run(title: str, purpose: str = "") -> Selection:
@@ -64,7 +68,7 @@ def name_other_answers(selection: Selection) -> None:
     for other in store.diagnoses(selection.run.id):
         blamed = other.engine != selection.diagnosis.engine and finding(store.corrected(other))
         if blamed and not (standing and standing.step == blamed.step):
-            show_text(
+            show_sentence(
                 f"This page goes by the answer of the {selection.diagnosis.engine}. "
                 f"That of the {other.engine} is step {blamed.step} ({grounds_of(blamed)}): "
                 f"{one_line(blamed.summary, 200)}",

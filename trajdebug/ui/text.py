@@ -47,6 +47,16 @@ def notice(text: str, kind: NoticeKind = "info") -> None:
     )
 
 
+def leave_notice(key: str, text: str, kind: NoticeKind) -> None:
+    """For news that must outlast a rerun. ``show_left_notice`` shows it once."""
+    st.session_state[f"notice-{key}"] = text, kind
+
+
+def show_left_notice(key: str) -> None:
+    if left := st.session_state.pop(f"notice-{key}", None):
+        notice(*left)
+
+
 def empty_state(title: str, explanation: str) -> None:
     """Says why there is nothing to show, and what to do about it."""
     st.html(f'<div class="td-empty"><h2>{_html(title)}</h2><p>{_html(explanation)}</p></div>')

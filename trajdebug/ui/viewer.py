@@ -1,6 +1,5 @@
 """Mounts the run viewer in a page, and answers what its scripts ask."""
 
-import logging
 from functools import partial
 from typing import Any, Literal
 
@@ -9,9 +8,10 @@ from pydantic_core import to_json
 
 from trajdebug.diagnosis import edits
 from trajdebug.diagnosis.records import Correction, Diagnosis, DismissedError
-from trajdebug.ingest import LogFile, Run, TrajdebugError, raw_source
+from trajdebug.ingest import LogFile, Run, raw_source
 from trajdebug.store import corrections
 from trajdebug.text import clip
+from trajdebug.ui.guard import explain
 from trajdebug.ui.selection import Selection, get_store
 from trajdebug.viewer import assets
 from trajdebug.viewer.data import Data, dependency_data, diagnosis_data, run_data, view_data
@@ -59,11 +59,8 @@ def _reply(request: Data, run: Run, diagnosis: Diagnosis) -> Data:
             "id": request["id"],
             "value": _answer(request["name"], request.get("argument"), run, diagnosis),
         }
-    except TrajdebugError as error:
-        return {"id": request["id"], "error": str(error)}
-    except Exception:
-        logging.getLogger("trajdebug").exception("A request of the viewer failed")
-        return {"id": request["id"], "error": "the details are in the server's terminal"}
+    except Exception as error:
+        return {"id": request["id"], "error": explain(error)}
 
 
 def _answer(name: str, argument: Any, run: Run, diagnosis: Diagnosis) -> object:

@@ -12,6 +12,7 @@ from trajdebug.ingest import Run
 from trajdebug.store import RunFilter, StoredRun
 
 _MOST_LISTED = 200
+_SAME = "Same task"
 _LAST = "last-comparison"
 
 
@@ -25,7 +26,7 @@ def choose_references(run: Run) -> list[str]:
     search = finder.text_input("Find any stored run", placeholder="An id, a file name or words of the log")
     # The menu holds the newest passing runs, or whatever the search finds.
     where = RunFilter(search=search) if search.strip() else RunFilter(outcome="passed")
-    kinds = {offer.run.id: "Same task" if offer.same_task else "Similar task" for offer in offers}
+    kinds = {offer.run.id: _SAME if offer.same_task else "Similar task" for offer in offers}
     rows = [*store.runs(RunFilter(ids=[*chosen, *kinds])), *store.runs(where, limit=_MOST_LISTED)]
     if not search.strip():
         rows += store.runs(RunFilter(outcome="unknown"), limit=_MOST_LISTED)
@@ -37,11 +38,14 @@ def choose_references(run: Run) -> list[str]:
         format_func=labels.__getitem__,
         placeholder="Choose runs that you know to be good",
         key=key,
+        wrap=True,
     )
 
 
 def _label(row: StoredRun, kind: str | None) -> str:
     """The id comes early, since tries at one task often share their file and their words."""
+    if kind == _SAME:
+        return f"{kind} · {row.run}"
     kind = kind or ("Outcome unknown" if row.outcome == "unknown" else row.outcome.title())
     return f"{kind} · {row.run} · {ui.run_label(row)}"
 

@@ -58,7 +58,7 @@ def _row(row: Row, parts_at: int | None) -> str:
 def _cell(side: Side | None, values: list[tuple[Difference, str | None]]) -> str:
     if side is None:
         return ""
-    lines = [f"<b>{side.step}</b> {_text(side.action)}{' <i>failed</i>' * side.failed}"]
+    lines = [f"<b>{side.step}</b>{_text(side.action)}{' <i>failed</i>' * side.failed}"]
     lines += [
         f"{_text(difference.argument or 'input')}: <mark>{'(none)' if value is None else _text(value)}</mark>"
         for difference, value in values[:_MOST_DIFFERENCES]

@@ -10,6 +10,7 @@ from trajdebug.memory.records import IN_USE, STATUS_MEANINGS, Lesson, Status
 from trajdebug.store import RunFilter
 from trajdebug.text import count, one_line, terminal_safe
 from trajdebug.ui.memory.cards import download_buttons, edit_button, show_lesson
+from trajdebug.ui.text import leave_notice, show_left_notice
 
 _MOST_ROWS = 500
 _REFINING = "refining-lessons"
@@ -31,7 +32,7 @@ def show_lessons(memory: Memory) -> None:
         "muted",
     )
     with st.container(horizontal=True, vertical_alignment="bottom"):
-        left_out = _export_buttons(memory) if counts else 0
+        left_out = _export_buttons(memory)
         _import_button(memory)
         if in_use and st.button("Refine with a model…", disabled=_REFINING in st.session_state):
             from trajdebug.ui.memory.refining import confirm_refining
@@ -43,8 +44,7 @@ def show_lessons(memory: Memory) -> None:
         from trajdebug.ui.memory.refining import show_refining
 
         show_refining(_REFINING)
-    if news := st.session_state.pop("import-news", None):
-        ui.notice(news, "success")
+    show_left_notice("import")
     if counts:
         _browse(memory)
         _try_recall(memory)
@@ -53,18 +53,19 @@ def show_lessons(memory: Memory) -> None:
 def _export_buttons(memory: Memory) -> int:
     """Returns how many lessons do not fit the budget."""
     lessons = memory.lessons()
+    kept = [each for each in memory.lessons(status=_FILTERS["All"]) if each.in_use or each.is_curated]
     if projects := sorted({lesson.project for lesson in lessons if lesson.project}):
         project = st.selectbox("Project", projects, index=None, placeholder="None", width=280)
         lessons = [lesson for lesson in lessons if lesson.project in (None, project)]
+    if not lessons:
+        download_buttons(lambda _: kept, "lessons", ["jsonl"] if kept else [], label="Export as")
+        return 0
     budget = st.number_input("Budget in bytes", 200, value=DEFAULT_BYTES, step=1000, width=160)
 
     def exported(chosen: Format) -> list[Lesson]:
-        if chosen != "jsonl":
-            return within(lessons, budget, chosen)
-        return [each for each in memory.lessons(status=_FILTERS["All"]) if each.in_use or each.is_curated]
+        return kept if chosen == "jsonl" else within(lessons, budget, chosen)
 
-    formats: list[Format] = ["markdown", "prompt", "skill", "jsonl"] if lessons else ["jsonl"]
-    download_buttons(exported, "lessons", formats, label="Export as")
+    download_buttons(exported, "lessons", ["markdown", "prompt", "skill", "jsonl"], label="Export as")
     return len(lessons) - len(exported("markdown"))
 
 
@@ -75,7 +76,7 @@ def _import_button(memory: Memory) -> None:
             with ui.guarded():
                 lessons = read_lessons(file.getvalue(), file.name)
                 news = f"Read {count(len(lessons), 'lesson')}, {memory.add(lessons)} of them new."
-                st.session_state["import-news"] = news
+                leave_notice("import", news, "success")
                 st.rerun()
 
 
@@ -114,10 +115,10 @@ def _table(lessons: list[Lesson]) -> list[Lesson]:
     ids = [lesson.id for lesson in lessons]
     rows = [
         {
-            "Do": terminal_safe(one_line(lesson.advice, 300)),
-            "Tool": terminal_safe(lesson.tool),
             "Status": lesson.status,
             "Runs": len(lesson.runs),
+            "Do": terminal_safe(one_line(lesson.advice, 300)),
+            "Tool": terminal_safe(lesson.tool),
             "Score": lesson.score,
         }
         for lesson in lessons
@@ -164,14 +165,13 @@ def _runs_behind(memory: Memory, lesson: Lesson) -> None:
     rows = [
         {
             "Open": ui.step_url(row.run),
-            "Run": ui.run_label(row),
             "Bearing": "did the same and passed" if row.run in passed else "made this mistake",
+            "Run": ui.run_label(row),
         }
         for row in sorted(stored, key=lambda row: row.run in passed)
     ]
     if rows:
-        link = st.column_config.LinkColumn("", display_text="Timeline", width="small")
-        st.dataframe(rows, hide_index=True, column_config={"Open": link})
+        st.dataframe(rows, hide_index=True, column_config={"Open": ui.link_column()})
     if elsewhere := len(passed.union(lesson.runs)) - len(stored):
         ui.show_text(
             f"{count(elsewhere, 'run')} behind it came with an import, and cannot be opened.", "muted"

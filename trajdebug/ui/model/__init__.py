@@ -2,7 +2,7 @@
 
 from trajdebug.ui.model.comparison import compare_engines
 from trajdebug.ui.model.launch import ask_for_diagnosis, diagnose_with_model, show_progress
-from trajdebug.ui.model.preferences import current_settings, remember_route
+from trajdebug.ui.model.preferences import current_settings
 from trajdebug.ui.model.routes import choose_route
 
 __all__ = [
@@ -11,6 +11,5 @@ __all__ = [
     "compare_engines",
     "current_settings",
     "diagnose_with_model",
-    "remember_route",
     "show_progress",
 ]

@@ -47,7 +47,7 @@ def settings_form(saved: ModelSettings | None) -> ModelSettings | None:
         with st.container(horizontal=True):
             save = st.form_submit_button("Save", type="primary")
             test = st.form_submit_button("Test connection")
-            if not shared:
+            if not shared and (saved or save):
                 st.form_submit_button("Forget model and key", type="tertiary", on_click=_forget)
     if not (save or test):
         return saved

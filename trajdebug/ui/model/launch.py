@@ -7,17 +7,16 @@ import streamlit as st
 from trajdebug.batch.cases import stored_passing
 from trajdebug.config import load_config
 from trajdebug.ingest import Run
-from trajdebug.llm import Estimate, ModelJob
+from trajdebug.llm import ModelJob
 from trajdebug.llm.budget import describe
 from trajdebug.store import Store
 from trajdebug.text import count
 from trajdebug.ui.guard import guarded
 from trajdebug.ui.model.paste import paste_panel
-from trajdebug.ui.model.preferences import remember_route
 from trajdebug.ui.model.routes import choose_route
-from trajdebug.ui.model.tasks import Task, follow, tasks, tell
+from trajdebug.ui.model.tasks import Task, follow, offer_to_send, tasks
 from trajdebug.ui.selection import get_store
-from trajdebug.ui.text import literal, notice, show_text
+from trajdebug.ui.text import notice, show_left_notice
 
 
 def diagnose_with_model(run: Run) -> None:
@@ -28,7 +27,7 @@ def diagnose_with_model(run: Run) -> None:
 
 def show_progress(run: Run) -> None:
     """The run's model diagnosis while it is under way, and once how it ended. Otherwise nothing."""
-    tell(run)
+    show_left_notice(run.id)
     task = tasks().get(run.id)
     if task is None:
         return
@@ -81,12 +80,10 @@ def ask_for_diagnosis(run: Run) -> None:
     with st.spinner("Working out the estimate…"):
         job = ModelJob(route, store=store, config=load_config())
         estimate = job.estimate(run, expected=expected, passing=stored_passing(store, run))
-    _show_estimate(run, estimate)
+    what = f"the task, {count(len(run.steps), 'step')}, and any failure report and passing run"
     label = f"Ask {route.title}" if route.command else f"Send to {estimate.destination}"
-    if st.button(literal(label), type="primary", disabled=_is_running(run)):
-        remember_route(route)
-        if not _is_running(run):
-            tasks()[run.id] = Task(job, partial(_diagnose, job, run, expected, store))
+    if offer_to_send(job, what, estimate.spending, label, busy=_is_running(run)):
+        tasks()[run.id] = Task(job, partial(_diagnose, job, run, expected, store))
         st.rerun()
 
 
@@ -99,16 +96,3 @@ def _diagnose(job: ModelJob, run: Run, expected: str, store: Store) -> None:
         raise result.error
     elif result.diagnosis:
         store.save_diagnosis(result.diagnosis)
-
-
-def _show_estimate(run: Run, estimate: Estimate) -> None:
-    show_text(
-        f"This sends the task, {count(len(run.steps), 'step')}, and any failure report and passing run to "
-        f"{estimate.model}, through {estimate.destination}. Keys and passwords are masked; "
-        "names and other personal data are not."
-    )
-    if estimate.spending.requests:
-        show_text(f"Estimate: {describe(estimate.spending)}.", "strong")
-        show_text(f"Profile: {estimate.profile}. Hidden reasoning and retries come on top.", "muted")
-    else:
-        show_text("There is nothing new to ask, so this costs nothing.", "strong")

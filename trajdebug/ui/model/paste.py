@@ -8,9 +8,9 @@ from trajdebug.ingest import Run
 from trajdebug.llm.paste import Paste
 from trajdebug.text import estimate_tokens
 from trajdebug.ui.guard import guarded
-from trajdebug.ui.model.tasks import tell_later
+from trajdebug.ui.model.tasks import MASKING
 from trajdebug.ui.selection import get_store
-from trajdebug.ui.text import notice, show_text
+from trajdebug.ui.text import leave_notice, notice, show_text
 
 _ROOMS = {"Long": 90_000, "Medium": 24_000, "Short": 6_000}
 _COPY_BUTTON = "<button>Copy the prompt</button>"
@@ -56,8 +56,8 @@ def paste_panel(run: Run, expected: str) -> None:
             )
             show_text("Choose a shorter one if the chat refuses it.", "muted")
     show_text(
-        f"About {tokens:,} tokens: the task, the steps, and any failure report and passing run. Keys and "
-        f"passwords are masked; names and other personal data are not. {' '.join(paste.warnings)}",
+        f"About {tokens:,} tokens: the task, the steps, and any failure report and passing run. "
+        f"{MASKING} {' '.join(paste.warnings)}",
         "muted",
     )
     preview = st.expander("Read the prompt", on_change="rerun", key="paste-preview")
@@ -76,7 +76,7 @@ def _take(run: Run, paste: Paste, reply: str) -> None:
     get_store().save_diagnosis(diagnosis)
     if diagnosis.rejected_quotes:
         doubt = "it quotes words that are not in this log. Was it the reply to this run's prompt?"
-        tell_later(run, f"The reply is stored, but {doubt}", "warning")
+        leave_notice(run.id, f"The reply is stored, but {doubt}", "warning")
     else:
-        tell_later(run, "The reply is checked and stored.", "success")
+        leave_notice(run.id, "The reply is checked and stored.", "success")
     st.rerun()

@@ -13,14 +13,14 @@ from trajdebug.ui.model.form import seeded, settings_form
 from trajdebug.ui.model.preferences import API, OWN_COMMAND, api_settings, saved_routes
 from trajdebug.ui.text import notice, show_text
 
-_TITLES = {"paste": "Copy and paste", API: "API key or server", OWN_COMMAND: "Another command"}
+_TITLES = {"paste": "Copy and paste", API: "API key or server", OWN_COMMAND: "A command"}
 _TITLES |= {name: preset.title for name, preset in PRESETS.items()}
 
 
 def choose_route(*, paste: bool = False) -> ModelSettings | Literal["paste"] | None:
     """The chooser for any feature that asks a model, once on a page. None until the choice is complete.
 
-    It starts nothing. Show an estimate, and call ``remember_route`` when the user agrees to send.
+    It starts nothing. ``offer_to_send`` comes next.
     """
     local = not is_shared()
     routes = [*(installed() if local else []), *["paste"] * paste, API, *[OWN_COMMAND] * local]

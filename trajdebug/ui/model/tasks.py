@@ -1,45 +1,58 @@
-"""Model jobs that run in the server's background, so that they outlive the page that started them."""
+"""Model jobs: offered with their cost, then run in the background, so that they outlive their page."""
 
-import logging
 import threading
 from collections.abc import Callable
+from typing import Any
 
 import streamlit as st
 
-from trajdebug.ingest import Run, TrajdebugError
+from trajdebug.diagnosis.records import Spending
 from trajdebug.llm import ModelJob
-from trajdebug.ui.guard import guarded
-from trajdebug.ui.text import NoticeKind, literal, notice, show_text
+from trajdebug.llm.budget import describe
+from trajdebug.ui.guard import explain, guarded
+from trajdebug.ui.model.preferences import remember_route
+from trajdebug.ui.text import literal, show_text
+
+MASKING = "Keys and passwords are masked; names and other personal data are not."
 
 _REFRESH_SECONDS = 0.5
-
-_log = logging.getLogger("trajdebug")
 
 
 class Background:
     """``work`` runs in a thread of its own, so it must not touch Streamlit."""
 
     def __init__(self, work: Callable[[], object]) -> None:
+        self.result: Any = None
         self.error = ""
         self.finished = False
         threading.Thread(target=self._work, args=(work,), daemon=True).start()
 
     def _work(self, work: Callable[[], object]) -> None:
         try:
-            work()
-        except TrajdebugError as error:
-            self.error = str(error)
+            self.result = work()
         except Exception as error:
-            _log.exception("A background job failed")
-            self.error = f"something went wrong ({type(error).__name__}); the details are in the terminal"
+            self.error = explain(error)
         finally:
             self.finished = True
 
 
 class Task(Background):
-    def __init__(self, job: ModelJob, work: Callable[[], None]) -> None:
+    def __init__(self, job: ModelJob, work: Callable[[], object]) -> None:
         self.job = job
         super().__init__(work)
+
+
+def offer_to_send(job: ModelJob, what: str, estimate: Spending, label: str, *, busy: bool = False) -> bool:
+    """Say what would be sent where and at what cost, and return whether the user has just agreed."""
+    show_text(f"This sends {what} to {job.settings.title}, through {job.facts.destination}. {MASKING}")
+    if estimate.requests:
+        show_text(f"Estimate: {describe(estimate)}. Hidden reasoning and retries come on top.", "strong")
+    else:
+        show_text("There is nothing new to ask, so this costs nothing.", "strong")
+    agreed = st.button(literal(label), type="primary", disabled=busy) and not busy
+    if agreed:
+        remember_route(job.settings)
+    return agreed
 
 
 @st.cache_resource(show_spinner=False)
@@ -64,12 +77,3 @@ def follow(task: Task) -> None:
     )
     button.button("Cancel", key=f"cancel-task-{id(task)}", on_click=task.job.cancel, width="stretch")
     show_text(progress.status() or "Preparing the question…", "muted")
-
-
-def tell_later(run: Run, text: str, kind: NoticeKind) -> None:
-    st.session_state[f"model-news-{run.id}"] = text, kind
-
-
-def tell(run: Run) -> None:
-    if news := st.session_state.pop(f"model-news-{run.id}", None):
-        notice(*news)

@@ -4,7 +4,8 @@ import streamlit as st
 
 from trajdebug import ui
 from trajdebug.patterns.tables import Patterns
-from trajdebug.store import RunFilter, Store
+from trajdebug.store import Store
+from trajdebug.ui.filters import filter_runs
 from trajdebug.ui.patterns.batches import show_batches
 from trajdebug.ui.patterns.overview import show_overview
 
@@ -17,15 +18,11 @@ def show_patterns(store: Store) -> None:
         with st.container(horizontal_alignment="center"):
             ui.page_link("runs", "Go to Runs →")
         return
-    switch, search, tags, model = st.columns([6, 5, 4, 4], vertical_alignment="bottom")
-    view = switch.segmented_control(
-        "View", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed", width="stretch"
-    )
-    where = RunFilter(
-        search=search.text_input("Search", placeholder='Words or "a phrase" in the runs'),
-        tags=tags.multiselect("Tags", store.counts("tag"), placeholder="Any"),
-        model=model.selectbox("Agent's model", store.counts("model"), index=None, placeholder="Any"),
-    )
+    with st.container(horizontal=True, vertical_alignment="center"):
+        view = st.segmented_control(
+            "View", _VIEWS, default=_VIEWS[0], required=True, label_visibility="collapsed"
+        )
+        where = filter_runs("patterns", tag=store.counts("tag"), model=store.counts("model"))
     if view == _VIEWS[1]:
         show_batches(store, where)
     elif view == _VIEWS[2]:

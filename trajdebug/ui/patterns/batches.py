@@ -64,7 +64,7 @@ def _show_change(row: dict[Hashable, Any]) -> None:
     doubt = "" if row["p_value"] < CHANCE_LEVEL else ", which may be chance"
     with st.container(border=True, gap="xsmall"):
         ui.show_text(f"{row['change'].capitalize()}: from {before} to {after}{doubt}", "strong")
-        ui.show_text(row["what_went_wrong"])
+        ui.show_sentence(row["what_went_wrong"])
         ui.page_link("timeline", "An example →", row["examples"][0])
 
 

@@ -2,8 +2,6 @@
 
 from collections.abc import Hashable
 from functools import partial
-from itertools import cycle
-from pathlib import PurePath
 from typing import Any
 
 import pandas as pd
@@ -44,28 +42,23 @@ def show_overview(patterns: Patterns) -> None:
 
 
 def _show_mistake(rank: int, mistake: dict[Hashable, Any], patterns: Patterns) -> None:
-    size, lesson, examples = st.container(border=True).columns([2, 7, 3], gap="medium")
-    with size:
-        ui.show_text(f"#{rank} · {count(mistake['runs'], 'run')}", "strong")
-        if mistake["failed"]:
-            st.progress(float(mistake["share"]))
-        ui.show_text(describe_shares(mistake), "muted")
-    with lesson:
-        ui.show_sentence(mistake["what_went_wrong"], "strong")
+    has_step = not pd.isna(mistake["status"])
+    words, examples = st.container(border=True).columns([2, 1], gap="medium")
+    with words.container(gap="xsmall"):
+        ui.show_sentence(
+            f"#{rank} · {count(mistake['runs'], 'run')} · {mistake['what_went_wrong']}", "strong"
+        )
         if mistake["advice"]:
             ui.show_sentence(f"Lesson: {mistake['advice']}")
-        if mistake["status"] in ("approved", "contradicted", "retired"):
-            ui.show_text(f"Its lesson is {mistake['status']}.", "muted")
+        is_decided = has_step and mistake["status"] in ("approved", "contradicted", "retired")
+        status = f" Its lesson is {mistake['status']}." if is_decided else ""
+        ui.show_text(f"{describe_shares(mistake)}.{status}", "muted")
     causes = patterns.causes[patterns.causes["mistake"] == mistake["mistake"]]
     runs = causes.loc[causes["outcome"] != "passed", ["run", "step"]].merge(patterns.runs, on="run")
     runs = runs.assign(step=runs["step"].fillna(runs["steps"]), task_name=runs["task_name"].fillna(""))
-    has_step = not pd.isna(mistake["status"])
     with examples.container(gap=None):
-        ui.show_text("Examples", "muted")
         for run in runs[runs["run"].isin(mistake["examples"])].to_dict("records"):
-            name = one_line(
-                f"Task {run['task_name']}" if run["task_name"] else PurePath(run["file"]).stem, 28
-            )
+            name = one_line(ui.run_name(run["task_name"], run["file"]), 40)
             ui.step_link(
                 run["run"], run["step"], f"{name}, step {run['step']} →" if has_step else f"{name} →"
             )
@@ -82,7 +75,7 @@ def _list_runs(runs: pd.DataFrame) -> None:
         runs[["summary", "file", "tags"]].assign(link=list(map(ui.step_url, runs["run"], runs["step"]))),
         hide_index=True,
         column_order=["link", "summary", "file", "tags"],
-        column_config={"link": st.column_config.LinkColumn("", display_text="Open")},
+        column_config={"link": ui.link_column()},
     )
 
 
@@ -90,11 +83,13 @@ def _show_breakdowns(patterns: Patterns) -> None:
     varied = {by: table for by in BREAKDOWNS if (table := patterns.breakdown(by))["runs"].gt(0).sum() > 1}
     if varied:
         st.subheader("Where the critical errors fall")
-    for (by, table), column in zip(varied.items(), cycle(st.columns(3))):
+    tables = st.container(horizontal=True)
+    for by, table in varied.items():
         label = BREAKDOWNS[by]
-        column.dataframe(
+        tables.dataframe(
             table[[by, "runs", "share"]],
             hide_index=True,
+            width=360,
             height=200,
             column_config={by: label.capitalize(), "runs": "Runs", "share": share_column("Share")},
         )

@@ -1,6 +1,7 @@
 """One question about each of the chosen runs, answered by a model."""
 
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 import streamlit as st
@@ -11,9 +12,8 @@ from trajdebug.llm.budget import describe
 from trajdebug.patterns.asking import Survey, describe_answers
 from trajdebug.store import RunFilter, Store
 from trajdebug.text import count, terminal_safe
-from trajdebug.ui.model.preferences import remember_route
 from trajdebug.ui.model.routes import choose_route
-from trajdebug.ui.model.tasks import Task, follow
+from trajdebug.ui.model.tasks import Task, follow, offer_to_send
 from trajdebug.ui.patterns.parts import show_downloads
 
 _ASKED = "question-across-runs"
@@ -34,23 +34,13 @@ def show_question(store: Store, where: RunFilter) -> None:
         return
     survey = Survey(store, ModelJob(replace(route, max_tokens=cap), store=store), asked, run_ids)
     with st.spinner("Working out the estimate…"):
-        ui.show_text(f"Estimate: {describe(survey.estimate())}.", "strong")
-    ui.show_text(
-        f"This sends {count(len(run_ids), 'run')} to {survey.job.facts.destination}. Keys and passwords are "
-        "masked; names and other personal data are not."
-    )
-    if st.button("Ask", type="primary"):
-        remember_route(route)
-        tables: list[pd.DataFrame] = []
-        st.session_state[_ASKED] = (
-            survey,
-            Task(survey.job, lambda: tables.append(survey.answers(tag))),
-            tables,
-        )
+        spending = survey.estimate()
+    if offer_to_send(survey.job, count(len(run_ids), "run"), spending, "Ask"):
+        st.session_state[_ASKED] = survey, Task(survey.job, partial(survey.answers, tag))
         st.rerun()
 
 
-def _show_answers(survey: Survey, task: Task, tables: list[pd.DataFrame]) -> None:
+def _show_answers(survey: Survey, task: Task) -> None:
     ui.show_text(survey.asked, "strong")
     if not task.finished:
         follow(task)
@@ -58,7 +48,8 @@ def _show_answers(survey: Survey, task: Task, tables: list[pd.DataFrame]) -> Non
     if error := task.error or next(iter(survey.stopped), None):
         ui.notice(f"Asking stopped: {error}", "warning")
     st.button("Ask another question", on_click=st.session_state.pop, args=(_ASKED, None))
-    for table in tables:
+    if not task.error:
+        table: pd.DataFrame = task.result
         ui.show_text(f"{describe_answers(table)} Used: {describe(survey.job.spent)}.")
         shown = table.fillna({"step": 1, "quote": ""}).sort_values("answer", ascending=False)
         st.dataframe(
@@ -67,6 +58,6 @@ def _show_answers(survey: Survey, task: Task, tables: list[pd.DataFrame]) -> Non
             .assign(link=list(map(ui.step_url, shown["run"], shown["step"]))),
             hide_index=True,
             column_order=["link", "answer", "outcome", "quote", "reason", "file"],
-            column_config={"link": st.column_config.LinkColumn("", display_text="Open")},
+            column_config={"link": ui.link_column()},
         )
         show_downloads({"Answers": table.copy})

@@ -15,15 +15,19 @@ from trajdebug.ui.model import current_settings
 _MOST_CHANGES = 8
 
 
-def choose_step(selection: ui.Selection, label: str = "Repair from") -> int | None:
+def choose_step(
+    selection: ui.Selection, label: str = "Repair from", *, turns_only: bool = False
+) -> int | None:
     """The critical step unless the user picks another. The diagnosis's other candidates come first."""
-    run, ranked = selection.run, [candidate.step for candidate in selection.diagnosis.ranking]
+    run = selection.run
+    offered = dict.fromkeys(step.step for step in run.steps if step.role == "agent" or not turns_only)
+    ranked = [candidate.step for candidate in selection.diagnosis.ranking if candidate.step in offered]
     notes = dict.fromkeys(ranked, " (worth reading)")
-    if finding(selection.diagnosis):
-        notes = dict.fromkeys(ranked, " (candidate)") | {ranked[0]: " (critical)"}
+    if critical := finding(selection.diagnosis):
+        notes = dict.fromkeys(ranked, " (candidate)") | {critical.step: " (critical)"}
     return st.selectbox(
         label,
-        list(dict.fromkeys([*ranked, *(step.step for step in run.steps)])),
+        list(dict.fromkeys([*ranked, *offered])),
         index=0 if ranked else None,
         format_func=lambda step: terminal_safe(
             f"Step {step}{notes.get(step, '')}: {step_title(run.step(step))}"

@@ -40,12 +40,11 @@ def show_retry_tools(selection: ui.Selection, repair: Repair) -> None:
                 mime="application/json",
                 on_click="ignore",
             )
-    ui.show_text("Hand it to your own runner from a terminal, or upload the log of a retry here.", "muted")
+    ui.show_text("Hand it to your own runner from a terminal:", "muted")
     command = f'trajdebug repair {run.id} --step {repair.step} --run "python my_agent.py {{resume}} {{log}}"'
     st.code(command, language=None, wrap_lines=True)
-    ui.page_link("replay", "One retry may be luck. Test the cause and the guidance by replay →", run.id)
     with st.form(f"retry-{run.id}", clear_on_submit=True, border=False):
-        upload = st.file_uploader("Log of a retry", label_visibility="collapsed")
+        upload = st.file_uploader("Or upload the log of a retry")
         if st.form_submit_button("Diagnose and link the retry") and upload:
             with ui.guarded():
                 log = LogFile.from_bytes(upload.name, upload.getvalue())
@@ -54,6 +53,7 @@ def show_retry_tools(selection: ui.Selection, repair: Repair) -> None:
                 )
                 if retry.retry == run.id:
                     ui.notice(retry.explanation, "warning")
+    ui.page_link("replay", "One retry may be luck. Test the cause and the guidance by replay →", run.id)
 
 
 def show_retries(run_id: str) -> None:

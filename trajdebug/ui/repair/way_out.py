@@ -17,7 +17,6 @@ _FILES = {
 def ask_for_way_out(run: Run) -> WayOut | None:
     """The way out last found for this run, if any."""
     key = f"way-out-{run.id}"
-    st.subheader("A way out")
     ui.show_text("Search for calls that lead from the broken state to the goal. No model is called.", "muted")
     with st.form(f"{key}-form", border=False):
         files = {}

@@ -7,7 +7,6 @@ import streamlit as st
 from trajdebug import ui
 from trajdebug.ingest import LogFile
 from trajdebug.llm import ModelJob, ModelSettings
-from trajdebug.llm.budget import describe
 from trajdebug.memory.library import Memory
 from trajdebug.repair.tools import read_tools, remarks_on_tools, with_tools
 from trajdebug.replay.case import Case, make_case
@@ -24,8 +23,8 @@ from trajdebug.replay.step import (
     turn_text,
 )
 from trajdebug.text import clip, one_line, terminal_safe
-from trajdebug.ui.model import choose_route, remember_route
-from trajdebug.ui.model.tasks import Task, follow, tasks
+from trajdebug.ui.model import choose_route
+from trajdebug.ui.model.tasks import Task, follow, offer_to_send, tasks
 from trajdebug.ui.repair import choose_step
 from trajdebug.ui.text import NoticeKind
 
@@ -36,7 +35,7 @@ _LONGEST_REPLY = 1500
 def show_one_step(selection: ui.Selection) -> None:
     ui.show_text(
         "The history up to a step goes to your agent's model several times, as it was and with help. "
-        "Secrets are masked, and no tool is run.",
+        "No tool is run.",
         "muted",
     )
     task = tasks().get(_subject(selection))
@@ -61,7 +60,7 @@ def _subject(selection: ui.Selection) -> str:
 
 def _offer(selection: ui.Selection) -> None:
     run, memory = selection.run, Memory(ui.get_store())
-    step = choose_step(selection, "Step to replay")
+    step = choose_step(selection, "Step to replay", turns_only=True)
     own = memory.lesson_for_run(run.id)
     offered = {lesson.id: lesson for lesson in [*([own] if own else []), *memory.recall(run.task)]}
     left, right = st.columns(2)
@@ -72,7 +71,7 @@ def _offer(selection: ui.Selection) -> None:
         placeholder="None",
         help="With no lesson and no new prompt, the guidance from the Repair page is tested.",
     )
-    samples = int(left.number_input("Replies in each arm", 1, 100, SAMPLES))
+    samples = int(left.number_input("Replies to ask for, in each test", 1, 100, SAMPLES))
     prompt = right.text_area(
         "System prompt, to edit and test", run.instructions, key=f"prompt-{run.id}", height=152
     )
@@ -97,15 +96,13 @@ def _offer_to_send(
     job = ModelJob(settings, store=store)
     estimate = job.estimate_all(questions(case, helps, samples), run=case.run)
     ui.show_text(
-        f"Arms: {'; '.join(each.name for each in helps)}. To {settings.title} ({estimate.destination}): "
-        f"{describe(estimate.spending)}. Judging the replies may add more."
+        f"Tested: {'; '.join(each.name for each in helps)}. Judging the replies may cost more.", "muted"
     )
 
     def work() -> None:
         keep_step_replay(replay_step(job, case, helps, samples), selection.run, selection.diagnosis, store)
 
-    if st.button("Replay this step", type="primary"):
-        remember_route(settings)
+    if offer_to_send(job, f"the run up to step {case.step}", estimate.spending, "Replay this step"):
         tasks()[_subject(selection)] = Task(job, work)
         st.rerun()
 

@@ -1,9 +1,8 @@
 """The stored runs: search, filters, a page of rows, and what can be done to the ticked ones."""
 
-from collections.abc import Collection
 from functools import partial
 from pathlib import PureWindowsPath
-from typing import Any, Literal
+from typing import Literal
 
 import streamlit as st
 
@@ -11,7 +10,8 @@ from trajdebug.diagnosis.wording import FAILURE_TITLES
 from trajdebug.evaluation.corrections import labelled_archive
 from trajdebug.store import RunFilter, Store
 from trajdebug.store.listing import failure_kinds
-from trajdebug.text import count, terminal_safe
+from trajdebug.text import count
+from trajdebug.ui.filters import filter_runs
 from trajdebug.ui.guard import guarded
 from trajdebug.ui.links import open_page
 from trajdebug.ui.text import empty_state, notice, show_text
@@ -24,7 +24,10 @@ _CHANGES = "run-list-changes"
 
 
 def list_runs(store: Store) -> None:
-    where = _filters(store)
+    with store.transaction() as db:
+        failures = failure_kinds(db)
+    with st.container(horizontal=True):
+        where = filter_runs("runs", **{field: store.counts(field) for field in _MENUS}, failure=failures)
     run_ids = store.run_ids(where)
     if not run_ids:
         empty_state("No run matches", "Search looks at every word of every step. Try fewer words or filters.")
@@ -40,46 +43,6 @@ def list_runs(store: Store) -> None:
         ticked = _table(store, run_ids[(page - 1) * _RUNS_A_PAGE : page * _RUNS_A_PAGE], f"{where}-{page}")
     with bar:
         _actions(store, run_ids, ticked)
-
-
-def _filters(store: Store) -> RunFilter:
-    """They keep their values while another page is open."""
-    with st.container(horizontal=True):
-        search = st.text_input(
-            "Search",
-            placeholder="Search the text and tags",
-            type="search",
-            key="filter-search",
-            persist_state="session",
-            label_visibility="collapsed",
-        )
-        outcome, format, tag = (_menu(field, store.counts(field)) for field in _MENUS)
-        failure = _menu("failure", _failure_kinds(store))
-    return RunFilter(
-        search=search, outcome=outcome, format=format, tags=[tag] if tag else [], failure=failure
-    )
-
-
-def _failure_kinds(store: Store) -> list[str]:
-    with store.transaction() as db:
-        return failure_kinds(db)
-
-
-def _menu(field: str, options: Collection[str]) -> str | None:
-    if not options:
-        return None
-    titles: dict[Any, str] = FAILURE_TITLES if field == "failure" else {}
-    return st.selectbox(
-        field.capitalize(),
-        options,
-        index=None,
-        format_func=lambda option: titles.get(option) or terminal_safe(option),
-        placeholder=f"Any {field}",
-        key=f"filter-{field}",
-        persist_state="session",
-        label_visibility="collapsed",
-        width=190 if field == "failure" else 140,
-    )
 
 
 def _table(store: Store, run_ids: list[str], key: str) -> list[str]:

@@ -27,20 +27,12 @@ def show_context_cost(run: Run) -> None:
         return
     ui.show_text(f"{wording.describe_total(cost)} {wording.describe_growth(cost)}")
     ui.show_text(wording.describe_projections(cost), "muted")
-    source = (
-        "estimated"
-        if cost.estimated == len(cost.prompts)
-        else "partly estimated"
-        if cost.estimated
-        else "logged"
-    )
-    series = {
-        f"This run ({source})": [prompt.tokens for prompt in cost.prompts],
+    projections = {
         f"{WINDOW_MESSAGES}-message window (projection)": [prompt.with_window for prompt in cost.prompts],
         "Bounded state (projection)": [prompt.with_state for prompt in cost.prompts],
     }
-    if cost.total_with_state == cost.total:
-        series.popitem()  # it would lie on the run's own line
+    series = {"This run": [prompt.tokens for prompt in cost.prompts]}
+    series |= {name: sizes for name, sizes in projections.items() if sum(sizes) < cost.total}
     steps = [prompt.step for prompt in cost.prompts]
     totals = {name: list(accumulate(sizes)) for name, sizes in series.items()}
     charts = {"Prompt tokens by step": series, "Prompt tokens in total": totals}
@@ -65,7 +57,7 @@ def _chart(title: str, steps: list[int], series: dict[str, list[int]]) -> dict[s
     }
     return {
         "title": title,
-        "height": 400,
+        "height": 360,
         "data": {"values": points},
         "mark": {"type": "line", "point": {"size": 30} if len(steps) < 3 else "transparent"},
         "encoding": {
@@ -108,5 +100,4 @@ def _show_costliest(run: Run, cost: ContextCost) -> None:
         for found in cost.costliest
     ]
     numbers = {name: st.column_config.NumberColumn(format="localized") for name in ("Tokens", "In all")}
-    link = st.column_config.LinkColumn(display_text=r"step=(\d+)", width="small")
-    st.dataframe(rows, hide_index=True, column_config={"Step": link, **numbers})
+    st.dataframe(rows, hide_index=True, column_config={"Step": ui.link_column(by_step=True), **numbers})

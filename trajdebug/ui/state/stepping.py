@@ -150,6 +150,5 @@ def _show_key(run: Run, ledger: _Ledger, changed: list[Entry]) -> None:
         }
         for entry in _history(run.id, key, run)
     ]
-    link = st.column_config.LinkColumn(display_text=r"step=(\d+)", width="small")
-    st.dataframe(rows, hide_index=True, column_config={"Step": link})
+    st.dataframe(rows, hide_index=True, column_config={"Step": ui.link_column(by_step=True)})
     ui.show_text("A step counts as reading a value when its action or its reasoning names it.", "muted")

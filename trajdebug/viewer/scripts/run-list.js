@@ -3,7 +3,7 @@
 import { figure, fill, h, withCode } from "./dom.js";
 import { CRITICAL_SIGN } from "./states.js";
 
-const OUTCOME_WORDS = { failed: "✕ failed", passed: "✓ passed", unknown: "unknown" };
+const OUTCOME_WORDS = { failed: "✕ failed", passed: "✓ passed", unknown: "outcome unknown" };
 
 function answerOf({ critical, grounds, basis, summary, outcome, failure }) {
   if (outcome === "passed" && !critical) return h("span.quiet", "None: the run passed");
@@ -15,7 +15,7 @@ function answerOf({ critical, grounds, basis, summary, outcome, failure }) {
     "span.clamp",
     h("b.blamed", `${CRITICAL_SIGN} Step ${critical}`),
     standing && h("span.tag", standing),
-    withCode(` ${summary}`.replace(new RegExp(`^ Step ${critical}(?=[ ,])`), "")),
+    withCode(` · ${summary}`.replace(new RegExp(`^ · Step ${critical}(?=[ ,])`), "")),
   );
 }
 

@@ -54,7 +54,10 @@ function renderActors(viewer) {
 
 function renderErrorLane(viewer, instance) {
   const { id, state, object, resolution, triggers } = instance;
-  const [origin, end] = [originOf(instance), resolution ? resolution.step - 0.5 : viewer.last];
+  const origin = originOf(instance);
+  // In a session an error is followed no further than the end of its request.
+  const request = viewer.diagnosis.episodes.find(({ last }) => last >= triggers.at(-1).step);
+  const end = resolution ? resolution.step - 0.5 : (request?.last ?? viewer.last);
   const pin = (sign, step, title, kind) =>
     h(`i.pin.${kind}`, { style: placeAt(viewer, step), title, "data-step": step }, sign);
   const steps = thinned(
