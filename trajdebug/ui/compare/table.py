@@ -10,6 +10,7 @@ from trajdebug.text import terminal_safe
 
 _TITLES = {"same": "Same", "changed": "Differs", "extra": "Extra", "missing": "Missing"}
 _MOST_DIFFERENCES = 12
+_ROWS_IN_VIEW = 8
 
 
 def show_side_by_side(comparison: Comparison) -> None:
@@ -18,7 +19,8 @@ def show_side_by_side(comparison: Comparison) -> None:
         match = _choose_match(comparison.against)
         only_chat = all(row.chat for row in match.rows)
         messages = only_chat or st.toggle("Show messages")
-        only_differences = st.toggle("Only differences", value=len(match.rows) > 60)
+        is_long = sum(only_chat or not row.chat for row in match.rows) > _ROWS_IN_VIEW
+        only_differences = st.toggle("Only differences", value=is_long)
     rows = [
         row
         for row in match.rows
