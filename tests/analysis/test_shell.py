@@ -97,3 +97,16 @@ def test_any_text_can_be_read(line):
     assert all(command.heredoc is None or "<<" in line for command in shell.parse(line).commands)
     assert not (shell.only_inspects(line) and shell.is_irreversible(line))
     assert all(shell.written_paths(line))
+
+
+@pytest.mark.parametrize(
+    ("line", "main"),
+    [
+        ("cd docs && make html && grep Thing out.html", "make html"),
+        ("cat a.txt b.txt > all.txt; wc -l all.txt", "cat a.txt b.txt > all.txt"),
+        ("sed -i s/a/b/ app.py && pytest | tail", "pytest"),
+        ("ls; cat notes.txt", "cat notes.txt"),
+    ],
+)
+def test_a_line_is_named_after_its_work_and_not_after_a_look_at_the_result(line, main):
+    assert shell.main_command(line) == main

@@ -173,3 +173,11 @@ def test_a_call_that_the_log_lists_late_is_not_where_the_run_ends():
         "Cancel order A-100.", call("cancel_order", {"order_id": "A-100"}, "Error: it is locked"), late
     )
     assert diagnose(made).instances[0].mark.step == 1
+
+
+def test_a_look_at_a_file_does_not_repair_the_command_that_failed_on_it():
+    crash = shell("python tools/convert.py", "NameError: name 'os' is not defined", failed=True)
+    look = shell("cat tools/convert.py", "print(os.getcwd())")
+    assert errors(run("Convert the data.", crash, look)) == [(1, "calls.malformed", "dormant")]
+    again = shell("python tools/convert.py", "Converted.")
+    assert errors(run("Convert the data.", crash, look, again)) == [(1, "calls.malformed", "repaired")]

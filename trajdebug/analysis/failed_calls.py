@@ -112,8 +112,8 @@ def _achieves(failed: Attempt, retry: Attempt, coding: Coding) -> bool:
     if retry.failed or retry.finishes:
         return False
     if not failed.is_structured:
-        silent = retry.empty and failed.is_code
-        return not silent and overlap(failed.topic, retry.topic) >= 0.4
+        does_less = (retry.empty and failed.is_code) or (retry.shows_file and not failed.shows_file)
+        return not does_less and overlap(failed.topic, retry.topic) >= 0.4
     if failed.effect == "read":
         return _finds_the_same(failed, retry)
     if retry.name != failed.name:

@@ -74,6 +74,9 @@ def _garble(call: Attempt) -> Garble | None:
     content = next((value for key, value in texts.items() if _CONTENT_KEY.fullmatch(key)), "")
     opening = content.lstrip().partition("\n")[0]
     if call.effect != "read" and _PROGRAM.search(path) and (_STRAY_IN_CODE.match(opening) or opening == path):
-        fault = f"wrote {cite(path)} with a stray opening, {cite(opening, 50)}, that is not valid code"
+        first = (
+            "its own path as the first line" if opening == path else f"a stray opening, {cite(opening, 50)}"
+        )
+        fault = f"wrote {cite(path)} with {first}, which is not valid code"
         return Garble(fault, True, wrote=not call.failed)
     return None

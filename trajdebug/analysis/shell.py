@@ -209,12 +209,16 @@ def _edits_in_place(command: Command) -> bool:
 @lru_cache(maxsize=1024)
 def changes_system(line: str) -> bool:
     """Whether it changes something, such as a service or a repository, even if it names no file."""
-    return any(
-        _CHANGES_SYSTEM.match(_phrase(command))
-        or _edits_in_place(command)
-        or any(path != "-" and not path.startswith("/dev/") for path in files_written(command))
-        for command in parse(line).commands
-    )
+    return any(map(_changes, parse(line).commands))
+
+
+def _changes(command: Command) -> bool:
+    writes = any(path != "-" and not path.startswith("/dev/") for path in files_written(command))
+    return writes or _edits_in_place(command) or bool(_CHANGES_SYSTEM.match(_phrase(command)))
+
+
+def _only_looks(command: Command) -> bool:
+    return bool(_INSPECTS.match(_phrase(command))) and not _changes(command)
 
 
 def made_paths(line: str) -> list[str]:
@@ -258,16 +262,17 @@ def leading_commands(line: str) -> list[Command]:
 
 
 def main_command(line: str) -> str:
-    """The first line of the last command, without the ``cd`` before it or the filters after it."""
+    """The first line of the last command, without the ``cd`` before it or the filters and looks after it."""
     work = leading_commands(line)
     if not work:
         return line
+    main = next((command for command in reversed(work) if not _only_looks(command)), work[-1])
     outputs = (
         f" {operator} {path}"
-        for operator, path in work[-1].redirects
+        for operator, path in main.redirects
         if operator in (">", ">>") and path != "/dev/null"
     )
-    return work[-1].text.partition("\n")[0] + "".join(outputs)
+    return main.text.partition("\n")[0] + "".join(outputs)
 
 
 @lru_cache(maxsize=1024)

@@ -19,7 +19,7 @@ from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Run
 from trajdebug.text import count
 
-RULES_VERSION = "3"
+RULES_VERSION = "4"
 _BACKTRACES = {"the failure": tracing.detect, "the passing runs": passing_runs.detect}
 _OF_AN_EPISODE = ("calls.", "loops.", "coding.", "completion.", "results.", "horizon.drift")
 

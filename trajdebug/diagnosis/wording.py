@@ -93,7 +93,10 @@ def episodes_headline(diagnosis: Diagnosis) -> str:
         return ""
     wrong = sum(episode.outcome == "failed" for episode in diagnosis.episodes)
     requests = count(len(diagnosis.episodes), "request")
-    return f"{wrong} of {requests} went wrong" if wrong else f"None of {requests} shows a sign of going wrong"
+    if wrong:
+        return f"{wrong} of {requests} went wrong"
+    but = ", but one step holds an error" if finding(diagnosis) else ""
+    return f"None of {requests} shows a sign of going wrong{but}"
 
 
 def place_of(quote: Quote) -> str:
