@@ -13,7 +13,7 @@ from trajdebug.ingest import LogFile, Run, TrajdebugError
 from trajdebug.store import backup, corrections, deletion, listing, originals
 from trajdebug.store.connection import connect, transaction
 from trajdebug.store.listing import RunFilter, StoredRun
-from trajdebug.store.rows import DiagnosisRow, RunRow, unpack_run
+from trajdebug.store.rows import DiagnosisRow, RunRow, not_stored, read_run
 
 if TYPE_CHECKING:
     from sqlite_utils import Database
@@ -65,7 +65,7 @@ class Store:
         """Keep a diagnosis in place of the same engine's earlier one."""
         with self.transaction(write=True) as db:
             if not DiagnosisRow.of(diagnosis).insert(db):
-                raise _not_stored(diagnosis.run)
+                raise not_stored(diagnosis.run)
 
     def run_ids(self, where: RunFilter | None = None) -> list[str]:
         """The ids of the stored runs, newest first."""
@@ -76,31 +76,23 @@ class Store:
         """The stored runs, newest first. To page, pass a slice of ``run_ids`` as ``RunFilter(ids=...)``."""
         with self.transaction() as db:
             rows = listing.describe(db, listing.matching_ids(db, where or RunFilter())[:limit])
-            corrected = set(corrections.corrected_ids(db))
             query = "SELECT run FROM diagnoses GROUP BY run HAVING count(*) > 1"
-            contested = {run_id for (run_id,) in db.execute(query)} - corrected
-            answers = {
-                row.run: by_standing(_diagnoses(db, row.run))[0] for row in rows if row.run in contested
-            }
-        answers |= {row.run: self.diagnosis(row.run) for row in rows if row.run in corrected}
-        return [row.answered_by(answers[row.run]) if row.run in answers else row for row in rows]
+            contested = {*corrections.corrected_ids(db), *(run_id for (run_id,) in db.execute(query))}
+            return [row.answered_by(_standing(db, row.run)) if row.run in contested else row for row in rows]
 
     def run(self, run_id: str) -> Run:
-        for run in self.iter_runs(RunFilter(ids=[run_id])):
-            return run
-        raise _not_stored(run_id)
+        with self.transaction() as db:
+            if run := read_run(db, run_id):
+                return run
+        raise not_stored(run_id)
 
     def iter_runs(self, where: RunFilter | None = None) -> Iterator[Run]:
         """Whole runs, oldest first. Only a few are in memory at once, and no lock is held between them."""
         run_ids = self.run_ids(where)[::-1]
         for start in range(0, len(run_ids), _READ_AHEAD):
             with self.transaction() as db:
-                runs = [
-                    unpack_run(record)
-                    for run_id in run_ids[start : start + _READ_AHEAD]
-                    for (record,) in db.execute("SELECT record FROM run_records WHERE run = ?", [run_id])
-                ]
-            yield from runs
+                runs = [read_run(db, run_id) for run_id in run_ids[start : start + _READ_AHEAD]]
+            yield from filter(None, runs)
 
     def diagnoses(self, run_id: str) -> list[Diagnosis]:
         """A run's diagnoses as the engines gave them, the model's first and the rules' last."""
@@ -109,25 +101,18 @@ class Store:
 
     def diagnosis(self, run_id: str) -> Diagnosis:
         """The diagnosis to act on: the one that stands once any correction has been applied to each."""
-        if diagnoses := self.diagnoses(run_id):
-            return by_standing(map(self.corrected, diagnoses))[0]
-        raise _not_stored(run_id)
+        with self.transaction() as db:
+            return _standing(db, run_id)
 
     def corrected(self, diagnosis: Diagnosis) -> Diagnosis:
         """An engine's diagnosis with the run's correction applied, if it has one."""
         with self.transaction() as db:
-            correction = corrections.read(db, diagnosis.run)
-        if correction is None:
-            return diagnosis
-        from trajdebug.diagnosis.corrections import apply_correction
-
-        return apply_correction(self.run(diagnosis.run), diagnosis, correction)
+            return _corrected(db, diagnosis)
 
     def correct(self, run_id: str, correction: Correction) -> None:
         """Keep a person's correction in place of the earlier one. An empty one takes it back."""
         with self.transaction(write=True) as db:
-            if not corrections.write(db, run_id, correction):
-                raise _not_stored(run_id)
+            corrections.write(db, run_id, correction)
 
     def corrected_ids(self) -> list[str]:
         with self.transaction() as db:
@@ -186,11 +171,22 @@ def _diagnoses(db: sqlite3.Connection, run_id: str) -> list[Diagnosis]:
     return sorted(diagnoses, key=lambda diagnosis: (diagnosis.engine != "model", diagnosis.engine == "rules"))
 
 
+def _standing(db: sqlite3.Connection, run_id: str) -> Diagnosis:
+    if diagnoses := _diagnoses(db, run_id):
+        return by_standing(_corrected(db, diagnosis) for diagnosis in diagnoses)[0]
+    raise not_stored(run_id)
+
+
+def _corrected(db: sqlite3.Connection, diagnosis: Diagnosis) -> Diagnosis:
+    correction = corrections.read(db, diagnosis.run)
+    if correction is None or (run := read_run(db, diagnosis.run)) is None:
+        return diagnosis
+    from trajdebug.diagnosis.corrections import apply_correction
+
+    return apply_correction(run, diagnosis, correction)
+
+
 def _with_utilities(db: sqlite3.Connection) -> "Database":
     from sqlite_utils import Database
 
     return Database(db, execute_plugins=False)
-
-
-def _not_stored(run_id: str) -> TrajdebugError:
-    return TrajdebugError(f"{run_id}: no such run is stored")

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from trajdebug.diagnosis.records import Correction
 from trajdebug.ingest import TrajdebugError
+from trajdebug.store.rows import not_stored
 
 if TYPE_CHECKING:
     from trajdebug.store.core import Store
@@ -14,8 +15,7 @@ if TYPE_CHECKING:
 def amend(store: "Store", run_id: str, edit: Callable[[Correction], Correction]) -> None:
     """Change the stored correction in one transaction, so that no other change falls between."""
     with store.transaction(write=True) as db:
-        if not write(db, run_id, edit(read(db, run_id) or Correction())):
-            raise TrajdebugError(f"{run_id}: no such run is stored")
+        write(db, run_id, edit(read(db, run_id) or Correction()))
 
 
 def read(db: sqlite3.Connection, run_id: str) -> Correction | None:
@@ -27,11 +27,11 @@ def corrected_ids(db: sqlite3.Connection) -> list[str]:
     return [run_id for (run_id,) in db.execute("SELECT run FROM corrections ORDER BY run")]
 
 
-def write(db: sqlite3.Connection, run_id: str, correction: Correction) -> bool:
-    """Replace a run's correction; an empty one removes it. False if the run is not stored."""
+def write(db: sqlite3.Connection, run_id: str, correction: Correction) -> None:
+    """Replace a run's correction; an empty one removes it."""
     row = db.execute("SELECT steps FROM runs WHERE id = ?", [run_id]).fetchone()
     if row is None:
-        return False
+        raise not_stored(run_id)
     for step in (correction.critical, *correction.dismissed, *(e.step for e in correction.dismissed_errors)):
         if step is not None and not 1 <= step <= row[0]:
             raise TrajdebugError(f"{run_id}: the run has no step {step}")
@@ -42,4 +42,3 @@ def write(db: sqlite3.Connection, run_id: str, correction: Correction) -> bool:
         db.execute("INSERT INTO corrections VALUES (?, ?)", [run_id, correction.model_dump_json()])
     # What is built from a diagnosis, such as its lesson, watches this table for changes.
     db.execute("UPDATE diagnoses SET record = record WHERE run = ?", [run_id])
-    return True

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import Ending, Record, Run
-from trajdebug.store.rows import unpack_run
+from trajdebug.store.rows import read_run
 
 _OUT_OF_DATE = "The model answered before it was known how the run ended."
 
@@ -45,5 +45,5 @@ def tries(db: sqlite3.Connection, task_id: str, *, passed: bool) -> Iterator[Run
     """The stored runs of a task that passed, or those that did not, oldest first."""
     query = f"SELECT id FROM runs WHERE task_id = ? AND outcome {'=' if passed else '!='} 'passed'"
     for (run_id,) in db.execute(f"{query} ORDER BY number", [task_id]).fetchall():
-        for (record,) in db.execute("SELECT record FROM run_records WHERE run = ?", [run_id]).fetchall():
-            yield unpack_run(record)
+        if run := read_run(db, run_id):
+            yield run

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import zstandard
 
 from trajdebug.diagnosis.records import Diagnosis
-from trajdebug.ingest import Run
+from trajdebug.ingest import Run, TrajdebugError
 from trajdebug.store.connection import DamagedRecord
 from trajdebug.text import one_line
 
@@ -98,6 +98,16 @@ def pack_run(run: Run) -> bytes:
 
 def unpack_run(record: bytes) -> Run:
     return Run.model_validate_json(decompress(record))
+
+
+def read_run(db: sqlite3.Connection, run_id: str) -> Run | None:
+    typed = run_id.encode(errors="replace").decode()  # an id from a command line may not be valid text
+    row = db.execute("SELECT record FROM run_records WHERE run = ?", [typed]).fetchone()
+    return unpack_run(row[0]) if row else None
+
+
+def not_stored(run_id: str) -> TrajdebugError:
+    return TrajdebugError(f"{run_id}: no such run is stored")
 
 
 class DiagnosisRow(NamedTuple):
