@@ -56,7 +56,7 @@ class Source:
                 self.file_warnings.append(warning)
 
     @cached_property
-    def _held(self) -> bytes | None:
+    def held(self) -> bytes | None:
         """All the bytes of a small file; None for one that is streamed."""
         pieces: list[bytes] = []
         size = 0
@@ -69,19 +69,14 @@ class Source:
     @cached_property
     def magic(self) -> bytes:
         """The first bytes, after decompression."""
-        return (next(self.chunks()) if self._held is None else self._held)[:512]
+        return (next(self.chunks()) if self.held is None else self.held)[:512]
 
     @cached_property
     def _encoding(self) -> str:
-        encoding = detect_encoding(self.chunks() if self._held is None else [self._held], self.name)
+        encoding = detect_encoding(self.chunks() if self.held is None else [self.held], self.name)
         if encoding.warning:
             self.file_warnings.append(encoding.warning)
         return encoding.name
-
-    @cached_property
-    def small_text(self) -> str | None:
-        """The whole text of a small file; None for one that is streamed."""
-        return None if self._held is None else self._held.decode(self._encoding, "replace")
 
     @cached_property
     def head(self) -> str:

@@ -39,12 +39,11 @@ class _Failure(Exception):
 
 
 def whole_document(source: Source) -> Row | None:
-    """The value of a small file that is one clean JSON document, as most are."""
-    text = source.small_text
-    if text is None:
+    """The value of a small file that is one standard JSON document, as most are."""
+    if source.held is None:
         return None
     try:
-        value = _DECODER.decode(text)
+        value = json.loads(source.held, strict=False)
         if isinstance(value, str):  # saved with json.dump after json.dumps
             value = _DECODER.decode(value)
     except ValueError:

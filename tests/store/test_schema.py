@@ -28,7 +28,8 @@ def test_a_first_analyze_imports_nothing_heavy():
     report = subprocess.run(command, cwd=ROOT, capture_output=True, text=True, check=True).stderr
     imported = {line.rpartition("|")[2].strip() for line in report.splitlines()}
     assert "trajdebug.store" in imported
-    assert not imported & {"sqlite_utils", "pandas", "numpy", "networkx", "streamlit", "litellm", "rich"}
+    heavy = {"sqlite_utils", "pandas", "numpy", "networkx", "streamlit", "litellm", "rich", "chardet"}
+    assert not imported & heavy
 
 
 def test_a_new_migration_is_applied_once_and_a_failing_one_changes_nothing(monkeypatch):
