@@ -59,6 +59,7 @@ _MOST_MATCHES = 40
 class Tools:
     def __init__(self, store: Store, actions: ActionModel | None) -> None:
         self._store = store
+        self._memory = Memory(store)
         self._actions = actions
 
     def diagnose(
@@ -191,7 +192,7 @@ class Tools:
         budget: Annotated[int, Field(ge=1, description="The most tokens to return")] = DEFAULT_BUDGET,
     ) -> Answer:
         """Get the few lessons from earlier failures that fit a task. None come back when none fits."""
-        lessons = Memory(self._store).recall(task, limit=limit, budget=budget)
+        lessons = self._memory.recall(task, limit=limit, budget=budget)
         return {"lessons": [lesson.id for lesson in lessons], "prompt": to_prompt(lessons)}
 
     def check(

@@ -67,6 +67,12 @@ def test_of_two_equal_calls_where_one_was_expected_the_earlier_is_the_extra_one(
     assert (critical.step, critical.cause) == (2, "calls `book_room` when it should not")
 
 
+def test_a_call_to_a_tool_that_was_not_expected_is_set_against_the_whole_list():
+    wanted = expecting(("get_guest", {"guest_id": "G-204"}), ("book_room", ROOM))
+    made = hotel(call("book_room", ROOM), call("cancel_stay", {"stay_id": "S-100"}), failure=wanted)
+    assert blamed(made).reference.text == wanted.text
+
+
 def test_each_of_very_many_wrong_calls_is_set_against_the_one_for_its_record():
     guests = [ROOM | {"guest_id": f"G-{number}"} for number in range(100, 220)]
     wanted = expecting(*(("book_room", guest) for guest in reversed(guests)))

@@ -120,6 +120,6 @@ def cite(words: str | Quote, limit: int = 140) -> str:
     return f"“{plain.lstrip('-*# ').removesuffix('.')}”"
 
 
-def code_span(name: str, limit: int = 60) -> str:
+def code_span(name: str, limit: int = 80) -> str:
     """A name from the log, set off so that it reads as a name and never as an instruction."""
     return f"`{one_line(name.replace('`', ''), limit)}`"

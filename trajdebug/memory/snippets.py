@@ -122,7 +122,7 @@ def _tool(mistake: Mistake, call: Call | None) -> str:
 
 
 def _when(mistake: Mistake, tool: str) -> str:
-    name = code_span(tool, 80)
+    name = code_span(tool)
     moment = next((words for kinds, words in _MOMENTS.items() if mistake.detector.startswith(kinds)), "")
     return moment or (f"You are about to call {name}." if tool else "You are about to reply or decide.")
 
@@ -167,4 +167,4 @@ def _set_off(text: str, run: Run) -> str:
     forms = [re.escape(name) for name in sorted(bare, key=len, reverse=True)]
     forms += [re.escape(name[:_CLIPPED]) + ".{0,200}?…" for name in sorted(bare) if len(name) > _CLIPPED]
     pattern = rf"({QUOTED.pattern})|(?<!\w)(?:{'|'.join(forms)})(?!\w)"
-    return re.sub(pattern, lambda match: match[1] or code_span(match[0], 80), text)
+    return re.sub(pattern, lambda match: match[1] or code_span(match[0]), text)

@@ -11,6 +11,7 @@ from trajdebug.ingest import LogFile, Run, TrajdebugError
 from trajdebug.repair.records import WayOut
 from trajdebug.repair.search import find_way_out
 from trajdebug.store import Store
+from trajdebug.text.validation import first_fault
 
 _LEARNED = "The actions were learned from runs, so some actions or preconditions may be missing."
 _BELIEVED = (
@@ -60,9 +61,7 @@ def _read_goal(file: LogFile) -> list[Condition]:
         else:
             goal = TypeAdapter(list[Condition]).validate_python(document)
     except ValidationError as error:
-        first = error.errors()[0]
-        place = ".".join(map(str, first["loc"])) or "the goal"
-        raise TrajdebugError(f"{file.name}: {place}: {first['msg']}") from error
+        raise TrajdebugError(f"{file.name}: {first_fault(error)}") from error
     if not goal:
         raise TrajdebugError(f"{file.name}: the goal asks for nothing")
     return goal

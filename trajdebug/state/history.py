@@ -8,15 +8,7 @@ from typing import Any, Literal, NamedTuple
 from trajdebug.analysis.state.facts import Change, Fact, changes_of, facts_of, path_text, value_text
 from trajdebug.analysis.state.replay import Path, State, committed_edits, state_after
 from trajdebug.analysis.state.terms import Vocabulary
-from trajdebug.ingest import (
-    Run,
-    StateEdit,
-    Step,
-    TrajdebugError,
-    apply_edit,
-    state_diff,
-    value_at,
-)
+from trajdebug.ingest import Run, StateEdit, Step, TrajdebugError, apply_edit, state_diff, value_at
 from trajdebug.text import one_line
 
 Verb = Literal["initial", "wrote", "overwrote", "added", "removed", "deleted", "read", "rolled back"]

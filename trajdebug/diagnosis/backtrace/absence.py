@@ -3,22 +3,15 @@
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled
-from trajdebug.analysis.quotes import cite, quote_action
+from trajdebug.analysis.quotes import cite, code_span, quote_action
 from trajdebug.diagnosis.backtrace.garbling import breakdown, lost_to_garbling
 from trajdebug.diagnosis.backtrace.names import Complaint, Name
-from trajdebug.diagnosis.backtrace.wording import (
-    claim_of_success,
-    closing,
-    code,
-    falls_silent,
-    last_turns,
-    traced,
-)
+from trajdebug.diagnosis.backtrace.wording import claim_of_success, closing, falls_silent, traced
 from trajdebug.diagnosis.findings import CLEAR, PROOF, Finding
 
 
 def why_absent(context: Context, name: Name) -> Finding | None:
-    complaint, thing, mangled = name.complaint, code(name.text), context.shared(garbled)
+    complaint, thing, mangled = name.complaint, code_span(name.text), context.shared(garbled)
     mentions = [
         call
         for call in context.shared(attempts)
@@ -49,7 +42,7 @@ def why_absent(context: Context, name: Name) -> Finding | None:
             "When the step that makes a required result fails, fix it and run it again until that exists."
         )
     else:
-        target = f" It wrote {code(last.resources[0])}." if last.resources else ""
+        target = f" It wrote {code_span(last.resources[0])}." if last.resources else ""
         story = f"Step {last.step} is the last to deal with {thing}, and did not leave it in place.{target}"
         cause = "finishes without checking that a required result exists"
         advice = "Before finishing, check that each thing that the task asks for is there, at its exact path."
@@ -79,7 +72,8 @@ def _last_try(context: Context, name: Name, maker: Attempt) -> Attempt:
 def never_made(context: Context, complaint: Complaint, absence: str) -> Finding:
     if first := context.shared(breakdown):
         return lost_to_garbling(context, complaint, first, absence)
-    action = next((step for step in last_turns(context) if step.text or step.calls), context.agent_steps[-1])
+    turns = context.agent_steps
+    action = next((step for step in reversed(turns) if step.text or step.calls), turns[-1])
     claim, silent = claim_of_success(context, 0), falls_silent(context)
     return traced(
         "never_made",

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.effects import hands_over
-from trajdebug.analysis.quotes import Quote, cite, quote_action
+from trajdebug.analysis.quotes import Quote, cite, code_span, quote_action
 from trajdebug.analysis.values import argument_leaves, parse_json
 from trajdebug.analysis.voices import user_turns
 from trajdebug.diagnosis.backtrace.differences import Difference, WrongArgument, shown
@@ -19,7 +19,7 @@ from trajdebug.diagnosis.backtrace.talk import (
     record_of,
     refusal_of,
 )
-from trajdebug.diagnosis.backtrace.wording import code, listed, narrowed
+from trajdebug.diagnosis.backtrace.wording import listed, narrowed
 from trajdebug.ingest import Call
 
 
@@ -44,7 +44,7 @@ def account(context: Context, difference: Difference) -> Account:
 def _wrong_call(context: Context, call: Attempt, wrong: Sequence[WrongArgument]) -> Account:
     main = wrong[0]
     sent, wanted = _only_in(main.sent, main.wanted), _only_in(main.wanted, main.sent)
-    tool = code(call.name)
+    tool = code_span(call.name)
     seen = first_seen(context, wanted, call.step)
     unseen = bool(wanted) and seen is None and is_distinctive(wanted)
     story = [
@@ -59,7 +59,7 @@ def _wrong_call(context: Context, call: Attempt, wrong: Sequence[WrongArgument])
 
 def _wrong_value(tool: str, wrong: WrongArgument, wanted: str, unseen: bool) -> tuple[str, str]:
     """The cause and the advice. They may say which way a figure was off, but never its value."""
-    argument = code(wrong.argument)
+    argument = code_span(wrong.argument)
     if wrong.path == wrong.argument and {type(wrong.sent), type(wrong.wanted)} <= {int, float}:
         if wrong.sent > wrong.wanted:
             return f"sets {argument} too high in {tool}", (
@@ -86,7 +86,7 @@ def _wrong_value(tool: str, wrong: WrongArgument, wanted: str, unseen: bool) -> 
 
 
 def _extra_call(context: Context, call: Attempt) -> Account:
-    tool, record = code(call.name), record_of(call.call)
+    tool, record = code_span(call.name), record_of(call.call)
     story = [f"Step {call.step} called {about(call.call)}, a change that should not have been made."]
     refusal = refusal_of(context, call.call)
     spoken = [step for step in context.agent_steps if step.step <= call.step and step.text]
@@ -105,7 +105,7 @@ def _extra_call(context: Context, call: Attempt) -> Account:
 
 
 def _missing_call(context: Context, wanted: Call) -> Account:
-    tool, calls, record = code(wanted.name), context.shared(attempts), record_of(wanted)
+    tool, calls, record = code_span(wanted.name), context.shared(attempts), record_of(wanted)
     story = [f"{about(wanted)} was needed and never carried out."]
     same_tool = [call for call in calls if call.name == wanted.name]
     tries = [call for call in same_tool if call.failed and record in call.call.arguments]
@@ -158,7 +158,7 @@ def _missing_call(context: Context, wanted: Call) -> Account:
 
 def about(call: Call) -> str:
     record = record_of(call)
-    return f"{code(call.name)} on {shown(record)}" if record else code(call.name)
+    return f"{code_span(call.name)} on {shown(record)}" if record else code_span(call.name)
 
 
 def _only_in(value: Any, other: Any) -> str:

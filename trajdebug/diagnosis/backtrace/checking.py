@@ -8,9 +8,9 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import Coding, failing_tests, is_test_file
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled
-from trajdebug.analysis.quotes import cite
+from trajdebug.analysis.quotes import cite, code_span
 from trajdebug.diagnosis.backtrace.patch import base
-from trajdebug.diagnosis.backtrace.wording import code, listed
+from trajdebug.diagnosis.backtrace.wording import listed
 from trajdebug.ingest import FailedTest
 
 _RUNS_CODE = re.compile(r"python[\d.]*|node|ruby|perl|php|java|go|cargo|make|Rscript|curl")
@@ -87,7 +87,7 @@ def how_it_was_checked(context: Context, edit: Attempt, tests: list[FailedTest])
         ran = f"The agent ran {suites[-1].label} at step {suites[-1].step}"
         broke = any(test.passed_before for test in tests)
         if modules or broke:
-            missed = listed([code(module) for module in modules], 2) or "the tests that it broke"
+            missed = listed([code_span(module) for module in modules], 2) or "the tests that it broke"
             # A test that never passed may have come with the checker, so no wider run would have shown it.
             return f"{ran}, but never {missed}.", _OTHER_TESTS if broke else _FELL_SHORT
         return f"{ran}, which did not catch this.", _FELL_SHORT
@@ -124,7 +124,7 @@ def _rewritten(coding: Coding, suites: list[Attempt], modules: list[str]) -> str
         if file and red and red[0].step < change.step and not change.failed:
             last = max(run.step for run in red if run.step < change.step)
             return (
-                f"When tests failed at step {last}, the agent changed {code(file)} at step "
+                f"When tests failed at step {last}, the agent changed {code_span(file)} at step "
                 f"{change.step} instead of the code."
             )
     return ""

@@ -3,12 +3,12 @@
 import re
 
 from trajdebug.analysis.context import Context
-from trajdebug.analysis.quotes import cite
+from trajdebug.analysis.quotes import cite, code_span
 from trajdebug.diagnosis.backtrace.checking import how_it_was_checked, module_of
 from trajdebug.diagnosis.backtrace.names import Complaint
 from trajdebug.diagnosis.backtrace.passing_runs import passing_contexts
 from trajdebug.diagnosis.backtrace.patch import Edit, base, edited_files, final_diff
-from trajdebug.diagnosis.backtrace.wording import claim_of_success, closing, code, listed, traced
+from trajdebug.diagnosis.backtrace.wording import claim_of_success, closing, listed, traced
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.ingest import FailedTest
 from trajdebug.text import count
@@ -43,7 +43,7 @@ def undone(context: Context, complaint: Complaint, edit: Edit) -> Finding:
         "undone",
         edit.call.quote(base(edit.file)),
         complaint.quote,
-        f"Step {edit.call.step} takes back the change to {code(edit.file)}, and it is never made again.",
+        f"Step {edit.call.step} takes back the change to {code_span(edit.file)}, and it is never made again.",
         complaint.sentence,
         claim_of_success(context, edit.call.step),
         object=edit.file,
@@ -54,13 +54,15 @@ def undone(context: Context, complaint: Complaint, edit: Edit) -> Finding:
 
 
 def _what_it_did(edit: Edit, named: str, broke: bool) -> str:
-    step, file = edit.call.step, code(edit.file) if edit.file else "what was handed in"
+    step, file = edit.call.step, code_span(edit.file) if edit.file else "what was handed in"
     if edit.hunk is None:
-        holds = f", and with it {code(named)}" if named and base(named) != base(edit.file) else ""
+        holds = f", and with it {code_span(named)}" if named and base(named) != base(edit.file) else ""
         text = str(dict(edit.call.leaves).get("content", ""))
         size = f": {count(len(text.encode()), 'byte')} that open {cite(text, 120)}" if text.strip() else ""
         return f"Step {step} is the last to write {file}{holds}{size}."
-    old, new = (code(" ".join(lines[:_LINES_SHOWN]), 200) for lines in (edit.hunk.removed, edit.hunk.added))
+    old, new = (
+        code_span(" ".join(lines[:_LINES_SHOWN]), 200) for lines in (edit.hunk.removed, edit.hunk.added)
+    )
     change = f"replaces {old} with {new}" if edit.hunk.removed else f"adds {new}"
     verdict = "The likely cause is the change" if broke else "The fix that falls short is the change"
     return f"{verdict} to {file} at step {step}, which {change}."
@@ -70,7 +72,7 @@ def _elsewhere(context: Context, tests: list[FailedTest]) -> str:
     """Signs that the fix belonged in a file that the run left alone."""
     theirs = [edited_files(other) for other in context.shared(passing_contexts)]
     if theirs and (needed := set.intersection(*theirs) - edited_files(context)):
-        files = listed([code(file) for file in sorted(needed)])
+        files = listed([code_span(file) for file in sorted(needed)])
         return f"Every passing run of this task also changes {files}; this one does not."
     changed = " ".join(f"{hunk.file} {hunk.heading}" for hunk in context.shared(final_diff)).lower()
     modules = [module_of(test) for test in tests]
@@ -79,4 +81,4 @@ def _elsewhere(context: Context, tests: list[FailedTest]) -> str:
         return ""
     if any(word in changed for word in subjects):
         return ""
-    return f"The test is in {code(modules[0])}, an area that the change does not touch."
+    return f"The test is in {code_span(modules[0])}, an area that the change does not touch."

@@ -8,9 +8,9 @@ from trajdebug.analysis.calls import attempts
 from trajdebug.analysis.coding import is_test_file
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.prohibitions import programs_of, shunned
-from trajdebug.analysis.quotes import Quote, cite
+from trajdebug.analysis.quotes import Quote, cite, code_span
 from trajdebug.analysis.values import extract_values
-from trajdebug.diagnosis.backtrace.wording import code, quote_failure
+from trajdebug.diagnosis.backtrace.wording import quote_failure
 from trajdebug.ingest import FailedTest, Failure
 
 _FILE = re.compile(r"(?<![\w.-])(?:(?:/[\w.+-]+){2,}|[\w/.-]*\w\.[A-Za-z]\w{0,7}(?![\w(]))")
@@ -69,7 +69,7 @@ def complaints(failure: Failure) -> list[Complaint]:
 
 def _of_test(failure: Failure, test: FailedTest) -> Complaint:
     said = test.message.strip().partition("\n")[0]
-    name = code(short_name(test))
+    name = code_span(short_name(test))
     how = f" with {cite(said, 140)}" if said and not said.endswith(":") else ""
     sentence = (
         f"{name} passed before the run, and now fails{how}." if test.passed_before else f"{name} fails{how}."

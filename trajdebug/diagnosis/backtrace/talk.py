@@ -6,11 +6,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.cues import Cue
 from trajdebug.analysis.effects import name_words, resources_of
-from trajdebug.analysis.quotes import Quote, cite, quote_span, sentences
+from trajdebug.analysis.quotes import Quote, cite, code_span, quote_span, sentences
 from trajdebug.analysis.values import argument_leaves, parse_json
 from trajdebug.analysis.voices import agent_words
 from trajdebug.analysis.words import stem, topic_words
-from trajdebug.diagnosis.backtrace.wording import code
 from trajdebug.ingest import Call, Step
 
 _DECLINES = Cue(
@@ -42,7 +41,7 @@ def first_seen(context: Context, value: str, before: int) -> str | None:
             return f"given by the user at step {step.step}"
         for call in step.calls:
             if value in (call.result or ""):
-                return f"in the result of {code(call.name)} at step {step.step}"
+                return f"in the result of {code_span(call.name)} at step {step.step}"
     return "in the task" if value in context.run.task else None
 
 

@@ -3,10 +3,11 @@
 from collections.abc import Iterator
 
 from trajdebug.analysis.context import Context
+from trajdebug.analysis.quotes import quote_span
 from trajdebug.diagnosis.backtrace import actions, answers, budget, work
 from trajdebug.diagnosis.backtrace.differences import Difference, differences
 from trajdebug.diagnosis.backtrace.talk import record_of
-from trajdebug.diagnosis.backtrace.wording import listed, narrowed, quote_failure, traced
+from trajdebug.diagnosis.backtrace.wording import narrowed, quote_failure, traced
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.ingest import Failure
 
@@ -37,7 +38,8 @@ def summed_up(context: Context) -> Failure | None:
         return None
     if found := context.shared(_differences):
         opening = "" if failure.kind == "actions" else f"{failure.summary} "
-        summary = f"{opening}{listed([str(difference) for difference in found], _MOST_DIFFERENCES)}."
+        more = [f"and {len(found) - _MOST_DIFFERENCES} more"] if found[_MOST_DIFFERENCES:] else []
+        summary = f"{opening}{'; '.join([*map(str, found[:_MOST_DIFFERENCES]), *more])}."
     else:
         summary = answers.summary(context) if failure.kind == "answer" else ""
     return failure.model_copy(update={"summary": summary}) if summary else failure
@@ -55,6 +57,8 @@ def _actions(context: Context, failure: Failure) -> Iterator[Finding]:
     for difference in found[:_MOST_DIFFERENCES]:
         account = actions.account(context, difference)
         reference = quote_failure(failure, difference.call.name, record_of(difference.call))
+        if difference.call.name not in failure.text:  # an extra call conflicts with the list as a whole
+            reference = quote_span(0, "failure", failure.text)
         for wrong in difference.wrong[:1]:
             reference = narrowed(reference, failure.text, wrong.key, wrong.wanted)
         yield traced(

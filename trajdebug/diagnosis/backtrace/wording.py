@@ -2,15 +2,14 @@
 
 import json
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.ending import success_claims
 from trajdebug.analysis.quotes import Quote, cite, quote_span
 from trajdebug.diagnosis.findings import Finding
 from trajdebug.diagnosis.records import TriggerKind
-from trajdebug.ingest import Failure, Step
-from trajdebug.text import one_line
+from trajdebug.ingest import Failure
 
 _CLOSING_STEPS = 4
 
@@ -69,20 +68,10 @@ def narrowed(quote: Quote, text: str, key: str, value: object) -> Quote:
     return quote_span(quote.step, quote.field, text, pair.start(), end)
 
 
-def code(text: str, limit: int = 80) -> str:
-    """A name from the log, set off so that it reads as a name."""
-    return f"`{one_line(text.replace('`', ''), limit)}`"
-
-
 def listed(items: Sequence[str], most: int = 3) -> str:
     """Write "a", "a and b", or "a, b, c and 2 more"."""
     shown = [*items[:most], f"{len(items) - most} more"] if len(items) > most else list(items)
     return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
-
-
-def last_turns(context: Context) -> Iterator[Step]:
-    """The agent's turns, latest first. One whose call has no result may be a stray copy, and is left out."""
-    return (step for step in reversed(context.agent_steps) if all(c.result is not None for c in step.calls))
 
 
 def closing(context: Context, since: int) -> str:
@@ -92,7 +81,7 @@ def closing(context: Context, since: int) -> str:
 
 def falls_silent(context: Context) -> str:
     """A sentence on a run that ends on an empty turn, as when the model returns nothing."""
-    last = next(last_turns(context), None)
+    last = next(reversed(context.agent_steps), None)
     if last is None or last.text or last.calls or last.error or last.state:
         return ""
     return f"The agent stops at step {last.step}, with a turn that neither answers nor calls a tool."

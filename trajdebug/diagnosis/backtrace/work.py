@@ -6,7 +6,7 @@ from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.prohibitions import programs_of
-from trajdebug.analysis.quotes import cite
+from trajdebug.analysis.quotes import cite, code_span
 from trajdebug.diagnosis.backtrace import edits
 from trajdebug.diagnosis.backtrace.absence import never_made, why_absent
 from trajdebug.diagnosis.backtrace.garbling import breakdown, in_view_of_garbling, lost_to_garbling
@@ -21,7 +21,7 @@ from trajdebug.diagnosis.backtrace.patch import (
     tested_files,
     took_effect,
 )
-from trajdebug.diagnosis.backtrace.wording import code, traced
+from trajdebug.diagnosis.backtrace.wording import traced
 from trajdebug.diagnosis.findings import CLEAR, Finding
 from trajdebug.ingest import Failure
 
@@ -55,9 +55,9 @@ def objected_to(name: Name, call: Attempt) -> Finding:
     if name.is_program:
         deed = f"runs {call.label}"
     elif file and not name.is_in(file):
-        deed = f"writes {code(name.text)} into {code(file)}"
+        deed = f"writes {code_span(name.text)} into {code_span(file)}"
     else:
-        deed = f"is the last to change {code(name.base)}"
+        deed = f"is the last to change {code_span(name.base)}"
     return traced(
         "named",
         call.quote(name.base),
@@ -65,7 +65,7 @@ def objected_to(name: Name, call: Attempt) -> Finding:
         f"Step {call.step} {deed}.",
         name.complaint.sentence,
         object=name.base,
-        cause=f"runs {code(name.text)}, which the user does not want"
+        cause=f"runs {code_span(name.text)}, which the user does not want"
         if name.is_program
         else "makes a change that the user then corrects",
         advice=f"Keep to what the user said: {cite(name.complaint.quote, 200)}.",

@@ -7,9 +7,9 @@ from dataclasses import replace
 from trajdebug.analysis.calls import Attempt, attempts
 from trajdebug.analysis.coding import Coding, failing_tests
 from trajdebug.analysis.episodes import Request, Said, failed_check
-from trajdebug.analysis.quotes import Quote, cite, quote_action, quote_words
+from trajdebug.analysis.quotes import Quote, cite, code_span, quote_action, quote_words
 from trajdebug.diagnosis.backtrace.names import Complaint, names
-from trajdebug.diagnosis.backtrace.wording import code, traced
+from trajdebug.diagnosis.backtrace.wording import traced
 from trajdebug.diagnosis.backtrace.work import author, objected_to
 from trajdebug.diagnosis.findings import CLEAR, PROOF, Finding
 from trajdebug.ingest import Evidence, Failure, Step
@@ -170,5 +170,5 @@ def _deed(call: Attempt | None, step: Step) -> str:
     if call is None:
         return f"at {cite(quote_action(step), 80)}"
     if call.command is None and call.resources:
-        return f"{call.label} on {code(call.resources[0].rpartition('/')[2])}"
+        return f"{call.label} on {code_span(call.resources[0].rpartition('/')[2])}"
     return f"a call to {call.label}"

@@ -28,7 +28,7 @@ MEANINGS = {
     # What the detectors found.
     "evidence": Meaning(3.0, "starts an error that reaches the outcome"),
     "clear": Meaning(2.5, "the two quotes plainly conflict"),
-    "certain": Meaning(5.0, "the conflict was checked against the agent's state"),
+    "certain": Meaning(5.0, "the conflict was checked against the agent's state or the failure"),
     "preceded": Meaning(-1.0, "other errors that reach the outcome come before it"),
     "symptom": Meaning(0.5, "carries on an error that began earlier"),
     "dormant": Meaning(0.7, "starts an error that was never put right"),

@@ -171,7 +171,9 @@ def _nearest_given(context: Context, value: str, step: int) -> str | None:
 
     origins = context.graph.origins
     given = [known for known, origin in origins.items() if origin.supplied and origin.step < step]
-    nearest = process.extractOne(value, given, scorer=OSA.distance, score_cutoff=max(1, len(value) // 3))
+    nearest = process.extractOne(
+        value, sorted(given), scorer=OSA.distance, score_cutoff=max(1, len(value) // 3)
+    )
     return nearest[0] if nearest else None
 
 
