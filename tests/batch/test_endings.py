@@ -136,6 +136,19 @@ def test_stored_tries_are_paired_whichever_came_first(tmp_path, pairs, order):
     assert import_logs(tmp_path, store=store).already_stored == 3
 
 
+def test_a_stored_folder_is_not_read_again_for_the_sake_of_one_run_with_a_task(
+    tmp_path, chat_log, monkeypatch
+):
+    write(tmp_path / "0.json", atif("ls", task_id=7, reward=0))
+    for number in range(1, 40):
+        (tmp_path / f"{number}.json").write_text(chat_log(f"user {number}"))
+    import_logs(tmp_path, store=Store())
+    names, real = [], work.read_log
+    monkeypatch.setattr(work, "read_log", lambda log, **how: names.append(log.name) or real(log, **how))
+    assert import_logs(tmp_path, store=Store()).already_stored == 40
+    assert set(names) == {str(tmp_path / "0.json")}
+
+
 def test_many_unrelated_files_are_one_note_and_a_damaged_log_is_still_an_error(folder_of, analyze):
     folder = folder_of(1)
     for number in range(20):

@@ -93,7 +93,7 @@ class Batch:
         held = list(logs) if isinstance(self._paths, Sequence) and not can_repeat else []
         again = self._paths if can_repeat else [log for log in held if isinstance(log, LogFile)]
         with open_intake(self._store, self._recipe.digest) if self._store else nullcontext() as intake:
-            self._cases = Cases(intake, self._results, partial(self._passing_among, again))
+            self._cases = Cases(intake, self._results, partial(self._passing_among, again, intake))
             planner = Planner(self._recipe, intake, self._cases, force=self._force)
             chunks = in_chunks(planner.pieces(held or logs))
             worked = work_through(chunks, self._recipe, jobs=self._jobs, scheduler=self._scheduler)
@@ -108,13 +108,21 @@ class Batch:
                 paired = set(self.run_ids) if again else ()
                 yield from pair_stored(intake, self._recipe, self._passed_tasks, paired)
 
-    def _passing_among(self, paths: Iterable[Input]) -> Iterator[Run]:
-        """At least the runs that passed. A trial that its job has failed need not be read."""
+    def _passing_among(self, paths: Iterable[Input], intake: Intake | None) -> Iterator[Run]:
+        """At least the runs that passed and are not stored."""
         for log in find_logs(paths, limits=self._recipe.limits):
-            if isinstance(log, LogFile):
-                ending = log.trial.ending if log.trial and not self._results else None
-                if not ending or ending.outcome != "failed":
-                    yield from (run for run in read(self._recipe, log) if isinstance(run, Run))
+            if isinstance(log, LogFile) and self._may_add_a_passing_run(log, intake):
+                yield from (run for run in read(self._recipe, log) if isinstance(run, Run))
+
+    def _may_add_a_passing_run(self, log: LogFile, intake: Intake | None) -> bool:
+        if self._results:
+            return True
+        if log.trial:
+            return not log.trial.ending or log.trial.ending.outcome != "failed"
+        try:
+            return self._force or not (intake and intake.has_read(log))
+        except OSError:
+            return False  # it is reported when its turn comes
 
     def runs(self, *, on_error: Callable[[LogError], object]) -> Generator[Run, None, None]:
         """Do the work, and yield the whole runs for a further stage."""

@@ -55,7 +55,7 @@ class Planner:
         self._cases = cases
         self._storing = intake is not None
         self._known = None if force else intake
-        self._workers_read = not cases.are_told
+        self._workers_read = True
 
     def pieces(self, logs: Iterable[LogFile | LogError]) -> Iterator[Piece]:
         for log in logs:
@@ -81,14 +81,14 @@ class Planner:
         if size <= SMALL_LOG_BYTES:
             log = replace(log, path=None, data=log.read_bytes())  # workers may not share this disk
         origin = Origin(log_id(log), log) if self._storing else None
-        if log.trial or not self._workers_read:
+        if log.trial or self._cases.are_told:
             yield from self._streamed(log, origin)
         elif origin and self._known and (run_ids := self._known.done_log(origin.id)):
             for position, run_id in enumerate(run_ids):
                 # A run that is missing now has just been deleted.
                 if done := self._known.done_run(run_id):
                     yield Piece(_stored_result(done, log.name, position))
-        elif size <= SMALL_LOG_BYTES:
+        elif size <= SMALL_LOG_BYTES and self._workers_read:
             yield Piece(log, origin, size)
         else:
             yield from self._streamed(log, origin)

@@ -60,6 +60,11 @@ class Intake:
     def tries(self, task_id: str, *, passed: bool) -> Iterator[Run]:
         return endings.tries(self._db, task_id, passed=passed)
 
+    def has_read(self, log: LogFile) -> bool:
+        """Whether all the runs of a log are stored, as these settings read them."""
+        query = "SELECT 1 FROM logs WHERE id = ? AND recipe = ?"
+        return bool(self._db.execute(query, [originals.log_id(log), self._recipe]).fetchone())
+
     def done_log(self, log: str) -> list[str]:
         """The ids of a log's runs, if it was read whole and each still has its diagnosis. Else nothing."""
         rows = self._db.execute(
