@@ -4,6 +4,8 @@ from base64 import b64encode, encodebytes
 import pytest
 
 from tests.support.secrets import ENCODINGS, KINDS, VALUES, Planted
+from trajdebug.analysis.masking import Masker
+from trajdebug.ingest import Run
 from trajdebug.text import mask
 
 
@@ -15,6 +17,20 @@ def test_each_kind_is_found_in_each_encoding(template, shape):
         masked = mask(encode(template.format(value)))
         assert not Planted(None, [value]).left_in(masked), masked
         assert mask(masked) == masked
+
+
+def test_a_text_is_masked_among_others_as_it_is_alone():
+    """They are searched as one, which must not change how the start or the end of each is read."""
+    chance = random.Random(2)
+    texts = [template.format(VALUES[shape](chance)) for template, shape in KINDS]
+    for opening in ("PASSWORD=", "secret: ", "mysql -p", "the password is ", "IDENTIFIED BY "):
+        texts += [f"{opening}{mark}two tulips{mark}" for mark in ('"', "'", "`", "")]
+    for text in texts:
+        assert Masker(Run(), ["before", text, "after"]).mask(text) == mask(text)
+    assert (
+        Masker(Run(), fields := {"secret": "two tulips", "a": "b"}).mask(fields)["secret"]
+        == "[masked secret]"
+    )
 
 
 @pytest.mark.parametrize(
@@ -72,6 +88,7 @@ def test_code_ids_and_prose_are_left_alone(text):
         "FOO_KEY={}",
         "sessionid={}",
         "DB_PASS={}.dog",
+        "(DB_PASS={}.dog)",
         "PASSWORD={}-secret",
         "password is {} and so",
         "db.password={}.two",

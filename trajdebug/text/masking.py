@@ -48,7 +48,7 @@ class Secrets:
                 if unquoted != text:
                     from_urls.append(unquoted)
             plain.append(text)
-        # No pattern reaches across a NUL, so one search serves all the texts.
+        # Every pattern takes a NUL for the end of a text, so one search serves them all.
         for found in find_values("\0".join(plain), emails=self._emails):
             self._note(found, unless_piece=excerpts)
         for found in find_values("\0".join(from_urls), emails=self._emails):

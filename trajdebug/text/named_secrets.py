@@ -21,7 +21,7 @@ KEY_WORDS = "secret token key credential credentials auth sig signature sessioni
 
 # A quotation mark closes a value only before a delimiter, as decoding has made escaped ones look the same.
 VALUE = (
-    r"""(?:(?P<quote>["'`])(?P<quoted>(?!(?P=quote))[^\n\0]{1,300}?)(?P=quote)(?![^\s,;.:)\]}>"'`&|/，。])"""
+    r"""(?:(?P<quote>["'`])(?P<quoted>(?!(?P=quote))[^\n\0]{1,300}?)(?P=quote)(?![^\s\0,;.:)\]}>"'`&|/，。])"""
     r"""|[“‘](?P<curly>[^\n\0”’]{1,300})[”’]"""
     r"""|["'`]?(?P<bare>(?:(?![&;,][\w.-]{1,40}=|</)[^\s\0"'`“”…，。；、]){1,2000}))"""
 )
@@ -130,8 +130,8 @@ def named_value(match: re.Match[str]) -> Iterator[Found]:
     if STAND_IN.match(value) or written.endswith("...") or value.lower() in name.lower():
         return
     # Code has spaces around its "=", or else a bracket or a comma after the value.
-    is_tight = is_setting or (promise == "password" and link in ("=", ": "))
-    is_data = quoted or is_random or (is_tight and not re.search(r"[(\[]|[,)]$", written))
+    is_tight = is_setting or (promise == "password" and link in ("=", ": ") and not written.endswith(")"))
+    is_data = quoted or is_random or (is_tight and not re.search(r"[(\[]|,$", written))
     if not is_data and _CODE.match(written):
         return
     if promise == "password":
