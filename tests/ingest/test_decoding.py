@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -5,7 +6,7 @@ from pathlib import Path
 import pytest
 from trajdebug.ingest.files.decoding import detect_encoding
 
-from trajdebug.ingest import decode_text
+from trajdebug.ingest import LogFile, decode_text, read_runs
 
 
 @pytest.mark.parametrize(
@@ -34,6 +35,17 @@ def test_a_file_cut_within_a_character_is_still_utf_8():
 
 def test_a_stray_byte_in_text_that_fits_no_code_page_costs_one_character():
     assert decode_text("“Done”, ‘paid’ ".encode() + b"\xff", "file") == "“Done”, ‘paid’ \ufffd"
+
+
+@pytest.mark.parametrize("times", [1, 2])
+def test_a_json_document_in_a_code_page_reads_as_it_does_in_utf_8(times):
+    saved = [{"role": "user", "content": "Müller Straße costs 5 €"}, {"role": "assistant", "content": "Yes."}]
+    for _ in range(times):
+        saved = json.dumps(saved, ensure_ascii=False)
+    (usual,), (other,) = (
+        read_runs(LogFile.from_bytes("a", saved.encode(each))) for each in ("utf-8", "cp1252")
+    )
+    assert (other.id, other.steps) == (usual.id, usual.steps)
 
 
 def test_a_large_file_is_not_read_to_its_end():
