@@ -97,3 +97,17 @@ def test_clearing_away_only_what_the_agent_made_loses_nothing(removal, effect):
         "Fix it.", shell("mkdir -p trial src/gen && echo 1 > probe.py && echo 2 >> notes.txt"), shell(removal)
     )
     assert DependencyGraph(made).effects[2] == [effect]
+
+
+@pytest.mark.parametrize(
+    "earlier",
+    [
+        [shell("mkdir data", "Error: cannot create directory: File exists")],
+        [shell("ls data"), shell("mkdir -p data")],
+        [shell("cd trial && mkdir data")],
+    ],
+    ids=["failed", "there already", "elsewhere"],
+)
+def test_a_folder_is_not_the_agents_own_for_a_mere_mkdir_of_its_name(earlier):
+    effects = DependencyGraph(run("Fix it.", *earlier, shell("rm -rf data"))).effects
+    assert effects[len(earlier) + 1] == ["irreversible"]

@@ -47,11 +47,15 @@ def effects_in(run: Run, config: Config | None = None) -> dict[int, list[Effect]
     """For each step, the effect of each call. To clear away what the agent itself made loses nothing."""
     effects: dict[int, list[Effect]] = {step.step: [] for step in run.steps}
     own: set[str] = set()
+    named: set[str] = set()  # these may have been there before a `mkdir -p`
     for step in run.steps:
         for call in step.calls:
-            effects[step.step].append(effect := effect_of(call, config, own))
-            if effect != "read" and (command := shell.command_of(call)):
-                own.update(shell.made_paths(command))
+            effects[step.step].append(effect_of(call, config, own))
+            command = shell.command_of(call)
+            for path, is_made in shell.named_paths(command) if command else ():
+                if is_made and path not in named and "File exists" not in (call.result or ""):
+                    own.add(path)
+                named.add(path)
     return effects
 
 

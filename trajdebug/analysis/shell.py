@@ -221,28 +221,39 @@ def _only_looks(command: Command) -> bool:
     return bool(_INSPECTS.match(_phrase(command))) and not _changes(command)
 
 
-def made_paths(line: str) -> list[str]:
-    """The folders that a line makes, and the files that it writes whole."""
-    commands = parse(line).commands
-    folders = (name for command in commands if command.program == "mkdir" for name in operands(command))
-    files = (path for command in commands for operator, path in command.redirects if operator == ">")
-    return [normpath(path) for path in (*folders, *files)]
+def _with_folders(line: str) -> Iterator[tuple[str, Command]]:
+    """Each command, with the folder that the ``cd``s before it in the line lead to."""
+    folder = ""
+    for command in parse(line).commands:
+        yield folder, command
+        if command.program == "cd" and (names := operands(command)):
+            folder = _located(folder, names[0])
+
+
+def _located(folder: str, path: str) -> str:
+    return normpath(path if path.startswith(("/", "~")) or not folder else f"{folder}/{path}")
+
+
+def named_paths(line: str) -> Iterator[tuple[str, bool]]:
+    """What a line names, and for each whether it makes that folder or writes that file whole."""
+    for folder, command in _with_folders(line):
+        yield from ((_located(folder, name), command.program == "mkdir") for name in operands(command))
+        yield from ((_located(folder, path), operator == ">") for operator, path in command.redirects)
 
 
 def is_irreversible(line: str, own: Container[str] = ()) -> bool:
     """Whether it publishes something, or destroys what is neither rebuildable nor the agent's ``own``."""
-    folder = ""
     fed: list[str] = []  # what the earlier commands of a pipeline name, for `find ... | xargs rm`
-    for command in parse(line).commands:
+    for folder, command in _with_folders(line):
         names = operands(command)
         fed = fed if command.piped else []
-        if command.program == "cd" and names:
-            folder = names[0]
-        elif _IRREVERSIBLE.match(_phrase(command)):
+        if _IRREVERSIBLE.match(_phrase(command)):
             return True
-        elif command.program == "rm" and (command.piped or _has_flag(command, "[rR]|-recursive")):
+        if command.program == "rm" and (command.piped or _has_flag(command, "[rR]|-recursive")):
             targets = [name for name in names if name != "{}"]
-            rebuildable = [normpath(name) in own or _is_rebuildable(folder, name) for name in targets or fed]
+            rebuildable = [
+                _located(folder, name) in own or _is_rebuildable(folder, name) for name in targets or fed
+            ]
             if not (all(rebuildable) if targets else any(rebuildable)):
                 return True
         elif "-delete" in command.words and not any(_is_rebuildable(folder, name) for name in names):
