@@ -55,6 +55,8 @@ def test_a_model_answers_a_question_and_words_a_lesson(app, chat_log):
     page.get_by_role("button", name="Ask", exact=True).click()
     expect(page.get_by_text("1 run: 1 yes.")).to_be_visible()
     assert app.store.run_ids(RunFilter(tags=["sorry"])) == [run]
+    remembered = json.loads((app.home / "model-commands.json").read_text())
+    assert remembered["commands"]["claude"]["max_tokens"] is None  # the cap was for this question alone
 
     page = app.open("memory")
     page.get_by_role("button", name="Refine with a model").click()

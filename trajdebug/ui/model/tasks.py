@@ -7,7 +7,7 @@ from typing import Any
 import streamlit as st
 
 from trajdebug.diagnosis.records import Spending
-from trajdebug.llm import ModelJob
+from trajdebug.llm import ModelJob, ModelSettings
 from trajdebug.llm.budget import describe
 from trajdebug.ui.guard import explain, guarded
 from trajdebug.ui.model.preferences import remember_route
@@ -42,8 +42,19 @@ class Task(Background):
         super().__init__(work)
 
 
-def offer_to_send(job: ModelJob, what: str, estimate: Spending, label: str, *, busy: bool = False) -> bool:
-    """Say what would be sent where and at what cost, and return whether the user has just agreed."""
+def offer_to_send(
+    job: ModelJob,
+    what: str,
+    estimate: Spending,
+    label: str,
+    *,
+    busy: bool = False,
+    route: ModelSettings | None = None,
+) -> bool:
+    """Say what would be sent where and at what cost, and return whether the user has just agreed.
+
+    ``route`` is the choice to remember, where the job has settings that are meant for it alone.
+    """
     show_text(f"This sends {what} to {job.settings.title}, through {job.facts.destination}. {MASKING}")
     if estimate.requests:
         show_text(f"Estimate: {describe(estimate)}. Hidden reasoning and retries come on top.", "strong")
@@ -51,7 +62,7 @@ def offer_to_send(job: ModelJob, what: str, estimate: Spending, label: str, *, b
         show_text("There is nothing new to ask, so this costs nothing.", "strong")
     agreed = st.button(literal(label), type="primary", disabled=busy) and not busy
     if agreed:
-        remember_route(job.settings)
+        remember_route(route or job.settings)
     return agreed
 
 

@@ -35,7 +35,7 @@ def show_question(store: Store, where: RunFilter) -> None:
     survey = Survey(store, ModelJob(replace(route, max_tokens=cap), store=store), asked, run_ids)
     with st.spinner("Working out the estimate…"):
         spending = survey.estimate()
-    if offer_to_send(survey.job, count(len(run_ids), "run"), spending, "Ask"):
+    if offer_to_send(survey.job, count(len(run_ids), "run"), spending, "Ask", route=route):
         st.session_state[_ASKED] = survey, Task(survey.job, partial(survey.answers, tag))
         st.rerun()
 
