@@ -188,7 +188,9 @@ def test_a_failing_test_leads_to_the_edit_that_stands_and_says_how_it_was_checke
     assert ("breaks existing tests" in blamed(made).cause) == cause.startswith("but never")
 
 
-@pytest.mark.parametrize(("script", "ending"), [("snippet.py", [DIFF]), ("reproduce_bug.py", [])])
+@pytest.mark.parametrize(
+    ("script", "ending"), [("snippet.py", [DIFF]), ("reproduce_bug.py", []), ("tests/add_tax/test_a.py", [])]
+)
 def test_a_script_that_only_reproduces_the_bug_is_not_blamed_for_a_name_in_it(script, ending):
     trial = shell(f"cat > {script} <<'END'\nprint(add_tax(1.5))\nEND")
     failure = failing("tests/test_tax.py::test_half", "AssertionError: 'add_tax' is off")

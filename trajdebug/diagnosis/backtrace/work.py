@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 
 from trajdebug.analysis.calls import Attempt, attempts
+from trajdebug.analysis.coding import is_test_file
 from trajdebug.analysis.context import Context
 from trajdebug.analysis.garbling import garbled
 from trajdebug.analysis.prohibitions import programs_of
@@ -44,6 +45,8 @@ def author(context: Context, name: Name) -> Attempt | None:
     if name.is_program:
         return next(call for call in context.shared(attempts) if name.text in programs_of(call))
     took = [call for call in context.shared(took_effect) if name.is_in(call.call.arguments)]
+    if name.complaint.test:
+        took = [call for call in took if not (call.resources and all(map(is_test_file, call.resources)))]
     of_file = (call for call in took if any(map(name.is_in, call.resources)))
     holding = (call for call in took if not name.complaint.test or _reaches_tests(context, call))
     return next(of_file, None) or next(holding, None)
