@@ -39,11 +39,11 @@ class _Failure(Exception):
 
 
 def whole_document(source: Source) -> Row | None:
-    """The value of a small file that is one clean JSON document, as most are."""
+    """The value of a small file that is one standard JSON document, as most are."""
     if source.held is None:
         return None
     try:
-        value = _DECODER.decode(_json_text(source.held, source))
+        value = json.loads(source.held, strict=False)
         if isinstance(value, str):  # saved with json.dump after json.dumps
             value = _DECODER.decode(value)
     except ValueError:
@@ -52,14 +52,6 @@ def whole_document(source: Source) -> Row | None:
         raise source.limits.too_deep() from None
     source.limits.check_depth(value)
     return Row(value)
-
-
-def _json_text(data: bytes, source: Source) -> str:
-    """JSON's own encodings come first, as guessing among the others is slow to start."""
-    try:
-        return data.decode(json.detect_encoding(data))
-    except UnicodeDecodeError:
-        return "".join(source.lines(as_written=True))
 
 
 class JsonStream:
@@ -75,6 +67,9 @@ class JsonStream:
         while line := self._next():
             # A crash can leave zeros before the next whole row.
             number, text = line[0], strip_colours(line[1]).lstrip("\0")
+            if text.startswith(('"{', '"[')):  # a row that was encoded twice
+                with suppress(ValueError):
+                    text = _DECODER.decode(text)
             opening = _OPENING.search(text, 0, MAX_PREFIX + 50)
             prefix = text[: opening.start()] if opening else ""
             if opening and recovering and prefix and not (is_log_prefix(prefix) and prefix[-2:].strip()):

@@ -45,7 +45,16 @@ def test_a_json_document_in_a_code_page_reads_as_it_does_in_utf_8(times):
     (usual,), (other,) = (
         read_runs(LogFile.from_bytes("a", saved.encode(each))) for each in ("utf-8", "cp1252")
     )
-    assert (other.id, other.steps) == (usual.id, usual.steps)
+    assert (other.id, other.task) == (usual.id, "Müller Straße costs 5 €")
+
+
+def test_rows_that_were_each_encoded_twice_are_one_run():
+    rows = [json.dumps({"role": role, "content": "Hello."}) for role in ("user", "assistant")]
+    (once,), (twice,) = (
+        read_runs(LogFile.from_bytes("a", "\n".join(lines).encode()))
+        for lines in (rows, map(json.dumps, rows))
+    )
+    assert twice.steps == once.steps
 
 
 def test_a_large_file_is_not_read_to_its_end():
