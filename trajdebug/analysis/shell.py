@@ -230,8 +230,12 @@ def _with_folders(line: str) -> Iterator[tuple[str, Command]]:
             folder = _located(folder, names[0])
 
 
+def _under(folder: str, path: str) -> str:
+    return path if path.startswith(("/", "~")) or not folder else f"{folder}/{path}"
+
+
 def _located(folder: str, path: str) -> str:
-    return normpath(path if path.startswith(("/", "~")) or not folder else f"{folder}/{path}")
+    return normpath(_under(folder, path))
 
 
 def named_paths(line: str) -> Iterator[tuple[str, bool]]:
@@ -263,7 +267,7 @@ def is_irreversible(line: str, own: Container[str] = ()) -> bool:
 
 
 def _is_rebuildable(folder: str, path: str) -> bool:
-    return bool(_REBUILDABLE.search(path if path.startswith(("/", "~")) else f"{folder}/{path}"))
+    return bool(_REBUILDABLE.search(_under(folder, path)))
 
 
 def leading_commands(line: str) -> list[Command]:

@@ -11,7 +11,7 @@ from trajdebug.diagnosis.records import Diagnosis
 from trajdebug.ingest import LogFile, Run
 from trajdebug.lookup import find_diagnosis, find_run
 from trajdebug.repair import Repair, Retry, WayOut, plan_repair
-from trajdebug.repair.planning import blamed
+from trajdebug.repair.planning import withholds_failure
 from trajdebug.repair.records import VERDICT_TITLES
 from trajdebug.repair.resume_file import APIS, resume_file
 from trajdebug.repair.retry import link_retry
@@ -81,8 +81,7 @@ def run(args: argparse.Namespace) -> int:
     )
     if not args.json:
         show("\n".join(_lines(repair)))
-    told = blamed(subject, diagnosis, args.step, reveal_expected=args.reveal_expected)
-    if diagnosis.failure and told != blamed(subject, diagnosis, args.step, reveal_expected=True):
+    if not args.reveal_expected and withholds_failure(subject, diagnosis, args.step):
         note(
             "The guidance leaves out details of the failure, such as an answer; --reveal-expected adds them."
         )

@@ -80,6 +80,13 @@ def blamed(
     return candidate.model_copy(update={"summary": summary, "reference": reference if is_safe else None})
 
 
+def withholds_failure(run: Run, diagnosis: Diagnosis, step: int | None) -> bool:
+    """Whether the guidance would say more of a known failure if it could reveal what was expected."""
+    if diagnosis.failure is None:
+        return False
+    return blamed(run, diagnosis, step) != blamed(run, diagnosis, step, reveal_expected=True)
+
+
 def _may_give_away(run: Run, diagnosis: Diagnosis, candidate: Candidate) -> bool:
     """Whether whoever worded it may have known how the run failed, or what the passing runs did."""
     triggers = (trigger for instance in diagnosis.instances for trigger in instance.triggers)

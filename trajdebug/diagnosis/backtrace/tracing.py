@@ -56,8 +56,9 @@ def _actions(context: Context, failure: Failure) -> Iterator[Finding]:
     found = context.shared(_differences)
     for difference in found[:_MOST_DIFFERENCES]:
         account = actions.account(context, difference)
-        reference = quote_failure(failure, difference.call.name, record_of(difference.call))
-        if difference.call.name not in failure.text:  # an extra call conflicts with the list as a whole
+        if difference.call.name in failure.text:
+            reference = quote_failure(failure, difference.call.name, record_of(difference.call))
+        else:  # an extra call conflicts with the list as a whole
             reference = quote_span(0, "failure", failure.text)
         for wrong in difference.wrong[:1]:
             reference = narrowed(reference, failure.text, wrong.key, wrong.wanted)
