@@ -34,19 +34,23 @@ def test_a_snippet_is_edited_downloaded_and_recalled(app):
     assert memory.counts() == {"retired": 1}
 
 
-def test_an_edit_made_elsewhere_a_merge_an_import_and_a_deleted_run(app, chat_log):
+def test_two_tabs_a_merge_an_import_and_a_deleted_run(app, chat_log, browser_context):
     logs = "\n".join([chat_log("Ann"), chat_log("Bo", tool="refund_order", error="Error: over the limit")])
     run, _ = import_logs(LogFile.from_bytes("log.jsonl", logs.encode()), store=app.store).run_ids
     memory = Memory(app.store)
-    page = app.open("memory", run=run)
-    page.get_by_role("button", name="Edit").first.click()
-    page.get_by_role("textbox", name="Do").fill("This tab.")
-    memory.edit(memory.snippet(run).id, advice="Another tab.")
+    page, other = app.open("memory", run=run), browser_context.new_page()
+    other.goto(page.url)
+    for tab, words in ((page, "First tab."), (other, "Second tab.")):
+        tab.get_by_role("button", name="Edit").first.click()
+        tab.get_by_role("textbox", name="Do").fill(words)
     page.get_by_role("button", name="Save").click()
-    expect(page.get_by_text("Someone has changed Do meanwhile, to “Another tab.”")).to_be_visible()
-    assert memory.snippet(run).advice == "Another tab."
-    page.get_by_role("button", name="Save").click()
-    expect(page.locator(".td-strong", has_text="This tab.").first).to_be_visible()
+    expect(page.locator(".td-strong", has_text="First tab.").first).to_be_visible()
+    other.get_by_role("button", name="Save").click()
+    expect(other.get_by_text("Someone has changed Do meanwhile, to “First tab.”")).to_be_visible()
+    assert memory.snippet(run).advice == "First tab."
+    other.get_by_role("button", name="Save").click()
+    expect(other.locator(".td-strong", has_text="Second tab.").first).to_be_visible()
+    other.close()
 
     app.store.delete(run)
     page = app.open("memory", run=run)

@@ -46,6 +46,8 @@ def test_a_json_document_in_a_code_page_reads_as_it_does_in_utf_8(times):
         read_runs(LogFile.from_bytes("a", saved.encode(each))) for each in ("utf-8", "cp1252")
     )
     assert (other.id, other.task) == (usual.id, "Müller Straße costs 5 €")
+    # The stream reader also says on which line the document opens.
+    assert other.steps == [step.model_copy(update={"place": f"line 1{step.place}"}) for step in usual.steps]
 
 
 def test_rows_that_were_each_encoded_twice_are_one_run():
